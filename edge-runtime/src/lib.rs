@@ -16,47 +16,36 @@
 //! Items that are hidden from this documentation serve Twinsight's own programs, and are not part of the promised
 //! interface.
 
+mod base;
 #[doc(hidden)]
 pub mod bench;
-mod calibrate;
-mod crop;
-mod database;
-#[doc(hidden)]
-pub mod durable;
-mod error;
-mod fault;
+mod device;
 pub mod firmware;
-mod gallery;
-mod history;
-mod library;
-pub mod locate;
-mod matcher;
+#[cfg(feature = "program")]
+#[doc(hidden)]
+pub mod interfaces;
 pub mod model;
-pub mod panel;
-pub mod picture;
-mod quality;
+mod recognise;
 pub mod settings;
-mod simd;
 #[doc(hidden)]
 pub mod simulation;
-mod sizes;
-pub mod source;
-mod station;
-mod threads;
-#[doc(hidden)]
-pub mod toml_file;
-mod verdict;
-mod watch;
+mod store;
+mod vision;
 
-pub use calibrate::{CalibrateOptions, CalibrationReport, ClosestStranger, Figures, Objection, Share};
-pub use error::{Error, Result};
-pub use fault::Fault;
-pub use history::{History, Record, Selection};
-pub use library::{Change, Class, Library, Program, Tuning, ViewInfo};
-pub use quality::Warning;
-pub use sizes::{RescaleOptions, RescaledClass, Rescaling};
-pub use station::{Enrolment, Station};
-pub use verdict::{Answer, Decision, PartAnswer, Verdict};
+pub use base::{Answer, Decision, Error, Fault, PartAnswer, Result, Verdict};
+#[doc(hidden)]
+pub use base::{durable, toml_file};
+pub use device::{panel, source};
+pub use recognise::{
+    CalibrateOptions, CalibrationReport, ClosestStranger, Enrolment, Figures, Objection, RescaleOptions, RescaledClass,
+    Rescaling, Share, Station,
+};
+pub use settings::Tuning;
+pub use store::{
+    history::{History, Record, Selection},
+    library::{Change, Class, Library, Program, ViewInfo},
+};
+pub use vision::{locate, picture, quality::Warning};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

@@ -6,14 +6,14 @@ use image::codecs::jpeg::JpegEncoder;
 
 use super::{Figure, Times, design, photograph};
 use crate::{
-    Error, Library, Result, Station, crop,
+    base::{Error, Result},
     firmware::Glance,
     model::{Features, Model},
-    picture::{self, Picture},
+    recognise::Station,
     settings::PixelFormat,
     simulation::{Belt, Studio},
-    source::{Frame, Layout},
-    watch::Watcher,
+    store::library::Library,
+    vision::{Frame, Layout, crop, picture, picture::Picture, watch::Watcher},
 };
 
 const LAYOUT: Layout = Layout { encoding: PixelFormat::Yuyv, width: 1280, height: 720, stride: 2560 };

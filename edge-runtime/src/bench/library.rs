@@ -6,12 +6,14 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::{Figure, Times, main_part, memory, photograph};
 use crate::{
-    Error, Library, Result, Station,
-    gallery::{Rule, embed_view},
-    library::{Target, View},
-    locate::Region,
+    base::{Error, Result},
     model::{Features, Model, Size},
-    picture::Picture,
+    recognise::{
+        Station,
+        gallery::{Rule, embed_view},
+    },
+    store::library::{Library, Target, View},
+    vision::{locate::Region, picture::Picture},
 };
 
 /// Half of them are new pictures of taught parts, and half are strangers.

@@ -15,11 +15,11 @@ pub use library::library;
 use serde::Serialize;
 
 use crate::{
-    Result, Station,
-    locate::Region,
+    base::Result,
     model::{Arithmetic, Model},
-    picture::Picture,
+    recognise::Station,
     simulation::{Design, Family, Studio},
+    vision::{locate::Region, picture::Picture},
 };
 
 const TOWER_RUNS: usize = 200;

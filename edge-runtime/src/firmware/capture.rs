@@ -3,7 +3,8 @@
 use std::{
     mem,
     sync::mpsc::{SyncSender, TrySendError},
-    thread::{self, JoinHandle},
+    thread,
+    thread::JoinHandle,
     time::{Duration, Instant},
 };
 
@@ -12,9 +13,10 @@ use super::{
     shared::Shared,
 };
 use crate::{
-    Error, Fault, Result,
+    base::{Error, Fault, Result},
+    device::source::{Frames, Source},
     settings::CameraSettings,
-    source::{Frame, Frames, Source},
+    vision::Frame,
 };
 
 const RETRY_TIME: Duration = Duration::from_millis(500);

@@ -1,11 +1,14 @@
 //! What a station announces.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::Raised;
-use crate::{Answer, Class, Fault, Warning, panel::Signal};
+use crate::{
+    base::{Fault, Inspection},
+    device::panel::Signal,
+    store::library::Class,
+    vision::quality::Warning,
+};
 
 /// Something that has happened. In JSON, `event` gives its kind.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -30,85 +33,6 @@ pub enum Event {
     /// One frame was of no use.
     #[non_exhaustive]
     FrameLost { reason: String },
-}
-
-/// A verdict, and what the station did about it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Inspection {
-    /// The frame that decided it.
-    pub source: String,
-    /// For a trigger, the main part is one that rejects, if any does.
-    #[serde(flatten)]
-    pub answer: Answer,
-    /// Whether the part may go on.
-    pub passed: bool,
-    /// If not, why.
-    pub reason: Option<Rejection>,
-    /// The id of the class, when the verdict is `known`.
-    pub class_id: Option<i64>,
-    /// The id of the program that was running.
-    pub program: i64,
-    /// Counts verdicts from 1 at each start, so that a listener can tell a gap.
-    pub number: u64,
-    /// Milliseconds since 1970 by the board's clock.
-    pub time: i64,
-    /// The number of the trigger that it answers.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub trigger: Option<u64>,
-}
-
-impl Inspection {
-    pub(crate) fn of(
-        number: u64,
-        source: String,
-        answer: Answer,
-        reason: Option<Rejection>,
-        program: i64,
-        trigger: Option<u64>,
-    ) -> Self {
-        let class_id = answer.main.nearest_id.filter(|_| answer.main.class.is_some());
-        let time = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
-        Self { source, answer, passed: reason.is_none(), reason, class_id, program, number, time, trigger }
-    }
-}
-
-/// Why a part did not pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Rejection {
-    /// The verdict is not `known`.
-    Verdict,
-    /// The program does not accept the class.
-    Program,
-    /// The part had reached the diverter before its verdict.
-    Late,
-    /// The station had a fault.
-    Fault,
-    /// No frame showed the part whole.
-    CutOff,
-}
-
-impl Rejection {
-    /// Every reason.
-    pub const ALL: &[Self] = &[Self::Verdict, Self::Program, Self::Late, Self::Fault, Self::CutOff];
-
-    /// Its name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Verdict => "verdict",
-            Self::Program => "program",
-            Self::Late => "late",
-            Self::Fault => "fault",
-            Self::CutOff => "cut-off",
-        }
-    }
-}
-
-impl Serialize for Rejection {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
 }
 
 /// How teaching went. In JSON, `outcome` gives its kind.

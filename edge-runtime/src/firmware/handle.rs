@@ -13,11 +13,14 @@ use super::{
     triggers,
 };
 use crate::{
-    CalibrateOptions, CalibrationReport, Enrolment, Error, Fault, History, Library, Record, RescaleOptions, Rescaling,
-    Result, Selection, Station, Warning,
-    library::{Geometry, Target},
-    quality,
+    base::{Error, Fault, Result},
+    recognise::{CalibrateOptions, CalibrationReport, Enrolment, RescaleOptions, Rescaling, Station},
     settings::{Settings, TriggerMode},
+    store::{
+        history::{History, Record, Selection},
+        library::{Geometry, Library, Target},
+    },
+    vision::{quality, quality::Warning},
 };
 
 /// What a picture shows, in a technician's judgement.
@@ -190,7 +193,7 @@ impl Handle {
         let mut records = self.history(|history| history.records(selection, before, limit))?;
         librarian::follow(&self.shared, &mut lock(&self.shared.station));
         let knowledge = self.shared.matcher.knowledge();
-        records.iter_mut().for_each(|record| record.drop_reused_ids(&knowledge));
+        records.iter_mut().for_each(|record| record.drop_reused_ids(&knowledge.class_marks, &knowledge.captures));
         Ok(records)
     }
 

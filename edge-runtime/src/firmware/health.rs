@@ -5,7 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{Fault, model::luma, settings::CameraSettings, source::Pixels};
+use crate::{
+    base::Fault,
+    settings::CameraSettings,
+    vision::{Pixels, luma},
+};
 
 /// About this many pixels are looked at, along each side.
 const SAMPLES: u32 = 48;
@@ -79,7 +83,7 @@ impl Health {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::picture::Picture;
+    use crate::vision::picture::Picture;
 
     /// The fault after each second of plain pictures at these levels.
     fn judge(seconds: &[(u8, bool)], camera: &CameraSettings) -> Vec<Option<Fault>> {

@@ -14,21 +14,25 @@ use std::{
 use super::{
     Event, Live, LivePart, Refusal, Teaching,
     capture::Captured,
-    judge::{self, Judged},
+    judge,
+    judge::Judged,
     lesson::{Step, Teacher},
-    librarian::{self, Job},
+    librarian,
+    librarian::Job,
     live::Scene,
     pace::{Gap, Pace},
     shared::{Shared, lock},
     triggers,
 };
 use crate::{
-    Decision, Fault,
-    library::Geometry,
-    panel::Gesture,
+    base::{Decision, Fault},
+    device::{panel::Gesture, source},
     settings::TriggerMode,
-    source::{self, Frame},
-    watch::{Glimpse, InView, Passage, Watcher},
+    store::library::Geometry,
+    vision::{
+        Frame,
+        watch::{Glimpse, InView, Passage, Watcher},
+    },
 };
 
 const TICK: Duration = Duration::from_millis(20);

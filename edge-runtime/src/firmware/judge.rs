@@ -8,14 +8,14 @@ use super::{
     shared::{Shared, lock},
 };
 use crate::{
-    Answer, Decision, Error, PartAnswer, Result, Verdict,
-    history::Entry,
-    library::View,
-    locate::Region,
-    panel::Scheduled,
-    source::Frame,
-    threads,
-    watch::{Glimpse, Passage},
+    base::{Answer, Decision, Error, PartAnswer, Result, Verdict, threads},
+    device::panel::Scheduled,
+    store::{history::Entry, library::View},
+    vision::{
+        Frame,
+        locate::Region,
+        watch::{Glimpse, Passage},
+    },
 };
 
 /// A pass whose odds are less than this many times the threshold's is a near miss, and its picture is kept.

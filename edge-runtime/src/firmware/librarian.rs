@@ -10,8 +10,10 @@ use super::{
     shared::{Shared, lock},
 };
 use crate::{
-    Enrolment, Error, Fault, Library, Result, Station, Verdict, Warning,
-    library::{Target, View},
+    base::{Error, Fault, Result, Verdict},
+    recognise::{Enrolment, Station},
+    store::library::{Library, Target, View},
+    vision::quality::Warning,
 };
 
 /// How often it looks for other programs' changes. Looking writes nothing.

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::{
-    Decision, Error,
-    library::{Geometry, View},
-    locate::Region,
-    matcher::Matcher,
-    picture::Picture,
-    source::Frame,
+    base::{Decision, Error},
+    recognise::matcher::Matcher,
+    store::library::{Geometry, View},
+    vision::{Frame, locate::Region, picture::Picture},
 };
 
 /// One frame and its parts. It holds the frame's pixels, so keep few.
@@ -47,7 +45,7 @@ pub struct LivePart {
 }
 
 impl Live {
-    pub(super) fn whole_part(&self, track: u64) -> crate::Result<(Picture, Region)> {
+    pub(super) fn whole_part(&self, track: u64) -> crate::base::Result<(Picture, Region)> {
         match self.parts.iter().find(|part| part.track == track) {
             None => Err(Error::Refused("that part is not in the picture".to_owned())),
             Some(found) if found.cut_off => Err(cut_off()),

@@ -28,18 +28,29 @@ mod triggers;
 
 use std::{
     sync::{Arc, atomic::Ordering, mpsc},
-    thread::{self, Scope},
+    thread,
+    thread::Scope,
     time::Instant,
 };
 
-pub use event::{Event, Inspection, Refusal, Rejection, Teaching};
+pub use event::{Event, Refusal, Teaching};
 pub use handle::{Handle, LookAlike, Review};
 pub(crate) use health::Glance;
 pub use live::{Live, LivePart};
 use shared::Shared;
-pub use status::{Counters, Lock, Raised, Status, ThresholdSource};
+pub use status::{Counters, Status};
 
-use crate::{Error, Result, Station, model::Size, panel::Pins, settings::Settings, source::Source};
+use crate::{
+    base::{Error, Result},
+    device::{panel::Pins, source::Source},
+    model::Size,
+    recognise::Station,
+    settings::Settings,
+};
+pub use crate::{
+    base::{Inspection, Lock, Raised, Rejection},
+    settings::ThresholdSource,
+};
 
 /// Frames that may wait for inspection.
 const FRAME_QUEUE: usize = 4;

@@ -8,7 +8,10 @@ use std::{
 };
 
 use super::shared::{Shared, lock};
-use crate::{Error, Fault, History, Result, history::Entry};
+use crate::{
+    base::{Error, Fault, Result},
+    store::history::{Entry, History},
+};
 
 /// A power cut loses the verdicts of this long at most.
 const FLUSH_TIME: Duration = Duration::from_secs(10);

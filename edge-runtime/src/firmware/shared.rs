@@ -15,13 +15,15 @@ use super::{
     Counters, Event, Inspection, Live, Lock, Raised, Status, Teaching, librarian::Undoable, recorder::Recorder,
     triggers::Triggers,
 };
-pub(super) use crate::threads::lock;
+pub(super) use crate::base::threads::lock;
 use crate::{
-    Fault, Station, Tuning,
-    matcher::Matcher,
-    panel::{Lamps, Pulses},
-    settings::Settings,
-    source::Source,
+    base::Fault,
+    device::{
+        panel::{Lamps, Pulses},
+        source::Source,
+    },
+    recognise::{Station, matcher::Matcher},
+    settings::{Settings, Tuning},
 };
 
 pub(super) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;

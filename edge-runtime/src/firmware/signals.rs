@@ -11,8 +11,8 @@ use super::{
     triggers,
 };
 use crate::{
-    Fault,
-    panel::{Gesture, Panel, Pins, Shown},
+    base::Fault,
+    device::panel::{Gesture, Panel, Pins, Shown},
 };
 
 const TICK: Duration = Duration::from_millis(1);

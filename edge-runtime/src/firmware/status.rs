@@ -1,11 +1,16 @@
 //! A station's state at one moment.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::{Inspection, Rejection, Teaching};
-use crate::{Fault, Program, Verdict, panel::Lamps, settings::TriggerMode};
+use crate::{
+    base::{Fault, Lock, Raised, Verdict},
+    device::panel::Lamps,
+    settings::{ThresholdSource, TriggerMode},
+    store::library::Program,
+};
 
 /// A copy of the state. Taking one never waits for the camera or the disk.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -42,21 +47,6 @@ pub struct Status {
     pub last: Option<Inspection>,
 }
 
-/// Where the threshold in force comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ThresholdSource {
-    /// The active program, which overrides the others.
-    Program,
-    /// The last calibration with this model and this treatment of size.
-    Calibration,
-    /// The settings file, unless a calibration is stricter.
-    Settings,
-    /// The model's own.
-    Model,
-}
-
 /// Counts since the start.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -81,52 +71,4 @@ pub struct Counters {
     pub rejections: BTreeMap<Rejection, u64>,
     /// How often each fault has begun.
     pub fault_counts: BTreeMap<Fault, u64>,
-}
-
-/// A fault that is present.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Raised {
-    /// Which.
-    pub fault: Fault,
-    /// [`Fault::code`].
-    pub code: u16,
-    /// [`Fault::stops_inspection`].
-    pub stops_inspection: bool,
-    /// [`Fault::meaning`].
-    pub meaning: &'static str,
-    /// The cause, as far as it is known. It may be empty.
-    pub detail: String,
-    /// [`Fault::remedy`].
-    pub remedy: &'static str,
-}
-
-impl Raised {
-    pub(crate) fn new(fault: Fault, detail: String) -> Self {
-        let (meaning, remedy) = (fault.meaning(), fault.remedy());
-        Self { fault, code: fault.code(), stops_inspection: fault.stops_inspection(), meaning, detail, remedy }
-    }
-}
-
-/// What locks teaching.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Lock {
-    /// `teaching.locked` in the settings file.
-    Setting,
-    /// The key input.
-    Key,
-    /// The stored switch, which [`Handle::set_locked`](super::Handle::set_locked) sets.
-    Switch,
-}
-
-impl fmt::Display for Lock {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Setting => "the settings file",
-            Self::Key => "the key",
-            Self::Switch => "the station's switch",
-        })
-    }
 }

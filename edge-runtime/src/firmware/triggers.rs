@@ -8,11 +8,15 @@ use std::{
 };
 
 use super::{
-    judge::{self, Judged},
+    judge,
+    judge::Judged,
     live::Scene,
     shared::{Shared, lock},
 };
-use crate::{Decision, Error, Fault, Result, source::Frame, watch::InView};
+use crate::{
+    base::{Decision, Error, Fault, Result},
+    vision::{Frame, watch::InView},
+};
 
 const MAX_WAITING: usize = 256;
 

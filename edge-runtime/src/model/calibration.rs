@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Head, Size};
-use crate::Verdict;
+use crate::base::Verdict;
 
 /// What the head's logit is worth on classes that training never saw.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

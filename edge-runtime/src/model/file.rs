@@ -11,40 +11,17 @@ use sha2::{Digest, Sha256};
 use tract_onnx::pb::{ModelProto, StringStringEntryProto};
 
 use super::Metadata;
+use crate::base::{ModelFault, unreadable::MODEL_VERSION};
 
-const FORMAT_VERSION: u32 = 1;
 const VERSION_KEY: &str = "twinsight.version";
 const METADATA_KEY: &str = "twinsight.metadata";
 const CHECKSUM_KEY: &str = "twinsight.sha256";
 const CHECKSUM_LENGTH: usize = 64;
 
-/// Why a model file is refused.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each variant's message documents it")]
-pub enum ModelFault {
-    #[error("cannot be read: {0}")]
-    Unreadable(String),
-    #[error("the file is empty")]
-    Empty,
-    #[error("not an ONNX file, or damaged or cut off")]
-    NotOnnx,
-    #[error("an ONNX file without Twinsight's head and calibration; make one with host-trainer")]
-    Foreign,
-    #[error("its format version is {0}, and this program reads version {FORMAT_VERSION}; upgrade edge-runtime")]
-    UnknownVersion(String),
-    #[error("the file is damaged or was edited: its checksum does not match")]
-    Checksum,
-    #[error("its metadata is wrong: {0}")]
-    Metadata(String),
-    #[error("its tower cannot be run: {0}")]
-    Tower(String),
-}
-
 /// Makes a model file from an encoded ONNX model of a tower.
 pub fn seal(tower: &[u8], metadata: &Metadata) -> Vec<u8> {
     let json = serde_json::to_string(metadata).expect("metadata is plain data");
-    seal_entries(tower, &FORMAT_VERSION.to_string(), &json)
+    seal_entries(tower, &MODEL_VERSION.to_string(), &json)
 }
 
 fn seal_entries(tower: &[u8], version: &str, json: &str) -> Vec<u8> {
@@ -71,7 +48,7 @@ pub(super) fn open(file: &[u8]) -> Result<Contents, ModelFault> {
     let onnx = ModelProto::decode(file).ok().filter(|onnx| onnx.graph.is_some()).ok_or(ModelFault::NotOnnx)?;
     let value = |key: &str| onnx.metadata_props.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
     let version = value(VERSION_KEY).ok_or(ModelFault::Foreign)?;
-    if version.parse() != Ok(FORMAT_VERSION) {
+    if version.parse() != Ok(MODEL_VERSION) {
         return Err(ModelFault::UnknownVersion(version.clone()));
     }
     let (body, stored) = file.split_at(file.len().saturating_sub(CHECKSUM_LENGTH));

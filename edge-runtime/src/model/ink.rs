@@ -2,8 +2,7 @@
 
 use image::Rgb;
 
-use super::luma;
-use crate::{crop, locate::Region, picture::Picture};
+use crate::vision::{crop, locate::Region, luma, picture::Picture};
 
 /// The frame reaches this many standard deviations of the ink from its centre, along the wider axis.
 const DEVIATIONS: f64 = 2.25;

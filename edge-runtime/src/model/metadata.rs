@@ -3,11 +3,7 @@ use std::f32::consts::TAU;
 use serde::{Deserialize, Serialize};
 
 use super::{Calibration, Head, ink};
-use crate::{
-    crop,
-    locate::{self, Region},
-    picture::Picture,
-};
+use crate::vision::{crop, locate, locate::Region, luma, picture::Picture};
 
 /// All that a model file holds beside its tower.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -136,9 +132,4 @@ impl Input {
             _ => crop::rotate(crop, TAU * turn as f32 / self.rotations as f32),
         })
     }
-}
-
-pub(crate) fn luma(pixel: [u8; 3]) -> u8 {
-    let [red, green, blue] = pixel.map(u32::from);
-    ((77 * red + 150 * green + 29 * blue + 128) >> 8) as u8
 }

@@ -10,14 +10,17 @@ mod tower;
 use std::{fs, path::Path};
 
 pub use calibration::{Calibration, Crowding, Scale};
-pub use file::{ModelFault, seal};
+pub use file::seal;
 pub use head::{Features, Head, Size};
-pub(crate) use metadata::luma;
 pub use metadata::{Colour, Input, Metadata, Normalisation};
 pub use tower::Arithmetic;
 use tower::Tower;
 
-use crate::{Error, Result, locate::Region, picture::Picture, threads};
+pub use crate::base::ModelFault;
+use crate::{
+    base::{Error, Result, threads},
+    vision::{locate::Region, picture::Picture},
+};
 
 static BUILT_IN: &[u8] = include_bytes!("../../../models/parts.onnx");
 /// Far above Koch's network, and small enough to read on a board.

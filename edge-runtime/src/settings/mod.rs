@@ -5,6 +5,7 @@ mod console;
 mod modbus;
 mod mqtt;
 mod pins;
+mod tuning;
 
 use std::{
     fmt::Display,
@@ -16,10 +17,13 @@ pub use camera::{CameraSettings, PixelFormat};
 pub use console::ConsoleSettings;
 pub use modbus::{ModbusSettings, WordOrder};
 pub use mqtt::MqttSettings;
-pub use pins::{Level, PinSetting, PinSettings, Pull};
+#[cfg(all(feature = "gpio", target_os = "linux"))]
+pub(crate) use pins::Role;
+pub use pins::{Input, Level, Output, PinSetting, PinSettings, Pull};
 use serde::{Deserialize, Serialize};
+pub use tuning::{ThresholdSource, Tuning};
 
-use crate::{Error, Result, Tuning, toml_file};
+use crate::base::{Error, Result, toml_file};
 
 const FORMAT_VERSION: u32 = 1;
 const HOUR_MS: u32 = 3_600_000;

@@ -1,6 +1,45 @@
 use serde::Deserialize;
 
-use crate::panel::{Input, Output, Role};
+/// What an input pin is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Input {
+    /// Teaches.
+    Button,
+    /// Locks teaching while active.
+    Lock,
+    /// Inspects on becoming active.
+    Trigger,
+    /// Pauses the travel delay while inactive.
+    BeltRunning,
+}
+
+/// What an output pin is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Output {
+    /// Pulses for a part that may go on.
+    Pass,
+    /// Pulses for any other part.
+    Reject,
+    /// Active while the station inspects.
+    Ready,
+    /// Toggles while inspection is alive.
+    Heartbeat,
+    /// Green.
+    LampTaught,
+    /// Amber.
+    LampKnown,
+    /// Red.
+    LampRefused,
+}
+
+#[derive(Debug, Clone, Copy)]
+#[cfg_attr(not(all(feature = "gpio", target_os = "linux")), expect(dead_code, reason = "no pin can be opened"))]
+pub(crate) enum Role {
+    In(Input),
+    Out(Output),
+}
 
 /// The level at which a pin is active.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]

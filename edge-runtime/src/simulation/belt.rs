@@ -9,7 +9,7 @@ use super::{
     nuisance::{Canvas, Dressing, HALF_WIDTH, camouflage},
     render::Sprite,
 };
-use crate::source::Frame;
+use crate::vision::Frame;
 
 const WIDTH: u32 = 480;
 const HEIGHT: u32 = 270;

@@ -14,7 +14,6 @@ mod studio;
 pub use belt::Belt;
 pub use design::{Design, Family};
 pub use nuisance::Nuisance;
+use rand::rngs::ChaCha8Rng as Random;
 pub use shoot::Shoot;
 pub use studio::Studio;
-
-use rand::rngs::ChaCha8Rng as Random;

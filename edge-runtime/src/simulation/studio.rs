@@ -10,7 +10,7 @@ use super::{
     Design, Random,
     render::{Light, Sprite},
 };
-use crate::{crop, picture::Picture};
+use crate::vision::{crop, picture::Picture};
 
 /// Parts are drawn at least this many pixels long and then reduced, which smooths their edges.
 const DRAWN_DIAMETER: f32 = 150.0;

@@ -8,18 +8,16 @@ use std::{
 use anyhow::{Context, Result};
 use clap::Args;
 use edge_runtime::{
-    Library, Station,
-    bench::{self, Figure},
+    Library, Station, bench,
+    bench::Figure,
     durable,
+    interfaces::output::{count, note, say},
     model::{Arithmetic, Model},
     toml_file,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    args::ModelChoice,
-    output::{count, note, say},
-};
+use crate::args::ModelChoice;
 
 const FILE_NAME: &str = "bench.toml";
 const VERSION: u32 = 1;

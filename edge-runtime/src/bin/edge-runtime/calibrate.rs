@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use edge_runtime::{CalibrateOptions, CalibrationReport, Figures, Objection, Share, picture::ClassFolder};
-
-use crate::{
-    args::{SizeChoice, StationChoice},
-    output::{Outcome, count, note, say},
+use edge_runtime::{
+    CalibrateOptions, CalibrationReport, Figures, Objection, Share,
+    interfaces::output::{Outcome, count, note, say},
+    picture::ClassFolder,
 };
+
+use crate::args::{SizeChoice, StationChoice};
 
 #[derive(Args)]
 pub struct Calibrate {

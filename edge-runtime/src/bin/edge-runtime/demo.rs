@@ -1,7 +1,8 @@
 //! The real pipeline on a simulated belt.
 
 use std::{
-    io::{self, IsTerminal},
+    io,
+    io::IsTerminal,
     net::{Ipv4Addr, SocketAddr, TcpListener},
     path::Path,
     sync::mpsc,
@@ -13,6 +14,12 @@ use anyhow::{Context, Result};
 use edge_runtime::{
     Library, Station,
     firmware::Firmware,
+    interfaces::{
+        Interfaces,
+        console::Password,
+        journal::Journal,
+        output::{action, count, describe, say},
+    },
     model::Model,
     panel::Pins,
     settings::Settings,
@@ -20,13 +27,7 @@ use edge_runtime::{
     source::{Frame, Frames, Source},
 };
 
-use crate::{
-    args::DEFAULT_PORT,
-    interfaces::{Interfaces, console::Password},
-    journal::Journal,
-    output::{action, count, describe, say},
-    run::obey_signals,
-};
+use crate::{args::DEFAULT_PORT, run::obey_signals};
 
 /// Each part's name, family, seed and length in pixels. Only the first three are taught.
 const PARTS: [(&str, Family, u64, f32); 5] = [

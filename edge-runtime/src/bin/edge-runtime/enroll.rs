@@ -3,13 +3,12 @@ use std::{collections::BTreeSet, path::PathBuf};
 use anyhow::Result;
 use edge_runtime::{
     Error, Fault,
-    picture::{self, ClassFolder},
+    interfaces::output::{Outcome, count, describe_fault, note, say},
+    picture,
+    picture::ClassFolder,
 };
 
-use crate::{
-    args::Enroll,
-    output::{Outcome, count, describe_fault, note, say},
-};
+use crate::args::Enroll;
 
 pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
     let mut errors = 0;

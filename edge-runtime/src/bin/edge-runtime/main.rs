@@ -6,11 +6,8 @@ mod calibrate;
 mod demo;
 mod doctor;
 mod enroll;
-mod interfaces;
-mod journal;
 mod manage;
 mod manual;
-mod output;
 mod programs;
 mod rescale;
 mod run;
@@ -24,7 +21,7 @@ use std::{io, process::ExitCode};
 use anyhow::Result;
 use args::{Arguments, Command};
 use clap::Parser;
-use output::{Outcome, note};
+use edge_runtime::interfaces::output::{Outcome, note};
 
 fn main() -> ExitCode {
     match execute(Arguments::parse().command) {

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use edge_runtime::{Change, Class, History, Library, Record, Selection};
+use edge_runtime::{
+    Change, Class, History, Library, Record, Selection,
+    interfaces::output::{count, note, say, timestamp},
+};
 use serde::Serialize;
 
-use crate::{
-    args::Data,
-    output::{count, note, say, timestamp},
-    programs::Programs,
-};
+use crate::{args::Data, programs::Programs};
 
 /// Short reads let a running station write in between.
 const PAGE: u32 = 1000;

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use edge_runtime::{Library, Program, Tuning};
+use edge_runtime::{Library, Program, Tuning, interfaces::output::say};
 use serde::Serialize;
 
 use crate::{
     args::{Data, degrees},
     manage::Listing,
-    output::say,
 };
 
 #[derive(Subcommand)]

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use edge_runtime::{RescaleOptions, RescaledClass, Rescaling, picture};
-
-use crate::{
-    args::StationChoice,
-    output::{count, note, say},
+use edge_runtime::{
+    RescaleOptions, RescaledClass, Rescaling,
+    interfaces::output::{count, note, say},
+    picture,
 };
+
+use crate::args::StationChoice;
 
 #[derive(Args)]
 pub struct Rescale {

@@ -1,15 +1,17 @@
 //! Running a station until it is stopped or its recording ends.
 
 use anyhow::Result;
-use edge_runtime::{firmware::Firmware, panel::Pins};
-
-use crate::{
-    args::Run,
-    bench::open_station,
-    interfaces::Interfaces,
-    journal::Journal,
-    output::{Outcome, action, note, print_answer, say},
+use edge_runtime::{
+    firmware::Firmware,
+    interfaces::{
+        Interfaces,
+        journal::Journal,
+        output::{Outcome, action, note, print_answer, say},
+    },
+    panel::Pins,
 };
+
+use crate::{args::Run, bench::open_station};
 
 pub fn run(arguments: &Run) -> Result<Outcome> {
     ignore_early_triggers()?;

@@ -1,21 +1,24 @@
 //! Setting the console's password, and opening the console to the network.
 
 use std::{
-    fs,
-    io::{self, BufRead, IsTerminal, Read},
+    fs, io,
+    io::{BufRead, IsTerminal, Read},
     net::{Ipv4Addr, SocketAddr},
     path::Path,
 };
 
 use anyhow::{Context, Result, ensure};
-use edge_runtime::{durable, settings::Settings};
+use edge_runtime::{
+    durable,
+    interfaces::{
+        console::{Password, urls},
+        output::say,
+    },
+    settings::Settings,
+};
 use toml_edit::{DocumentMut, Item, Value};
 
-use crate::{
-    args::{DEFAULT_PORT, Setup},
-    interfaces::console::{Password, urls},
-    output::say,
-};
+use crate::args::{DEFAULT_PORT, Setup};
 
 const MAX_LINE_BYTES: u64 = 4096;
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use edge_runtime::{Answer, picture};
+use edge_runtime::{
+    Answer,
+    interfaces::output::{Outcome, describe_fault, note, print_answer, say},
+    picture,
+};
 use serde::Serialize;
 
-use crate::{
-    args::{Compare, Identify},
-    output::{Outcome, describe_fault, note, print_answer, say},
-};
+use crate::args::{Compare, Identify};
 
 #[derive(Serialize)]
 struct Report {

@@ -8,12 +8,14 @@ use std::{
 
 use super::{Refusal, Teaching};
 use crate::{
-    Warning,
-    locate::Region,
-    panel::Gesture,
-    quality,
-    source::Frame,
-    watch::{Glimpse, InView},
+    device::panel::Gesture,
+    vision::{
+        Frame,
+        locate::Region,
+        quality,
+        quality::Warning,
+        watch::{Glimpse, InView},
+    },
 };
 
 /// The exposure has settled when this many frames differ in brightness by no more than this share, or a few levels.

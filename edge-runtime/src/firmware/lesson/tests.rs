@@ -2,7 +2,7 @@ use image::Rgb;
 use imageproc::{drawing::draw_filled_rect_mut, filter::gaussian_blur_f32, rect::Rect};
 
 use super::*;
-use crate::picture::Picture;
+use crate::vision::picture::Picture;
 
 /// One character for each tenth of a second: what is in view, and what the button does just before that frame.
 /// `a` to `c` are whole parts, `(` and `)` are parts a and b cut off, `~` is a blurred, `2` is a and b,

@@ -8,7 +8,7 @@ use super::{
     kernel::{Kernel, Panels, Unit},
     maps::{Quad, Shape, Window, requantize},
 };
-use crate::simd::wide;
+use crate::base::simd::wide;
 
 /// Pixels are packed about this many bytes at a time, which stay in the cache while all the weights pass.
 const BLOCK_BYTES: usize = 128 << 10;

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use crate::simd::{to_byte, wide};
+use crate::base::simd::{to_byte, wide};
 
 /// Four channels of one pixel. A map is a plane of these for each four of its channels.
 pub(super) type Quad = [u8; 4];

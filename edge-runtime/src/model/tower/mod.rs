@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use tract_onnx::{pb::ModelProto, prelude::*};
 use trunk::Trunk;
 
-use crate::error::contain_panic;
+use crate::base::error::contain_panic;
 
 /// What a tower's convolutions multiply in. Both give the same embeddings, bit for bit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use super::{
     kernel::Kernel,
     maps::{Quad, Shape, max_pool},
 };
-use crate::threads::lock;
+use crate::base::threads::lock;
 
 enum Product {
     Dots(Packed<[i8; 4]>),

@@ -14,7 +14,8 @@ use super::{
     design::Finish,
     solid::{
         Axis::{X, Z},
-        Section::{self, Polygon, Round},
+        Section,
+        Section::{Polygon, Round},
         Solid,
     },
 };

@@ -6,7 +6,10 @@ use imageproc::filter::box_filter;
 use rand::RngExt;
 
 use super::noise;
-use crate::{crop, picture::Picture, simulation::Random};
+use crate::{
+    simulation::Random,
+    vision::{crop, picture::Picture},
+};
 
 /// Shadows are kept at this fraction of the film's size.
 const SHADOW_STEP: u32 = 3;
@@ -107,7 +110,7 @@ impl Camera {
         let mut picture = crop::shrink(&exposed, scale);
         if self.sharpness < 1.0 {
             let soft = crop::shrink(&picture, self.sharpness);
-            picture = crop::square(&soft, &crate::locate::Region::whole(&soft), picture.width());
+            picture = crop::square(&soft, &crate::vision::locate::Region::whole(&soft), picture.width());
         }
         for pixel in picture.pixels_mut() {
             let noise = 255.0 * self.noise * random.random_range(-1.0..1.0);

@@ -16,7 +16,7 @@ use rand::{RngExt, SeedableRng};
 use trace::Tracer;
 
 use super::{Design, Random};
-use crate::picture::Picture;
+use crate::vision::picture::Picture;
 
 /// A part is drawn twice as large as its picture and then reduced, but at no more than this many pixels.
 const MAX_DRAWN_DIAMETER: f32 = 128.0;

@@ -1,8 +1,8 @@
 //! The user, the data folder and its disk.
 
 use std::{
-    fs,
-    io::{self, ErrorKind, Write},
+    fs, io,
+    io::{ErrorKind, Write},
     os::unix::fs::MetadataExt,
     path::Path,
 };

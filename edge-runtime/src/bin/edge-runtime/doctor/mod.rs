@@ -14,12 +14,14 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use edge_runtime::{model::Model, picture::Picture, settings::Settings};
-
-use crate::{
-    args::Installation,
-    output::{count, say},
+use edge_runtime::{
+    interfaces::output::{count, say},
+    model::Model,
+    picture::Picture,
+    settings::Settings,
 };
+
+use crate::args::Installation;
 
 const STOP_THE_STATION: &str = "Stop the station first: sudo systemctl stop twinsight";
 

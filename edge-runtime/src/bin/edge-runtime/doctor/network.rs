@@ -6,10 +6,12 @@ use std::{
     path::Path,
 };
 
-use edge_runtime::settings::Settings;
+use edge_runtime::{
+    interfaces::{console::Password, mqtt::Broker},
+    settings::Settings,
+};
 
 use super::{Report, STOP_THE_STATION};
-use crate::interfaces::{console::Password, mqtt::Broker};
 
 pub fn check(report: &mut Report, data: &Path, settings: &Settings) {
     if let Some(address) = settings.console.listen {

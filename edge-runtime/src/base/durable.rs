@@ -1,0 +1,96 @@
+//! Writing a file so that a power cut leaves the old one or the new.
+
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
+#[cfg(unix)]
+use std::os::unix::fs::OpenOptionsExt;
+#[cfg(unix)]
+use std::os::unix::fs::fchown;
+use std::{fs, fs::File, io, io::Write, path::Path};
+
+use tempfile::NamedTempFile;
+
+/// Replaces a file whole or not at all, making its folder if need be. It keeps its owner and permissions,
+/// and a link stays a link.
+pub fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    fs::create_dir_all(folder_of(&path))?;
+    let mut draft = draft_beside(&path)?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+        give_to_owner_of(draft.as_file(), &path);
+    }
+    draft.write_all(contents)?;
+    commit(draft, &path)
+}
+
+/// Like [`write()`], but only the folder's owner may read the file, and it goes nowhere but where it was asked for.
+pub fn write_secret(path: &Path, contents: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(folder_of(path))?;
+    let mut draft = new_draft(path, 0o600)?;
+    draft.write_all(contents)?;
+    commit(draft, path)
+}
+
+/// An empty file, with the permissions of any new one, that can be renamed to `path`.
+pub(crate) fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
+    new_draft(path, 0o666)
+}
+
+fn new_draft(path: &Path, #[cfg_attr(not(unix), expect(unused))] mode: u32) -> io::Result<NamedTempFile> {
+    let mut options = File::options();
+    options.read(true).write(true).create_new(true);
+    #[cfg(unix)]
+    options.mode(mode);
+    let draft = tempfile::Builder::new().prefix(".draft-").make_in(folder_of(path), |path| options.open(path))?;
+    give_to_owner_of(draft.as_file(), folder_of(path));
+    Ok(draft)
+}
+
+/// Gives a finished draft its name. Both are on the disk on return.
+pub(crate) fn commit(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    sync_folder_of(path)
+}
+
+/// A command that is run with sudo must leave files that the station's own user can change.
+/// It is no error on a disk that knows no owners, such as a memory stick.
+pub(crate) fn give_to_owner_of(file: &File, other: &Path) {
+    #[cfg(unix)]
+    if let Ok(other) = other.metadata()
+        && rustix::process::geteuid().is_root()
+    {
+        fchown(file, Some(other.uid()), Some(other.gid())).ok();
+    }
+    #[cfg(not(unix))]
+    let _ = (file, other);
+}
+
+/// A new file's entry must reach the disk, and so must a new folder's.
+pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
+    let folder = folder_of(path).canonicalize()?;
+    // Windows opens no folder as a file.
+    let mut folders = folder.ancestors().take(2).filter_map(|folder| File::open(folder).ok());
+    folders.try_for_each(|folder| match folder.sync_all() {
+        // Some file systems sync no folder, such as a read-only root that the data's disk is mounted on.
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        synced => synced,
+    })
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_system_that_syncs_no_folder_is_no_error_but_a_missing_folder_is() {
+        let sync = |path: &str| sync_folder_of(Path::new(path)).map_err(|error| error.kind());
+        assert_eq!(sync("/proc/self/status"), Ok(()));
+        assert_eq!(sync("/proc/self/missing/file"), Err(io::ErrorKind::NotFound));
+    }
+}

@@ -1,0 +1,123 @@
+//! What can go wrong with a running station. Each fault has a name, a number and a remedy.
+
+use serde::{Serialize, Serializer};
+
+macro_rules! faults {
+    ($($variant:ident = $code:literal, $name:literal, $meaning:literal, $remedy:literal;)*) => {
+        /// Something wrong. It clears by itself once its cause is gone.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Fault {
+            $(#[doc = $meaning] $variant = $code,)*
+        }
+
+        impl Fault {
+            /// Every fault, by number.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its name in logs and JSON.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// What it means, as a sentence.
+            pub fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => $meaning,)* }
+            }
+
+            /// What to do about it, as a sentence.
+            pub fn remedy(self) -> &'static str {
+                match self { $(Self::$variant => $remedy,)* }
+            }
+        }
+    };
+}
+
+faults! {
+    CameraMissing = 1, "camera-missing", "The camera is unplugged.", "Check the camera's cable.";
+    CameraStalled = 2, "camera-stalled", "No frames arrive.", "Check the camera's cable and power.";
+    CameraFailed = 3, "camera-failed", "The camera cannot be used.", "Follow the detail, or plug the camera in again.";
+    CorruptFrames = 4, "corrupt-frames", "The frames are corrupt.", "Use a shorter cable or a smaller picture.";
+    LensCovered = 5, "lens-covered", "The picture is dark.", "Uncover the lens, and check the light.";
+    PictureFrozen = 6, "picture-frozen", "The camera repeats one picture.", "Plug the camera in again.";
+    BeltPatterned = 7, "belt-patterned", "The belt is so strongly patterned that parts may go unseen.",
+        "Clean the belt, use a plainer one, or narrow the region of interest.";
+    RegionOutside = 8, "region-outside", "The region of interest is outside the picture.", "Set the region again.";
+    Overloaded = 9, "overloaded", "So many frames are dropped that parts may go unseen.",
+        "Use a smaller picture or region, or fewer frames for each part.";
+    InspectionStalled = 10, "inspection-stalled", "Inspection has stopped answering.", "Restart the station.";
+    LibraryUnreadable = 11, "library-unreadable", "The library cannot be read.", "Check the disk, and restore a backup.";
+    PinsFailed = 12, "pins-failed", "A pin cannot be read or set.", "Check the GPIO chip.";
+    OutputOverflow = 13, "output-overflow", "Too many parts are on their way to the outputs.",
+        "Check the belt-running input and the travel delay.";
+    ResultOverflow = 14, "result-overflow", "The PLC does not collect its results.", "Have the PLC acknowledge each result.";
+    LibraryUnwritable = 101, "library-unwritable", "The library cannot be changed.", "Free some space, or make the disk writable.";
+    LibraryDamaged = 102, "library-damaged", "The library's file is damaged.", "Restore a backup, and consider a new card.";
+    HistoryUnwritable = 103, "history-unwritable", "Verdicts are not being recorded.", "Free some space, or make the disk writable.";
+    HistoryDamaged = 104, "history-damaged", "The history was damaged, and a new one was begun.",
+        "Consider a new card. A restart clears this.";
+    ButtonStuck = 105, "button-stuck", "The button is stuck.", "Free the button, and check its wiring and polarity.";
+    BrokerAway = 106, "broker-away", "The MQTT broker cannot be reached.", "Check the network and the broker's settings.";
+    CameraChanged = 107, "camera-changed", "Views were taught with another camera or resolution.",
+        "Rescale from a known part, or bring the camera back.";
+    SizesChanged = 108, "sizes-changed", "Parts have their classes' shapes at another size.",
+        "If the camera has moved, rescale from a known part. If not, they are wrong parts.";
+    CalibrationUnused = 109, "calibration-unused", "The calibrated threshold does not apply.",
+        "Calibrate again, or undo the calibration.";
+}
+
+impl Fault {
+    /// Its number, for a PLC.
+    pub fn code(self) -> u16 {
+        self as u16
+    }
+
+    /// Whether it drops the ready output and rejects every part. The others are warnings: inspection goes on.
+    pub fn stops_inspection(self) -> bool {
+        self.code() < 100
+    }
+}
+
+impl Serialize for Fault {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// A fault that is present.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Raised {
+    /// Which.
+    pub fault: Fault,
+    /// [`Fault::code`].
+    pub code: u16,
+    /// [`Fault::stops_inspection`].
+    pub stops_inspection: bool,
+    /// [`Fault::meaning`].
+    pub meaning: &'static str,
+    /// The cause, as far as it is known. It may be empty.
+    pub detail: String,
+    /// [`Fault::remedy`].
+    pub remedy: &'static str,
+}
+
+impl Raised {
+    pub(crate) fn new(fault: Fault, detail: String) -> Self {
+        let (meaning, remedy) = (fault.meaning(), fault.remedy());
+        Self { fault, code: fault.code(), stops_inspection: fault.stops_inspection(), meaning, detail, remedy }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_fault_with_its_number() {
+        for fault in Fault::ALL {
+            let row = format!("| {} | `{}` |", fault.code(), fault.name());
+            assert!(include_str!("../../../docs/station.md").contains(&row), "{row}");
+        }
+    }
+}

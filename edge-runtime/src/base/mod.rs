@@ -1,0 +1,19 @@
+//! Errors, faults, verdicts and the small tools that every other folder shares. It uses no other folder.
+
+pub mod durable;
+pub(crate) mod error;
+mod fault;
+mod inspection;
+mod lock;
+pub(crate) mod simd;
+pub(crate) mod threads;
+pub mod toml_file;
+pub(crate) mod unreadable;
+mod verdict;
+
+pub use error::{Error, Result};
+pub use fault::{Fault, Raised};
+pub use inspection::{Inspection, Rejection};
+pub use lock::Lock;
+pub use unreadable::{ModelFault, PictureFault};
+pub use verdict::{Answer, Decision, PartAnswer, Verdict};

@@ -1,0 +1,4 @@
+//! Cameras and pins. It may use `base`, `settings` and `vision`.
+
+pub mod panel;
+pub mod source;

@@ -1,0 +1,144 @@
+//! JPEG pictures one after another. Whatever lies between them, such as multipart headers, is passed over.
+
+use std::{
+    io::{ErrorKind, Read},
+    time::Instant,
+};
+
+use super::{Frame, fault, stalled};
+use crate::{
+    base::{Error, PictureFault, Result},
+    vision::{
+        picture,
+        picture::{jpeg, jpeg::Extent},
+    },
+};
+
+const READ_BYTES: usize = 256 << 10;
+/// With this much read and no frame complete, the stream is not MJPEG.
+const MAX_FRAME_BYTES: usize = 32 << 20;
+
+pub(super) struct Stream<R> {
+    name: String,
+    /// `None` once it has ended.
+    reader: Option<R>,
+    chunk: Vec<u8>,
+    pending: Vec<u8>,
+    bytes_since_frame: usize,
+    frames: u64,
+}
+
+impl<R: Read> Stream<R> {
+    pub fn new(name: impl ToString, reader: R) -> Self {
+        Self {
+            name: name.to_string(),
+            reader: Some(reader),
+            chunk: vec![0; READ_BYTES],
+            pending: Vec::new(),
+            bytes_since_frame: 0,
+            frames: 0,
+        }
+    }
+
+    /// Drops what comes before the next start marker, and says whether there is one.
+    fn seek_start(&mut self) -> bool {
+        let start = self.pending.windows(3).position(|bytes| bytes[..2] == jpeg::START && bytes[2] == 0xff);
+        self.pending.drain(..start.unwrap_or(self.pending.len().saturating_sub(2)));
+        start.is_some()
+    }
+
+    fn take_frame(&mut self, length: usize, is_whole: bool) -> Result<Frame> {
+        let (name, captured) = (format!("{}#{}", self.name, self.frames), Instant::now());
+        let picture = if is_whole { picture::decode_bytes(&self.pending[..length]) } else { Err(PictureFault::CutOff) };
+        self.pending.drain(..length);
+        (self.frames, self.bytes_since_frame) = (self.frames + 1, 0);
+        match picture {
+            Ok(picture) => Ok(Frame { captured, ..Frame::new(name, picture) }),
+            Err(reason) => Err(Error::Frame { frame: name, reason: reason.to_string() }),
+        }
+    }
+
+    fn fail(&mut self, reason: impl ToString) -> Option<Result<Frame>> {
+        self.end_with(fault(&self.name, reason))
+    }
+
+    fn end_with(&mut self, error: Error) -> Option<Result<Frame>> {
+        (self.reader, self.pending, self.bytes_since_frame) = (None, Vec::new(), 0);
+        Some(Err(error))
+    }
+}
+
+impl<R: Read> Iterator for Stream<R> {
+    type Item = Result<Frame>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let has_start = self.seek_start();
+            match has_start.then(|| jpeg::extent(&self.pending)) {
+                Some(Extent::Whole(length)) => return Some(self.take_frame(length, true)),
+                Some(Extent::Interrupted(length)) => return Some(self.take_frame(length, false)),
+                Some(Extent::Unfinished) if self.reader.is_none() => {
+                    return Some(self.take_frame(self.pending.len(), false));
+                }
+                _ if self.bytes_since_frame > MAX_FRAME_BYTES => {
+                    return self.fail(format!("no JPEG frame in {} MiB; is this MJPEG?", MAX_FRAME_BYTES >> 20));
+                }
+                _ => {}
+            }
+            match self.reader.as_mut()?.read(&mut self.chunk) {
+                Ok(0) if self.frames == 0 && !has_start => return self.fail("it ended without a JPEG frame"),
+                Ok(0) => self.reader = None,
+                Ok(count) => {
+                    self.pending.extend(&self.chunk[..count]);
+                    self.bytes_since_frame += count;
+                }
+                Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => {}
+                Err(error) if error.kind() == ErrorKind::TimedOut => return self.end_with(stalled(&self.name)),
+                Err(error) => return self.fail(error),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use super::*;
+
+    fn jpeg(width: u32) -> Vec<u8> {
+        let mut bytes = Cursor::new(Vec::new());
+        picture::Picture::new(width, 64).write_to(&mut bytes, image::ImageFormat::Jpeg).unwrap();
+        bytes.into_inner()
+    }
+
+    struct Dribble<'a>(&'a [u8]);
+
+    impl Read for Dribble<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            self.0.read(&mut buffer[..1])
+        }
+    }
+
+    fn widths(reader: impl Read) -> Vec<Result<u32, String>> {
+        Stream::new("pipe", reader)
+            .take(9)
+            .map(|frame| Ok(frame.map_err(|error| error.to_string())?.dimensions().0))
+            .collect()
+    }
+
+    #[test]
+    fn a_short_frame_costs_only_itself_however_the_bytes_arrive() {
+        let short = &jpeg(64)[..jpeg(64).len() - 9];
+        let bytes = [&jpeg(16), &b"\r\n--boundary\r\n"[..], short, &jpeg(32), short].concat();
+        let lost = |number| Err(format!("pipe#{number}: the picture is cut off before its end"));
+        assert_eq!(widths(&bytes[..]), [Ok(16), lost(1), Ok(32), lost(3)]);
+        assert_eq!(widths(Dribble(&bytes)), widths(&bytes[..]));
+    }
+
+    #[test]
+    fn a_stream_of_something_else_is_an_error() {
+        assert_eq!(widths(&b"hello"[..]), [Err("source pipe: it ended without a JPEG frame".to_owned())]);
+        assert!(matches!(&widths(std::io::repeat(7))[..], [Err(reason)] if reason.contains("is this MJPEG")));
+    }
+}

@@ -1,0 +1,73 @@
+//! The classes and their views.
+
+use axum::{
+    Json,
+    extract::{Path, State},
+    http::StatusCode,
+    response::IntoResponse,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    super::{Shared, frames, in_turn},
+    Reply, jpeg,
+};
+use crate::{
+    firmware::LookAlike,
+    store::library::{Class, Library, ViewInfo},
+};
+
+const VIEW_QUALITY: u8 = 90;
+
+pub async fn list(State(console): Shared) -> Reply<Json<Vec<Class>>> {
+    console.ask(|station| station.read(Library::classes)).await.map(Json)
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    class: Class,
+    look_alike: Option<LookAlike>,
+}
+
+pub async fn show(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Detail>> {
+    let detail = console.ask(move |station| {
+        let class = station.read(|library| library.class(id))?;
+        Ok(Detail { class, look_alike: station.look_alike(id) })
+    });
+    detail.await.map(Json)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Renaming {
+    name: String,
+}
+
+pub async fn rename(State(console): Shared, Path(id): Path<i64>, Json(new): Json<Renaming>) -> Reply<Json<Class>> {
+    let rename = move |library: &mut Library| {
+        library.rename(&library.class(id)?.name, &new.name)?;
+        library.class(id)
+    };
+    console.ask(move |station| station.edit(rename)).await.map(Json)
+}
+
+pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
+    console.ask(move |station| station.edit(|library| library.remove(&library.class(id)?.name))).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn views(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Vec<ViewInfo>>> {
+    console.ask(move |station| station.read(|library| library.views(library.class(id)?.id))).await.map(Json)
+}
+
+pub async fn view_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+    let station = console.station.clone();
+    let encode = move || frames::jpeg(&station.read(|library| library.view_picture(id))?, VIEW_QUALITY);
+    in_turn(&console.disk_jobs, encode).await.map(jpeg)
+}
+
+pub async fn remove_view(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
+    console.ask(move |station| station.edit(|library| library.remove_view(id))).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

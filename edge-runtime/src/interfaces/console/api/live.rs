@@ -1,0 +1,120 @@
+//! Watching the belt, and teaching from it.
+
+use std::time::Duration;
+
+use axum::{
+    Json,
+    extract::{Query, State},
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::{
+    super::{Shared, in_turn},
+    Reply, jpeg,
+};
+use crate::{
+    firmware::{Handle, Review},
+    recognise::Enrolment,
+};
+
+/// A press ends after this long unless it is sent again, so a phone that goes out of range lets go.
+const PRESS_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Seen {
+    after: Option<u64>,
+}
+
+pub async fn frame(State(console): Shared, Query(seen): Query<Seen>) -> Reply<impl IntoResponse> {
+    let shown = console.frames.next(&console.station, seen.after).await?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], shown.json.clone()))
+}
+
+pub async fn picture(State(console): Shared) -> Reply<impl IntoResponse> {
+    Ok(jpeg(console.frames.next(&console.station, None).await?.jpeg.clone()))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hold {
+    frame: u64,
+}
+
+pub async fn hold(State(console): Shared, Json(hold): Json<Hold>) -> Reply<StatusCode> {
+    console.frames.hold(hold.frame).map(|()| StatusCode::NO_CONTENT)
+}
+
+/// What a picture shows.
+#[derive(Deserialize)]
+#[serde(tag = "shows", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Shows {
+    Class { class_id: i64 },
+    NewClass { name: Option<String>, accept: Option<bool> },
+    Confirmed {},
+}
+
+impl From<Shows> for Review {
+    fn from(shows: Shows) -> Self {
+        match shows {
+            Shows::Class { class_id } => Self::Class(class_id),
+            Shows::NewClass { name, accept } => Self::NewClass { name, accept: accept.unwrap_or(true) },
+            Shows::Confirmed {} => Self::Confirmed,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Lesson {
+    frame: u64,
+    track: u64,
+    #[serde(flatten)]
+    shows: Shows,
+}
+
+pub async fn teach(State(console): Shared, Json(lesson): Json<Lesson>) -> Reply<Json<Enrolment>> {
+    let live = console.frames.find(lesson.frame)?;
+    console.ask(move |station| station.teach(&live, lesson.track, lesson.shows.into())).await.map(Json)
+}
+
+pub async fn trigger(State(console): Shared) -> Reply<Json<Value>> {
+    let station = console.station.clone();
+    let number = in_turn(&console.trigger_turn, move || Ok(station.trigger()?)).await?;
+    Ok(Json(json!({ "trigger": number })))
+}
+
+/// The stand-in for the button.
+pub struct Button(watch::Sender<bool>);
+
+impl Button {
+    pub fn start(station: Handle) -> Self {
+        let (button, mut presses) = watch::channel(false);
+        tokio::spawn(async move {
+            while presses.changed().await.is_ok() {
+                let mut is_pressed = *presses.borrow_and_update();
+                while is_pressed {
+                    station.set_button(true);
+                    let news = tokio::time::timeout(PRESS_TIME, presses.changed()).await;
+                    is_pressed = matches!(news, Ok(Ok(()))) && *presses.borrow_and_update();
+                }
+                station.set_button(false);
+            }
+        });
+        Self(button)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Press {
+    pressed: bool,
+}
+
+pub async fn press(State(console): Shared, Json(press): Json<Press>) -> StatusCode {
+    console.button.0.send_replace(press.pressed);
+    StatusCode::NO_CONTENT
+}

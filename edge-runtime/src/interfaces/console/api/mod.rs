@@ -1,0 +1,123 @@
+//! The routes. `openapi.json` describes each, and a test holds the two together.
+
+mod classes;
+mod events;
+mod export;
+mod history;
+mod live;
+mod metrics;
+mod programs;
+mod station;
+mod tuning;
+
+use std::sync::Arc;
+
+use axum::{Router, http::header, response::IntoResponse, routing, routing::MethodRouter};
+pub use live::Button;
+
+use super::{Console, Failure};
+
+pub const SESSION: &str = "/api/v1/session";
+pub const RESTORE: &str = "/api/v1/restore";
+const DESCRIPTION: &str = include_str!("openapi.json");
+
+type Reply<T> = Result<T, Failure>;
+
+macro_rules! routes {
+    ($($method:ident $path:expr => $handler:path,)*) => {
+        vec![$((stringify!($method), $path, routing::$method($handler))),*]
+    };
+}
+
+fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
+    routes! {
+        get "/api/v1/openapi.json" => describe,
+        get "/api/v1/about" => station::about,
+        post SESSION => station::log_in,
+        delete SESSION => station::log_out,
+        get "/api/v1/status" => station::status,
+        get "/api/v1/events" => events::follow,
+        get "/api/v1/scores" => station::scores,
+        put "/api/v1/lock" => station::set_lock,
+        get "/api/v1/changes" => station::changes,
+        get "/api/v1/backup" => station::backup,
+        post RESTORE => station::restore,
+        get "/api/v1/live" => live::frame,
+        get "/api/v1/live/picture" => live::picture,
+        post "/api/v1/live/hold" => live::hold,
+        post "/api/v1/teach" => live::teach,
+        post "/api/v1/trigger" => live::trigger,
+        put "/api/v1/button" => live::press,
+        get "/api/v1/classes" => classes::list,
+        get "/api/v1/classes/{id}" => classes::show,
+        patch "/api/v1/classes/{id}" => classes::rename,
+        delete "/api/v1/classes/{id}" => classes::remove,
+        get "/api/v1/classes/{id}/views" => classes::views,
+        get "/api/v1/views/{id}/picture" => classes::view_picture,
+        delete "/api/v1/views/{id}" => classes::remove_view,
+        get "/api/v1/programs" => programs::list,
+        post "/api/v1/programs" => programs::create,
+        patch "/api/v1/programs/{id}" => programs::change,
+        delete "/api/v1/programs/{id}" => programs::remove,
+        post "/api/v1/programs/{id}/switch" => programs::switch,
+        post "/api/v1/calibrate" => tuning::calibrate,
+        post "/api/v1/calibrate/undo" => tuning::undo_calibration,
+        post "/api/v1/rescale" => tuning::rescale,
+        post "/api/v1/rescale/undo" => tuning::undo_rescale,
+        get "/api/v1/history" => history::list,
+        get "/api/v1/history/{id}/picture" => history::picture,
+        post "/api/v1/history/{id}/review" => history::review,
+        get "/api/v1/history.csv" => history::csv,
+        get "/api/v1/reviewed.zip" => export::reviewed,
+        get "/metrics" => metrics::metrics,
+    }
+}
+
+pub fn router() -> Router<Arc<Console>> {
+    routes().into_iter().fold(Router::new(), |router, (_, path, handler)| router.route(path, handler))
+}
+
+async fn describe() -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/json")], DESCRIPTION)
+}
+
+fn jpeg(bytes: impl IntoResponse) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "image/jpeg")], bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::base::{Rejection, Verdict};
+
+    #[test]
+    fn the_description_has_every_verdict_and_every_reason() {
+        let schemas = &serde_json::from_str::<Value>(DESCRIPTION).unwrap()["components"]["schemas"];
+        let reasons = json!(Vec::from_iter(Rejection::ALL.iter().map(Some).chain([None])));
+        assert_eq!(schemas["Verdict"]["enum"], json!(Verdict::ALL));
+        for name in ["Inspection", "Record"] {
+            assert_eq!(schemas[name]["properties"]["reason"]["enum"], reasons);
+        }
+    }
+
+    #[test]
+    fn the_description_and_the_manual_have_every_route_and_the_description_no_other() {
+        let description: Value = serde_json::from_str(DESCRIPTION).unwrap();
+        let paths = description["paths"].as_object().unwrap().iter();
+        let described: BTreeSet<_> = paths
+            .flat_map(|(path, item)| item.as_object().unwrap().keys().map(|method| (method.as_str(), path.as_str())))
+            .filter(|(method, _)| *method != "parameters")
+            .collect();
+        let served: BTreeSet<_> = routes().into_iter().map(|(method, path, _)| (method, path)).collect();
+        assert_eq!(Vec::from_iter(described.symmetric_difference(&served)), [] as [&(&str, &str); 0]);
+        let manual = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/api.md"));
+        for (method, path) in served {
+            let entry = format!("`{} {}", method.to_uppercase(), path.trim_start_matches("/api/v1/"));
+            assert!(["`", "?"].iter().any(|end| manual.contains(&format!("{entry}{end}"))), "{entry}");
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The programs, with their tuning.
+
+use std::collections::BTreeSet;
+
+use axum::{
+    Json,
+    extract::{Path, State},
+    http::StatusCode,
+};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{super::Shared, Reply};
+use crate::{
+    base::{Error, Result},
+    settings::Tuning,
+    store::library::{Library, Program},
+};
+
+pub async fn list(State(console): Shared) -> Reply<Json<Vec<Program>>> {
+    console.ask(|station| station.read(Library::programs)).await.map(Json)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewProgram {
+    name: String,
+    accepts: BTreeSet<i64>,
+    #[serde(default)]
+    tuning: Tuning,
+}
+
+pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Reply<Json<Program>> {
+    let create = move |library: &mut Library| {
+        let id = library.save_program(None, &new.name, &new.accepts, new.tuning)?;
+        find(library, id)
+    };
+    console.ask(move |station| station.edit(create)).await.map(Json)
+}
+
+/// What is left out stays as it is.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Changes {
+    name: Option<String>,
+    accepts: Option<BTreeSet<i64>>,
+    #[serde(default)]
+    tuning: Map<String, Value>,
+}
+
+pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(changes): Json<Changes>) -> Reply<Json<Program>> {
+    let change = move |library: &mut Library| {
+        let old = find(library, id)?;
+        let mut tuning = json!(old.tuning);
+        changes.tuning.into_iter().for_each(|(key, value)| tuning[key] = value);
+        let tuning = serde_json::from_value(tuning).map_err(|error| Error::Refused(format!("tuning: {error}")))?;
+        let accepts = changes.accepts.or(old.accepts).unwrap_or_default();
+        library.save_program(Some(id), &changes.name.unwrap_or(old.name), &accepts, tuning)?;
+        find(library, id)
+    };
+    console.ask(move |station| station.edit(change)).await.map(Json)
+}
+
+pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
+    console.ask(move |station| station.edit(|library| library.remove_program(id))).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn switch(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
+    console.ask(move |station| station.switch_program(id)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+fn find(library: &Library, id: i64) -> Result<Program> {
+    library.programs()?.into_iter().find(|program| program.id == id).ok_or(Error::NoSuchId { noun: "program", id })
+}

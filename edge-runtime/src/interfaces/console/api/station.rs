@@ -1,0 +1,112 @@
+//! The station as a whole.
+
+use std::time::Instant;
+
+use axum::{
+    Extension, Json,
+    body::Body,
+    extract::{Query, State},
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    super::{Shared, access, server::Ends, transfer},
+    Reply,
+    history::page_length,
+};
+use crate::{
+    firmware::Status,
+    store::library::{Change, Class, Library},
+};
+
+pub async fn about(State(console): Shared, local: Option<Extension<access::Local>>) -> Json<Value> {
+    Json(json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "host": access::host_name(),
+        "has_button": console.station.settings().pins.button.is_some(),
+        "needs_login": local.is_none(),
+    }))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Login {
+    password: String,
+}
+
+pub async fn log_in(
+    State(console): Shared,
+    Extension(ends): Extension<Ends>,
+    Json(login): Json<Login>,
+) -> Reply<Response> {
+    Ok(set_cookie(access::log_in(&console, ends, login.password).await?))
+}
+
+pub async fn log_out(State(console): Shared, Extension(ends): Extension<Ends>, headers: HeaderMap) -> Response {
+    set_cookie(console.access.log_out(ends, &headers))
+}
+
+fn set_cookie(cookie: String) -> Response {
+    (StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]).into_response()
+}
+
+#[derive(Serialize)]
+pub struct FullStatus {
+    #[serde(flatten)]
+    status: Status,
+    /// The one in force.
+    size_tolerance: Option<f32>,
+    parts_per_minute: f64,
+}
+
+pub async fn status(State(console): Shared) -> Json<FullStatus> {
+    let (status, settings) = (console.station.status(), console.station.settings());
+    let size_tolerance =
+        status.program.tuning.size_tolerance.or(settings.size_tolerance).filter(|_| !settings.ignore_size);
+    Json(FullStatus { status, size_tolerance, parts_per_minute: console.tally.parts_per_minute(Instant::now()) })
+}
+
+pub async fn scores(State(console): Shared) -> Json<Vec<f64>> {
+    Json(console.tally.scores())
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    locked: bool,
+}
+
+pub async fn set_lock(State(console): Shared, Json(switch): Json<Switch>) -> Reply<StatusCode> {
+    console.ask(move |station| station.set_locked(switch.locked)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Latest {
+    limit: Option<u32>,
+}
+
+pub async fn changes(State(console): Shared, Query(latest): Query<Latest>) -> Reply<Json<Vec<Change>>> {
+    let limit = page_length(latest.limit)?;
+    console.ask(move |station| station.read(|library| library.changes(limit))).await.map(Json)
+}
+
+pub async fn backup(State(console): Shared) -> Reply<Response> {
+    let station = console.station.clone();
+    let file = console.transfers.send(move |file| Ok(station.read(|library| library.backup(file))?)).await?;
+    Ok(transfer::download("library.backup", "application/vnd.sqlite3", file))
+}
+
+pub async fn restore(State(console): Shared, body: Body) -> Reply<Json<Vec<Class>>> {
+    let upload = console.transfers.receive(body).await?;
+    let restore = move |library: &mut Library| {
+        // A damaged file cannot be mended in place, and damage is what a backup is for.
+        let is_sound = Library::open(library.folder()).and_then(|library| library.check()).is_ok();
+        if is_sound { library.restore(&upload.file()) } else { Library::recover(library.folder(), &upload.file()) }
+    };
+    console.ask(move |station| station.edit(restore).and_then(|()| station.read(Library::classes))).await.map(Json)
+}

@@ -1,0 +1,49 @@
+//! Calibrating the threshold, and correcting the views' sizes.
+
+use std::collections::BTreeSet;
+
+use axum::{Json, extract::State, http::StatusCode};
+use serde::Deserialize;
+
+use super::{super::Shared, Reply};
+use crate::{
+    recognise::{CalibrateOptions, CalibrationReport, RescaleOptions, Rescaling},
+    store::library::Library,
+};
+
+pub async fn calibrate(
+    State(console): Shared,
+    Json(options): Json<CalibrateOptions>,
+) -> Reply<Json<CalibrationReport>> {
+    console.ask(move |station| station.calibrate(options)).await.map(Json)
+}
+
+pub async fn undo_calibration(State(console): Shared) -> Reply<StatusCode> {
+    console.ask(|station| station.edit(Library::undo_calibration)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownPart {
+    frame: u64,
+    track: u64,
+    class_id: i64,
+    #[serde(default)]
+    dry_run: bool,
+    #[serde(default)]
+    keep: BTreeSet<i64>,
+    #[serde(default)]
+    all: bool,
+}
+
+pub async fn rescale(State(console): Shared, Json(part): Json<KnownPart>) -> Reply<Json<Rescaling>> {
+    let (live, mut options) = (console.frames.find(part.frame)?, RescaleOptions::default());
+    (options.dry_run, options.keep, options.all) = (part.dry_run, part.keep, part.all);
+    console.ask(move |station| station.rescale(&live, part.track, part.class_id, &options)).await.map(Json)
+}
+
+pub async fn undo_rescale(State(console): Shared) -> Reply<StatusCode> {
+    console.ask(|station| station.edit(Library::undo_rescale)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

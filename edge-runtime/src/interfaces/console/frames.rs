@@ -1,0 +1,136 @@
+//! The frames that viewers are shown. Each is encoded once for all of them, and only when one asks.
+//! Viewers ask for one frame at a time, so a slow one skips frames and nothing queues up for it.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use axum::{body::Bytes, http::StatusCode};
+use base64ct::{Base64, Encoding};
+use image::{codecs::jpeg::JpegEncoder, imageops::thumbnail};
+use serde_json::json;
+
+use super::{Failure, lock};
+use crate::{
+    firmware::{Handle, Live},
+    vision::picture::Picture,
+};
+
+const MAX_SIDE: u32 = 960;
+const LIVE_QUALITY: u8 = 75;
+const MIN_INTERVAL: Duration = Duration::from_millis(60);
+/// Encoding rests this many times as long as it worked, which keeps it to a quarter of a core.
+const REST_RATIO: u32 = 3;
+/// After this, a viewer gets the frame that it has again.
+const WAIT_TIME: Duration = Duration::from_secs(1);
+const POLL_TIME: Duration = Duration::from_millis(15);
+/// The latest frames stay, within these limits, until a tap on one of them has had time to arrive.
+const SHOWN_TIME: Duration = Duration::from_secs(10);
+const SHOWN_FRAMES: usize = 24;
+const SHOWN_BYTES: usize = 32 << 20;
+/// A tapped frame stays until its part has been named.
+const HELD_TIME: Duration = Duration::from_secs(600);
+const HELD_FRAMES: usize = 4;
+
+pub struct Shown {
+    live: Arc<Live>,
+    pub jpeg: Bytes,
+    /// The parts and the picture together, so that boxes never lag behind.
+    pub json: Bytes,
+}
+
+#[derive(Default)]
+pub struct Frames {
+    /// Locked while a frame is encoded.
+    latest: Arc<tokio::sync::Mutex<Latest>>,
+    shown: Mutex<Kept>,
+    held: Mutex<Kept>,
+}
+
+/// The frame, and when the next may be encoded.
+type Latest = Option<(Arc<Shown>, Instant)>;
+/// Oldest first.
+type Kept = VecDeque<(Arc<Live>, Instant)>;
+
+impl Frames {
+    /// The latest frame, once it is another than `seen`.
+    pub async fn next(&self, station: &Handle, seen: Option<u64>) -> Result<Arc<Shown>, Failure> {
+        let deadline = Instant::now() + WAIT_TIME;
+        loop {
+            let shown = self.latest(station).await?;
+            if Some(shown.live.number) != seen || Instant::now() >= deadline {
+                self.remember(&shown.live);
+                return Ok(shown);
+            }
+            tokio::time::sleep(POLL_TIME).await;
+        }
+    }
+
+    async fn latest(&self, station: &Handle) -> Result<Arc<Shown>, Failure> {
+        let mut latest = self.latest.clone().lock_owned().await;
+        let live =
+            station.live().ok_or(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the camera gives no picture"))?;
+        if let Some((shown, due)) = &*latest
+            && (shown.live.number == live.number || Instant::now() < *due)
+        {
+            return Ok(shown.clone());
+        }
+        let work = move || {
+            let (began, shown) = (Instant::now(), Arc::new(Shown::of(live)?));
+            *latest = Some((shown.clone(), began + MIN_INTERVAL.max((1 + REST_RATIO) * began.elapsed())));
+            Ok(shown)
+        };
+        tokio::task::spawn_blocking(work).await.map_err(Failure::internal)?
+    }
+
+    fn remember(&self, live: &Arc<Live>) {
+        let (width, height) = live.frame.dimensions();
+        let most = (SHOWN_BYTES / (3 * width as usize * height as usize).max(1)).clamp(2, SHOWN_FRAMES);
+        keep(&mut lock(&self.shown), live, most);
+    }
+
+    /// Keeps a frame that was just shown for longer.
+    pub fn hold(&self, number: u64) -> Result<(), Failure> {
+        let live = self.find(number)?;
+        keep(&mut lock(&self.held), &live, HELD_FRAMES);
+        Ok(())
+    }
+
+    pub fn find(&self, number: u64) -> Result<Arc<Live>, Failure> {
+        let find = |kept| lock::<Kept>(kept).iter().find(|kept| kept.0.number == number).map(|kept| kept.0.clone());
+        let gone = || Failure::new(StatusCode::GONE, "that frame is no longer kept; choose the part again");
+        find(&self.held).or_else(|| find(&self.shown)).ok_or_else(gone)
+    }
+
+    pub fn forget_old(&self) {
+        lock(&self.shown).retain(|(_, since)| since.elapsed() < SHOWN_TIME);
+        lock(&self.held).retain(|(_, since)| since.elapsed() < HELD_TIME);
+    }
+}
+
+fn keep(kept: &mut Kept, live: &Arc<Live>, most: usize) {
+    kept.retain(|(other, _)| other.number != live.number);
+    kept.push_back((live.clone(), Instant::now()));
+    kept.drain(..kept.len().saturating_sub(most));
+}
+
+impl Shown {
+    fn of(live: Arc<Live>) -> Result<Self, Failure> {
+        let picture = &live.frame.to_picture();
+        let (width, height) = picture.dimensions();
+        let reduce = |side: u32| (u64::from(side) * u64::from(MAX_SIDE) / u64::from(width.max(height))).max(1) as u32;
+        let reduced = (width.max(height) > MAX_SIDE).then(|| thumbnail(picture, reduce(width), reduce(height)));
+        let jpeg = jpeg(reduced.as_ref().unwrap_or(picture), LIVE_QUALITY)?;
+        let mut json = json!({ "frame": live.number, "width": width, "height": height, "parts": live.parts });
+        json["jpeg"] = Base64::encode_string(&jpeg).into();
+        Ok(Self { jpeg: jpeg.into(), json: json.to_string().into(), live })
+    }
+}
+
+pub fn jpeg(picture: &Picture, quality: u8) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(picture).map_err(Failure::internal)?;
+    Ok(bytes)
+}

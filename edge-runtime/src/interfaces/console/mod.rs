@@ -1,0 +1,121 @@
+//! The web console, and the API that it is built on.
+
+mod access;
+mod api;
+mod failure;
+mod frames;
+mod page;
+mod server;
+mod tally;
+mod transfer;
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    sync::Arc,
+    time::Duration,
+};
+
+pub use access::{Password, urls};
+use anyhow::{Result, ensure};
+use axum::{extract::State, middleware};
+use failure::Failure;
+use tokio::sync::{Semaphore, broadcast};
+
+use super::lock;
+use crate::{
+    firmware::{Event, Handle},
+    interfaces::output::note,
+};
+
+/// Requests that may wait for the disk at once. The others wait their turn without a thread.
+const DISK_JOBS: usize = 2;
+/// Events that a viewer may fall behind by. All viewers share the one queue.
+const EVENT_QUEUE: usize = 256;
+const TIDY_INTERVAL: Duration = Duration::from_secs(1);
+
+/// What the routes share.
+struct Console {
+    station: Handle,
+    access: access::Access,
+    frames: frames::Frames,
+    tally: Arc<tally::Tally>,
+    events: broadcast::Sender<Arc<Event>>,
+    button: api::Button,
+    transfers: transfer::Transfers,
+    disk_jobs: Arc<Semaphore>,
+    /// A trigger that waited behind the disk would judge a later part.
+    trigger_turn: Arc<Semaphore>,
+}
+
+type Shared = State<Arc<Console>>;
+
+/// Serves on `listen`, or else where the settings say, or else not at all.
+pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
+    let Some(address) = listen.or(station.settings().console.listen) else { return Ok(()) };
+    let folder = station.read(|library| Ok(library.folder().to_owned()))?;
+    let password = Password::read(&folder)?;
+    ensure!(
+        password.is_some() || address.ip().is_loopback(),
+        "the console needs a password to listen on {address}: run `edge-runtime setup --data {}`",
+        folder.display()
+    );
+    let listener =
+        TcpListener::bind(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
+    listener.set_nonblocking(true)?;
+    let address = listener.local_addr()?;
+
+    let console = Arc::new(Console {
+        access: access::Access::new(folder.clone(), password, &station.settings().console.names),
+        frames: frames::Frames::default(),
+        tally: Arc::new(tally::Tally::new()),
+        events: broadcast::Sender::new(EVENT_QUEUE),
+        button: api::Button::start(station.clone()),
+        transfers: transfer::Transfers::new(folder),
+        disk_jobs: Arc::new(Semaphore::new(DISK_JOBS)),
+        trigger_turn: Arc::new(Semaphore::new(1)),
+        station,
+    });
+    let (tally, events) = (console.tally.clone(), console.events.clone());
+    console.station.listen(move |event| {
+        tally.count(event);
+        if events.receiver_count() > 0 {
+            events.send(Arc::new(event.clone())).ok();
+        }
+    });
+    let routes = api::router().merge(page::router());
+    let routes =
+        routes.layer(middleware::from_fn_with_state(console.clone(), access::guard)).with_state(console.clone());
+    tokio::spawn(server::serve(tokio::net::TcpListener::from_std(listener)?, routes));
+    tokio::spawn(tidy(console));
+    urls(address).iter().for_each(|url| note(format_args!("console at {url}")));
+    Ok(())
+}
+
+async fn tidy(console: Arc<Console>) {
+    loop {
+        tokio::time::sleep(TIDY_INTERVAL).await;
+        console.frames.forget_old();
+        let console = console.clone();
+        tokio::task::spawn_blocking(move || console.access.follow_password()).await.ok();
+    }
+}
+
+impl Console {
+    /// Runs a command that may wait for the disk.
+    async fn ask<T: Send + 'static>(
+        &self,
+        command: impl FnOnce(&Handle) -> crate::base::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let station = self.station.clone();
+        in_turn(&self.disk_jobs, move || Ok(command(&station)?)).await
+    }
+}
+
+/// Runs blocking work off the server's thread. It keeps its turn to the end, even if its client has left.
+async fn in_turn<T: Send + 'static>(
+    turns: &Arc<Semaphore>,
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    let turn = turns.clone().acquire_owned().await.map_err(Failure::internal)?;
+    tokio::task::spawn_blocking(move || (work(), drop(turn)).0).await.map_err(Failure::internal)?
+}

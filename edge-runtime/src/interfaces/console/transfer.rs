@@ -1,0 +1,129 @@
+//! Files that are too large for memory, on their way in or out.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use axum::{
+    body::Body,
+    http::{HeaderName, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use futures_util::{StreamExt, stream};
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    sync::{OwnedSemaphorePermit, Semaphore},
+};
+
+use super::{Failure, server::PATIENCE};
+use crate::interfaces::output::timestamp;
+
+pub const MAX_BYTES: u64 = 512 << 20;
+const AT_ONCE: usize = 2;
+const CHUNK_BYTES: usize = 64 << 10;
+const FOLDER_PREFIX: &str = ".transfer-";
+
+pub struct Transfers {
+    data: PathBuf,
+    turns: Arc<Semaphore>,
+}
+
+/// A place for one file, which goes when this does.
+pub struct Transfer {
+    folder: TempDir,
+    _turn: OwnedSemaphorePermit,
+}
+
+impl Transfers {
+    /// Also removes what a power cut left.
+    pub fn new(data: PathBuf) -> Self {
+        let entries = fs::read_dir(&data).into_iter().flatten().flatten();
+        for left in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX)) {
+            fs::remove_dir_all(left.path()).ok();
+        }
+        Self { data, turns: Arc::new(Semaphore::new(AT_ONCE)) }
+    }
+
+    /// Has `write` make a file, and sends it.
+    pub async fn send(
+        &self,
+        write: impl Fn(&Path) -> Result<(), Failure> + Send + 'static,
+    ) -> Result<(u64, Body), Failure> {
+        let (turn, data) = (self.turn()?, self.data.clone());
+        let write_in = move |parent: &Path| {
+            let folder = folder_in(parent)?;
+            write(&file_in(&folder)).map(|()| folder)
+        };
+        // A disk that is full or has turned read-only is when a backup is wanted most.
+        let make = move || {
+            let folder = write_in(&data).or_else(|failure| write_in(&std::env::temp_dir()).map_err(|_| failure))?;
+            Ok::<_, Failure>(Transfer { folder, _turn: turn })
+        };
+        let transfer = tokio::task::spawn_blocking(make).await.map_err(Failure::internal)??;
+        let file = tokio::fs::File::open(transfer.file()).await?;
+        let length = file.metadata().await?.len();
+        let chunks = stream::try_unfold((file, transfer), async |(mut file, transfer)| {
+            let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+            io::Result::Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, (file, transfer))))
+        });
+        Ok((length, Body::from_stream(chunks)))
+    }
+
+    pub async fn receive(&self, body: Body) -> Result<Transfer, Failure> {
+        let too_large = || Failure::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the limit is {} MiB", MAX_BYTES >> 20));
+        if axum::body::HttpBody::size_hint(&body).lower() > MAX_BYTES {
+            return Err(too_large());
+        }
+        let (turn, data) = (self.turn()?, self.data.clone());
+        let folder = tokio::task::spawn_blocking(move || folder_in(&data)).await.map_err(Failure::internal)??;
+        let transfer = Transfer { folder, _turn: turn };
+        let (mut file, mut chunks, mut length) =
+            (tokio::fs::File::create(transfer.file()).await?, body.into_data_stream(), 0);
+        let broken = || Failure::new(StatusCode::BAD_REQUEST, "the upload broke off; nothing was changed");
+        while let Some(chunk) = tokio::time::timeout(PATIENCE, chunks.next()).await.map_err(|_| broken())? {
+            let chunk = chunk.map_err(|_| broken())?;
+            length += chunk.len() as u64;
+            if length > MAX_BYTES {
+                return Err(too_large());
+            }
+            file.write_all(&chunk).await?;
+        }
+        file.flush().await?;
+        Ok(transfer)
+    }
+
+    fn turn(&self) -> Result<OwnedSemaphorePermit, Failure> {
+        let busy = Failure::new(StatusCode::SERVICE_UNAVAILABLE, "other files are on their way; try again shortly");
+        self.turns.clone().try_acquire_owned().map_err(|_| busy.retry_after(5))
+    }
+}
+
+impl Transfer {
+    pub fn file(&self) -> PathBuf {
+        file_in(&self.folder)
+    }
+}
+
+fn folder_in(parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(parent)
+}
+
+fn file_in(folder: &TempDir) -> PathBuf {
+    folder.path().join("file")
+}
+
+/// Has a browser save the answer as `twinsight-DATE-ending`.
+pub fn attachment(ending: &str, media_type: &str) -> [(HeaderName, String); 2] {
+    let now = timestamp(jiff::Timestamp::now().as_millisecond());
+    let date = now.split('T').next().unwrap_or_default();
+    let disposition = format!("attachment; filename=\"twinsight-{date}-{ending}\"");
+    [(header::CONTENT_TYPE, media_type.to_owned()), (header::CONTENT_DISPOSITION, disposition)]
+}
+
+/// With its length, so that a download that breaks off is known to.
+pub fn download(ending: &str, media_type: &str, (length, body): (u64, Body)) -> Response {
+    (attachment(ending, media_type), [(header::CONTENT_LENGTH, length)], body).into_response()
+}

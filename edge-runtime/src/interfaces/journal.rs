@@ -1,0 +1,133 @@
+//! Printing a station's events, on a thread of its own so that a slow terminal holds up no line.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+        mpsc,
+        mpsc::{Receiver, SyncSender},
+    },
+    thread,
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, anyhow};
+
+use crate::{
+    base::{Fault, Inspection, Raised},
+    firmware::{Event, Firmware, Handle, Teaching},
+    interfaces::output::{Outcome, count, describe_fault, note},
+};
+
+const QUEUE: usize = 1024;
+/// How long an ending camera station waits for a reader that is behind.
+const DRAIN_TIME: Duration = Duration::from_secs(2);
+
+pub struct Journal {
+    is_live: bool,
+    /// `None` ends the journal.
+    queue: SyncSender<Option<Event>>,
+    printer: JoinHandle<Result<Outcome>>,
+}
+
+impl Journal {
+    /// `print` gets each verdict. A recording waits for it, and a camera does not.
+    pub fn start(
+        firmware: &Firmware,
+        is_live: bool,
+        print: impl FnMut(&Inspection) -> Result<()> + Send + 'static,
+    ) -> Result<Self> {
+        let (station, (queue, events)) = (firmware.handle("journal"), mpsc::sync_channel(QUEUE));
+        let skipped = Arc::new(AtomicU64::new(0));
+        station.listen({
+            let (queue, skipped) = (queue.clone(), skipped.clone());
+            move |event| {
+                let is_result = matches!(
+                    event,
+                    Event::Verdict(_)
+                        | Event::FrameLost { .. }
+                        | Event::Fault(Raised { fault: Fault::CameraFailed, .. })
+                );
+                let event = Some(event.clone());
+                let is_queued =
+                    if is_result && !is_live { queue.send(event).is_ok() } else { queue.try_send(event).is_ok() };
+                skipped.fetch_add((!is_queued).into(), Ordering::Relaxed);
+            }
+        });
+        let printer = thread::Builder::new().name("journal".to_owned());
+        let printer = printer.spawn(move || print_all(&station, is_live, &events, &skipped, print))?;
+        Ok(Self { is_live, queue, printer })
+    }
+
+    /// Prints what is left, and says whether a recording was read whole.
+    pub fn finish(self) -> Result<Outcome> {
+        if self.is_live {
+            let (deadline, mut is_told) = (Instant::now() + DRAIN_TIME, false);
+            while !self.printer.is_finished() && Instant::now() < deadline {
+                is_told = is_told || self.queue.try_send(None).is_ok();
+                thread::sleep(Duration::from_millis(5));
+            }
+            return Ok(Outcome::AllRead);
+        }
+        self.queue.send(None).ok();
+        self.printer.join().map_err(|_| anyhow!("the verdicts could not be printed"))?
+    }
+}
+
+fn print_all(
+    station: &Handle,
+    is_live: bool,
+    events: &Receiver<Option<Event>>,
+    skipped: &AtomicU64,
+    mut print: impl FnMut(&Inspection) -> Result<()>,
+) -> Result<Outcome> {
+    let (mut is_whole, mut can_print) = (true, true);
+    for event in events.iter().map_while(|event| event) {
+        if let gap @ 1.. = skipped.swap(0, Ordering::Relaxed) {
+            note(format_args!("warning: {} not printed, because the reader is too slow", count(gap as usize, "event")));
+        }
+        match event {
+            Event::Verdict(inspection) if can_print => {
+                is_whole &= inspection.answer.error.is_none();
+                match print(&inspection) {
+                    Ok(()) => {}
+                    Err(error) if is_live => {
+                        can_print = false;
+                        note(format_args!("warning: {error:#}; inspection goes on"));
+                    }
+                    Err(error) => {
+                        station.stop();
+                        return Err(error);
+                    }
+                }
+            }
+            Event::FrameLost { reason, .. }
+            | Event::Fault(Raised { fault: Fault::CameraFailed, detail: reason, .. })
+                if !is_live =>
+            {
+                is_whole = false;
+                note(format_args!("error: {reason}"));
+            }
+            Event::Fault(raised) => note(describe_fault(&raised)),
+            Event::Cleared { fault, .. } => note(format_args!("cleared: {}", fault.name())),
+            Event::Ready { ready, .. } if is_live => note(if ready { "ready" } else { "not ready" }),
+            Event::Teaching(teaching) => note(describe_teaching(&teaching)),
+            _ => {}
+        }
+    }
+    Ok(if is_whole { Outcome::AllRead } else { Outcome::SomeUnread })
+}
+
+fn describe_teaching(teaching: &Teaching) -> String {
+    match teaching {
+        Teaching::Taught { class, warnings, .. } => {
+            let warnings = warnings.iter().map(|warning| format!("\nwarning: {}: {warning}", class.name));
+            warnings.fold(format!("taught {} (view {})", class.name, class.views), |lines, line| lines + &line)
+        }
+        Teaching::Known { class, .. } => format!("already known: {class}"),
+        Teaching::Refused { detail, .. } => format!("refused: {detail}"),
+        Teaching::Undone { class, .. } => format!("undone: the last teaching of {class}"),
+        _ => "waiting for a part to teach".to_owned(),
+    }
+}

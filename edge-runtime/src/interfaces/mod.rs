@@ -1,0 +1,54 @@
+//! The front ends on the network. Each commands the station through a handle, and none can hold it up.
+
+pub mod console;
+pub mod journal;
+mod modbus;
+pub mod mqtt;
+mod notes;
+pub mod output;
+
+use std::{
+    net::SocketAddr,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use anyhow::Result;
+use tokio::runtime::{Builder, Runtime};
+
+use crate::firmware::Firmware;
+
+/// They are served for as long as this lives.
+pub struct Interfaces {
+    runtime: Option<Runtime>,
+    mqtt: Option<mqtt::Client>,
+}
+
+impl Interfaces {
+    /// Starts those that are configured. An address that cannot be listened on is an error.
+    pub fn start(firmware: &Firmware, listen: Option<SocketAddr>) -> Result<Self> {
+        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("interfaces").enable_all().build()?;
+        let context = runtime.enter();
+        console::start(firmware.handle("console"), listen)?;
+        modbus::start(firmware.handle("modbus"))?;
+        let mqtt = mqtt::Client::start(firmware.handle("mqtt"))?;
+        drop(context);
+        Ok(Self { runtime: Some(runtime), mqtt })
+    }
+}
+
+impl Drop for Interfaces {
+    fn drop(&mut self) {
+        if let Some(mqtt) = self.mqtt.take() {
+            mqtt.finish();
+        }
+        // A stalled viewer must not keep the program from ending.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+/// What the interfaces' locks guard stays usable after a panic in one request.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

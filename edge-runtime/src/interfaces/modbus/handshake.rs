@@ -1,0 +1,210 @@
+//! What the PLC's bits do, and what it is shown. The state is the station's and not a connection's,
+//! so a PLC that reconnects, or writes the same values on every cycle, repeats nothing.
+
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use tokio::{task, time};
+
+use super::{
+    lock,
+    map::{CommandError, Control, Flag, Outcome, REGISTERS, STATUS, Snapshot},
+    results::Results,
+};
+use crate::{
+    base::{Error, Fault},
+    firmware::{Event, Handle},
+    settings::{ModbusSettings, TriggerMode},
+};
+
+/// How often held results are withdrawn while nobody reads.
+const TICK: Duration = Duration::from_millis(100);
+/// Selected after a restart, so that a PLC that does not select again cannot load the program that passes everything.
+const NO_PROGRAM: u16 = u16::MAX;
+const COMMANDS: [Control; 3] = [Control::LoadProgram, Control::Lock, Control::Unlock];
+
+pub struct Handshake {
+    station: Handle,
+    settings: ModbusSettings,
+    started: Instant,
+    /// Held for a whole write. `state` cannot be, since a trigger may announce its verdict before it returns.
+    turn: Mutex<()>,
+    state: Mutex<State>,
+}
+
+struct State {
+    control: [u16; 2],
+    results: Results,
+    is_fault_raised: bool,
+    command: Command,
+    /// The bits that rose as the last command was asked for.
+    asked: u16,
+}
+
+#[derive(Clone, Copy)]
+enum Command {
+    Idle,
+    /// `is_crossed` once another has been asked for meanwhile.
+    Running {
+        is_crossed: bool,
+        is_loading: bool,
+    },
+    Done(Option<CommandError>),
+}
+
+impl State {
+    fn is_loading(&self) -> bool {
+        matches!(self.command, Command::Running { is_loading: true, .. })
+    }
+
+    fn is_set(&self, bit: Control) -> bool {
+        bit.is_in(self.control[0])
+    }
+}
+
+impl Handshake {
+    pub fn start(station: Handle, settings: ModbusSettings) -> Arc<Self> {
+        // Where the PLC asks for each verdict, a technician's test from the console must not pass for its answer.
+        let results = Results::new(&settings, station.settings().trigger.mode != TriggerMode::Demand);
+        let state = Mutex::new(State {
+            control: [0, NO_PROGRAM],
+            results,
+            is_fault_raised: false,
+            command: Command::Idle,
+            asked: 0,
+        });
+        let this = Arc::new(Self { station, settings, started: Instant::now(), turn: Mutex::default(), state });
+        let listener = Arc::downgrade(&this);
+        this.station.listen(move |event| {
+            if let (Event::Verdict(inspection), Some(this)) = (event, listener.upgrade()) {
+                this.change(|state, now| state.results.add(inspection.trigger, Outcome::of(inspection), now));
+            }
+        });
+        if this.settings.hold_ms.is_some() {
+            let this = this.clone();
+            tokio::spawn(async move {
+                loop {
+                    time::sleep(TICK).await;
+                    this.change(|_, _| ());
+                }
+            });
+        }
+        this
+    }
+
+    /// Every register, of which the client is about to be sent `span`.
+    pub fn read(&self, span: &Range<usize>) -> [u16; REGISTERS] {
+        self.change(|state, now| {
+            let status = self.station.status();
+            let result = state.results.shown(now).filter(|_| !state.is_set(Control::ResultAck));
+            if result.is_some() && span.contains(&STATUS) {
+                state.results.mark_seen();
+            }
+            let done = match state.command {
+                Command::Done(error) if COMMANDS.iter().any(|bit| bit.is_in(state.control[0] & state.asked)) => {
+                    Some(error)
+                }
+                _ => None,
+            };
+            let is_idle = state.results.waiting() == 0 && !state.is_loading() && !state.is_set(Control::Trigger);
+            let is_alive = status.faults.iter().all(|raised| raised.fault != Fault::InspectionStalled);
+            let beats = (now - self.started).as_millis() / u128::from(self.station.settings().outputs.heartbeat_ms);
+            let flags = [
+                (Flag::Ready, status.ready),
+                (Flag::TriggerReady, status.ready && is_idle && status.trigger_mode != TriggerMode::Picture),
+                (Flag::TriggerAck, state.is_set(Control::Trigger)),
+                (Flag::Busy, state.results.is_busy() || matches!(state.command, Command::Running { .. })),
+                (Flag::ResultValid, result.is_some()),
+                (Flag::Pass, result.is_some_and(|(_, outcome)| outcome.reason.is_none())),
+                (Flag::Reject, result.is_some_and(|(_, outcome)| outcome.reason.is_some())),
+                (Flag::Heartbeat, is_alive && beats % 2 == 1),
+                (Flag::Fault, status.faults.iter().any(|raised| raised.stops_inspection)),
+                (Flag::Warning, status.faults.iter().any(|raised| !raised.stops_inspection)),
+                (Flag::Locked, status.lock.is_some()),
+                (Flag::CommandDone, done.is_some()),
+                (Flag::CommandFailed, done.flatten().is_some()),
+            ];
+            let (waiting, control) = (state.results.waiting(), state.control);
+            Snapshot { status: &status, flags: &flags, result, waiting, command_error: done.flatten(), control }
+                .registers(self.settings.word_order)
+        })
+    }
+
+    /// Edits the PLC's two registers, and acts on the bits that rise. *Blocking*.
+    pub fn write(self: &Arc<Self>, edit: impl FnOnce(&mut [u16; 2])) {
+        let _turn = lock(&self.turn);
+        let may_trigger = self.change(|state, now| {
+            let before = state.control[0];
+            edit(&mut state.control);
+            let risen = state.control[0] & !before;
+            if Control::ResultAck.is_in(risen) {
+                state.results.acknowledge(now);
+            }
+            if Control::ClearResults.is_in(risen) {
+                state.results.clear();
+            }
+            if COMMANDS.iter().any(|bit| bit.is_in(risen)) {
+                self.begin_command(state, risen);
+            }
+            // While a program loads, the last one would judge the part.
+            (Control::Trigger.is_in(risen) && state.results.reserve(now)).then(|| !state.is_loading())
+        });
+        if let Some(may_trigger) = may_trigger {
+            let trigger = may_trigger.then(|| self.station.trigger().ok()).flatten();
+            self.change(|state, now| state.results.bind(trigger, now));
+        }
+    }
+
+    /// A command waits for the disk, which the PLC's request must not.
+    fn begin_command(self: &Arc<Self>, state: &mut State, risen: u16) {
+        state.asked = risen;
+        if let Command::Running { is_crossed, .. } = &mut state.command {
+            *is_crossed = true;
+            return;
+        }
+        state.command = Command::Running { is_crossed: false, is_loading: Control::LoadProgram.is_in(risen) };
+        let (this, program) = (self.clone(), state.control[1]);
+        task::spawn_blocking(move || {
+            let error = this.run_command(risen, program).err();
+            this.change(|state, _| {
+                let is_crossed = matches!(state.command, Command::Running { is_crossed: true, .. });
+                state.command = Command::Done(error.or(is_crossed.then_some(CommandError::Conflict)));
+            });
+        });
+    }
+
+    fn run_command(&self, risen: u16, program: u16) -> Result<(), CommandError> {
+        let [load, lock, unlock] = COMMANDS.map(|bit| bit.is_in(risen));
+        let code = |error| match error {
+            Error::NoSuchId { .. } => CommandError::NoSuchProgram,
+            _ => CommandError::Library,
+        };
+        if lock && unlock {
+            return Err(CommandError::Conflict);
+        }
+        if load {
+            self.station.switch_program(program.into()).map_err(code)?;
+        }
+        if lock || unlock {
+            self.station.set_locked(lock).map_err(code)?;
+        }
+        if unlock && self.station.status().lock.is_some() { Err(CommandError::StillLocked) } else { Ok(()) }
+    }
+
+    /// Works on the state as it is now, and keeps the fault in step with the queue.
+    fn change<T>(&self, change: impl FnOnce(&mut State, Instant) -> T) -> T {
+        let mut state = lock(&self.state);
+        let now = Instant::now();
+        state.results.advance(now);
+        let outcome = change(&mut state, now);
+        if state.is_fault_raised != state.results.is_overflowing() {
+            state.is_fault_raised ^= true;
+            let detail = state.is_fault_raised.then(|| format!("{} results fill modbus.queue", self.settings.queue));
+            self.station.set_fault(Fault::ResultOverflow, detail);
+        }
+        outcome
+    }
+}

@@ -1,0 +1,165 @@
+//! The register map, as `docs/plc.md` promises it.
+
+use crate::{
+    base::{Inspection, Rejection, Verdict},
+    firmware::Status,
+    settings::WordOrder,
+};
+
+const MAP_VERSION: u16 = 1;
+const SCORE_SCALE: f64 = 10_000.0;
+
+pub const STATUS: usize = 0;
+/// The PLC writes this register and the next, which selects a program.
+pub const CONTROL: usize = 100;
+pub const REGISTERS: usize = CONTROL + 2;
+
+/// The control register's bits. Each acts as it rises.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Control {
+    Trigger = 0,
+    ResultAck = 1,
+    ClearResults = 2,
+    LoadProgram = 3,
+    Lock = 4,
+    Unlock = 5,
+}
+
+impl Control {
+    pub fn is_in(self, register: u16) -> bool {
+        register >> self as u16 & 1 == 1
+    }
+}
+
+/// The status register's bits.
+#[derive(Clone, Copy)]
+pub enum Flag {
+    Ready = 0,
+    TriggerReady = 1,
+    TriggerAck = 2,
+    Busy = 3,
+    ResultValid = 4,
+    Pass = 5,
+    Reject = 6,
+    Heartbeat = 7,
+    Fault = 8,
+    Warning = 9,
+    Locked = 10,
+    CommandDone = 11,
+    CommandFailed = 12,
+}
+
+/// Why a result is a reject.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reason {
+    Verdict = 1,
+    Program = 2,
+    Late = 3,
+    Fault = 4,
+    TriggerRefused = 5,
+    Stale = 6,
+    Overflow = 7,
+    CutOff = 8,
+}
+
+#[derive(Clone, Copy)]
+pub enum CommandError {
+    NoSuchProgram = 1,
+    Library = 2,
+    Conflict = 3,
+    StillLocked = 4,
+}
+
+/// What the PLC is told of one verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Outcome {
+    /// `None` passes.
+    pub reason: Option<Reason>,
+    verdict: u16,
+    score: u16,
+    class_id: u32,
+    verdict_number: u32,
+    program: u16,
+    parts: u16,
+}
+
+impl Outcome {
+    /// One that rests on no verdict.
+    pub fn bare(reason: Option<Reason>) -> Self {
+        Self { reason, verdict: 5, score: 0, class_id: 0, verdict_number: 0, program: 0, parts: 0 }
+    }
+
+    pub fn of(inspection: &Inspection) -> Self {
+        let decision = &inspection.answer.main;
+        Self {
+            reason: inspection.reason.map(|reason| match reason {
+                Rejection::Verdict => Reason::Verdict,
+                Rejection::Program => Reason::Program,
+                Rejection::Late => Reason::Late,
+                Rejection::CutOff => Reason::CutOff,
+                _ => Reason::Fault,
+            }),
+            verdict: match decision.verdict {
+                Verdict::Known => 1,
+                Verdict::Unfamiliar => 2,
+                Verdict::Ambiguous => 3,
+                Verdict::Empty => 4,
+                _ => 5,
+            },
+            score: decision.score.map_or(0, |score| (score * SCORE_SCALE) as u16),
+            class_id: inspection.class_id.map_or(0, |id| id.try_into().unwrap_or(u32::MAX)),
+            verdict_number: inspection.number as u32,
+            program: saturate(inspection.program),
+            parts: saturate(inspection.answer.parts.len()),
+        }
+    }
+}
+
+/// All that the registers show, at one moment.
+pub struct Snapshot<'a> {
+    pub status: &'a Status,
+    pub flags: &'a [(Flag, bool)],
+    /// The result that is shown, with its number.
+    pub result: Option<(u64, Outcome)>,
+    pub waiting: u64,
+    pub command_error: Option<CommandError>,
+    pub control: [u16; 2],
+}
+
+impl Snapshot<'_> {
+    pub fn registers(&self, order: WordOrder) -> [u16; REGISTERS] {
+        let long = |number: u32| match order {
+            WordOrder::HighFirst => [(number >> 16) as u16, number as u16],
+            WordOrder::LowFirst => [number as u16, (number >> 16) as u16],
+        };
+        let mut registers = [0; REGISTERS];
+        let mut put = |address: usize, values: &[u16]| registers[address..][..values.len()].copy_from_slice(values);
+        let Status { faults, program, counters, .. } = self.status;
+
+        put(STATUS, &[self.flags.iter().fold(0, |bits, &(flag, is_set)| bits | u16::from(is_set) << flag as u16)]);
+        put(1, &[faults.first().map_or(0, |raised| raised.code)]);
+        put(2, &[saturate(program.id)]);
+        put(3, &[saturate(self.waiting)]);
+        if let Some((number, outcome)) = self.result {
+            put(4, &long(number as u32));
+            put(6, &[outcome.verdict]);
+            put(7, &[outcome.reason.map_or(0, |reason| reason as u16)]);
+            put(8, &long(outcome.class_id));
+            put(10, &[outcome.score]);
+            put(11, &[outcome.parts]);
+            put(12, &long(outcome.verdict_number));
+            put(14, &[outcome.program]);
+        }
+        put(15, &[self.command_error.map_or(0, |error| error as u16)]);
+        put(16, &long(counters.passed as u32));
+        put(18, &long(counters.rejected as u32));
+        put(20, &long(counters.frames as u32));
+        put(22, &[MAP_VERSION]);
+        put(CONTROL, &self.control);
+        registers
+    }
+}
+
+fn saturate(number: impl TryInto<u16>) -> u16 {
+    number.try_into().unwrap_or(u16::MAX)
+}

@@ -1,0 +1,160 @@
+//! How to reach the broker, and why it could not be reached.
+
+use std::{fs, io, path::Path, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use rumqttc::{ConnectReturnCode, ConnectionError, MqttOptions, StateError, TlsError, Transport, mqttbytes};
+use rustls::{
+    AlertDescription, CertificateError, ClientConfig, RootCertStore,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
+use sha2::{Digest, Sha256};
+
+use crate::settings::MqttSettings;
+
+/// The station subscribes to nothing, so it is sent only confirmations.
+const MAX_INCOMING_BYTES: usize = 1024;
+/// The protocol's own limit. A lower one would hold up every verdict behind a large one.
+const MAX_OUTGOING_BYTES: usize = (1 << 28) - 1;
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub struct Broker {
+    pub options: MqttOptions,
+    /// What the station's topics begin with.
+    pub topic: String,
+}
+
+impl Broker {
+    pub fn new(settings: &MqttSettings, data_folder: &Path) -> Result<Self> {
+        let id = station_id(data_folder);
+        let client_id = settings.client_id.clone().unwrap_or_else(|| format!("twinsight{id}"));
+        let port = settings.port.unwrap_or(if settings.tls { 8883 } else { 1883 });
+        let mut options = MqttOptions::new(client_id, &settings.host, port);
+        options.set_keep_alive(Duration::from_secs(settings.keep_alive_s.into()));
+        options.set_max_packet_size(MAX_INCOMING_BYTES, MAX_OUTGOING_BYTES);
+        if let Some(username) = &settings.username {
+            let password = settings.password_file.as_deref().map(|path| load("password_file", path, password));
+            options.set_credentials(username, password.transpose()?.unwrap_or_default());
+        }
+        if settings.tls {
+            options.set_transport(Transport::tls_with_config(tls(settings)?.into()));
+        }
+        Ok(Self { options, topic: settings.topic.clone().unwrap_or_else(|| format!("twinsight/{id}")) })
+    }
+
+    pub fn address(&self) -> String {
+        let (host, port) = self.options.broker_address();
+        format!("{host} port {port}")
+    }
+
+    /// The cause in a technician's words, with the setting to look at.
+    pub fn explain(&self, error: &ConnectionError) -> String {
+        let cause = match error {
+            ConnectionError::ConnectionRefused(
+                ConnectReturnCode::BadUserNamePassword | ConnectReturnCode::NotAuthorized,
+            ) => "it refused the login; check mqtt.username and mqtt.password_file".to_owned(),
+            ConnectionError::ConnectionRefused(ConnectReturnCode::BadClientId) => {
+                "it refused mqtt.client_id".to_owned()
+            }
+            ConnectionError::NetworkTimeout
+            | ConnectionError::FlushTimeout
+            | ConnectionError::MqttState(StateError::AwaitPingResp) => "it does not answer".to_owned(),
+            ConnectionError::MqttState(StateError::ConnectionAborted) => CLOSED.to_owned(),
+            ConnectionError::Io(error)
+            | ConnectionError::Tls(TlsError::Io(error))
+            | ConnectionError::MqttState(
+                StateError::Io(error) | StateError::Deserialization(mqttbytes::Error::Io(error)),
+            ) => explain_io(error),
+            ConnectionError::MqttState(StateError::Deserialization(_)) => {
+                "its answer is not MQTT; check mqtt.port and mqtt.tls".to_owned()
+            }
+            error => error.to_string(),
+        };
+        format!("{}: {cause}", self.address())
+    }
+}
+
+const CLOSED: &str = "it closed the connection; if it keeps doing so, check mqtt.tls, mqtt.cert_file \
+                      and that no other client has this mqtt.client_id";
+
+fn explain_io(error: &io::Error) -> String {
+    use CertificateError::{BadSignature, ExpiredContext, NotValidForNameContext, NotValidYetContext, UnknownIssuer};
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+    use rustls::Error::{AlertReceived, InvalidCertificate, InvalidMessage};
+
+    let cause = match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+        Some(InvalidCertificate(UnknownIssuer | BadSignature)) => {
+            "its certificate is not signed by a trusted authority; check mqtt.ca_file"
+        }
+        Some(InvalidCertificate(NotValidForNameContext { .. })) => return format!("{error}; check mqtt.host"),
+        Some(InvalidCertificate(ExpiredContext { .. } | NotValidYetContext { .. })) => {
+            "its certificate has expired or is not valid yet; check it, and the board's clock"
+        }
+        Some(AlertReceived(
+            AlertDescription::CertificateRequired
+            | AlertDescription::BadCertificate
+            | AlertDescription::CertificateExpired
+            | AlertDescription::UnknownCA,
+        )) => "it wants a certificate that it trusts from the station; check mqtt.cert_file",
+        Some(InvalidMessage(_)) => "its answer is not TLS; check mqtt.port and mqtt.tls",
+        None if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => CLOSED,
+        _ => return error.to_string(),
+    };
+    cause.to_owned()
+}
+
+/// Twelve hex digits that stay the same from start to start. Copied cards share a host name and a machine id but not
+/// a board's serial number, and two stations on one board differ in their data folders.
+fn station_id(data_folder: &Path) -> String {
+    let marks = ["/proc/device-tree/serial-number", "/etc/machine-id", "/proc/sys/kernel/hostname"];
+    let mut hash = Sha256::new();
+    marks.into_iter().flat_map(fs::read).for_each(|mark| hash.update(mark));
+    hash.update(data_folder.canonicalize().as_deref().unwrap_or(data_folder).as_os_str().as_encoded_bytes());
+    hash.finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn tls(settings: &MqttSettings) -> Result<ClientConfig> {
+    let mut roots = RootCertStore::empty();
+    if let Some(path) = &settings.ca_file {
+        load("ca_file", path, |pem| Ok(certificates(pem)?.into_iter().try_for_each(|root| roots.add(root))?))?;
+    } else {
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        ensure!(!roots.is_empty(), "this system trusts no certificate authority, so mqtt.ca_file must be set");
+    }
+    #[expect(
+        deprecated,
+        reason = "ring only lacks post-quantum algorithms, and cross-compiles with a C compiler alone"
+    )]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots);
+    let (Some(cert_file), Some(key_file)) = (&settings.cert_file, &settings.key_file) else {
+        return Ok(config.with_no_client_auth());
+    };
+    let key = |pem: &[u8]| PrivateKeyDer::from_pem_slice(pem).ok().context("it holds no unencrypted PEM private key");
+    config
+        .with_client_auth_cert(load("cert_file", cert_file, certificates)?, load("key_file", key_file, key)?)
+        .context("mqtt.key_file cannot be used with mqtt.cert_file")
+}
+
+fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {
+    let certificates = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok();
+    certificates.filter(|found| !found.is_empty()).context("it holds no PEM certificate")
+}
+
+fn password(bytes: &[u8]) -> Result<String> {
+    let password = str::from_utf8(bytes).ok().context("it is not UTF-8")?.trim_end_matches(['\r', '\n']);
+    ensure!((1..=u16::MAX.into()).contains(&password.len()) && !password.contains('\n'), "it must hold one line");
+    Ok(password.to_owned())
+}
+
+fn load<T>(key: &str, path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    let read = || {
+        let metadata = fs::metadata(path)?;
+        ensure!(metadata.is_file() && metadata.len() <= MAX_FILE_BYTES, "it is not a file of at most 1 MiB");
+        let bytes = fs::read(path)?;
+        parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+    };
+    read().with_context(|| format!("mqtt.{key} {}", path.display()))
+}

@@ -1,0 +1,65 @@
+//! The MQTT client. `docs/plc.md` has its topics and payloads.
+
+mod broker;
+mod message;
+mod outbox;
+mod session;
+
+use std::{
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+use anyhow::Result;
+pub use broker::Broker;
+use message::Messages;
+use outbox::Outbox;
+
+use crate::{
+    firmware::{Event, Handle},
+    interfaces::output::{count, note},
+};
+
+/// How long an ending station waits for its broker.
+const FAREWELL_TIME: Duration = Duration::from_secs(3);
+
+pub struct Client {
+    outbox: Arc<Outbox>,
+    /// Nothing is sent on it: it closes when the session ends.
+    ended: mpsc::Receiver<()>,
+}
+
+impl Client {
+    /// Starts the client, if the settings have one. A file that cannot be used is an error; an absent broker is none.
+    pub fn start(station: Handle) -> Result<Option<Self>> {
+        let Some(settings) = &station.settings().mqtt else { return Ok(None) };
+        let broker = Broker::new(settings, &station.read(|library| Ok(library.folder().to_owned()))?)?;
+        note(format_args!("MQTT to {}, under {}", broker.address(), broker.topic));
+        let (outbox, messages) = (Arc::new(Outbox::new(settings.buffer)), Messages::new());
+        station.listen({
+            let outbox = outbox.clone();
+            move |event| match event {
+                Event::Verdict(inspection) => outbox.push(messages.verdict(inspection)),
+                Event::Fault(_) | Event::Cleared { .. } | Event::Ready { .. } | Event::Library => outbox.mark_status(),
+                _ => {}
+            }
+        });
+        let (ending, ended) = mpsc::channel();
+        let session = session::Session { station, broker, messages, outbox: outbox.clone() };
+        tokio::spawn(async move {
+            session.run().await;
+            drop(ending);
+        });
+        Ok(Some(Self { outbox, ended }))
+    }
+
+    /// Delivers what is left and says that the station has stopped, if that can be done soon.
+    pub fn finish(self) {
+        self.outbox.close();
+        self.ended.recv_timeout(FAREWELL_TIME).ok();
+        let tally = self.outbox.tally();
+        if let missing @ 1.. = tally.lost as usize + tally.waiting {
+            note(format_args!("warning: the MQTT broker has not confirmed {}", count(missing, "verdict")));
+        }
+    }
+}

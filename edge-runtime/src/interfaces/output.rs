@@ -1,0 +1,72 @@
+//! Results go to standard output and everything else to standard error. Neither panics when it is closed.
+
+use std::{fmt::Display, io, io::Write};
+
+use anyhow::{Context, Result};
+
+use crate::base::{Answer, Decision, Inspection, Raised, Rejection, Verdict};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    AllRead,
+    SomeUnread,
+}
+
+pub fn say(line: impl Display) -> Result<()> {
+    writeln!(io::stdout(), "{line}").context("cannot write to standard output")
+}
+
+pub fn note(line: impl Display) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
+/// Prints an answer in words, after `label`.
+pub fn print_answer(label: &str, answer: &Answer) -> Result<()> {
+    say(format_args!("{label}: {}", describe(&answer.main)))?;
+    answer.parts.iter().skip(1).try_for_each(|part| {
+        let [x, y, ..] = part.bounds;
+        say(format_args!("  also at {x},{y}: {}", describe(&part.decision)))
+    })
+}
+
+/// What the station did, and why if the verdict does not say.
+pub fn action(inspection: &Inspection) -> String {
+    match inspection.reason {
+        None => "PASS  ".to_owned(),
+        Some(Rejection::Verdict) => "REJECT".to_owned(),
+        Some(reason) => format!("REJECT ({})", reason.name()),
+    }
+}
+
+pub fn describe_fault(Raised { fault, stops_inspection, meaning, detail, remedy, .. }: &Raised) -> String {
+    let kind = if *stops_inspection { "fault" } else { "warning" };
+    let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
+    format!("{kind}: {}: {meaning} {remedy}{detail}", fault.name())
+}
+
+/// Milliseconds since 1970 as a date and time in UTC.
+pub fn timestamp(milliseconds: i64) -> String {
+    jiff::Timestamp::from_millisecond(milliseconds)
+        .map_or_else(|_| milliseconds.to_string(), |time| format!("{time:.3}"))
+}
+
+pub fn describe(decision: &Decision) -> String {
+    let rival = decision.rival.as_deref().unwrap_or_default();
+    match (decision.verdict, decision.nearest.as_ref().zip(decision.score)) {
+        (Verdict::Known, Some((class, score))) => format!("known: {class} (score {score:.3})"),
+        (Verdict::Ambiguous, Some((class, score))) => format!("ambiguous: {class} or {rival} (score {score:.3})"),
+        (Verdict::Unfamiliar, Some((class, score))) => format!("unfamiliar (nearest {class}, score {score:.3})"),
+        (Verdict::Unfamiliar, None) => "unfamiliar (the library is empty)".to_owned(),
+        (Verdict::Empty, _) => "empty: no part found".to_owned(),
+        _ => "error".to_owned(),
+    }
+}

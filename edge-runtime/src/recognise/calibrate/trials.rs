@@ -1,0 +1,190 @@
+//! The questions that a calibration asks: each picture as a stranger, and as a good part if its class is taught.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    slice,
+};
+
+use super::copies::Look;
+use crate::{
+    base::{Decision, Error, Result},
+    model::Features,
+    recognise::{
+        Station,
+        gallery::{ANY_TURN, Gallery, Rule},
+    },
+    store::library::{View, canonical_name},
+    vision::{picture, picture::ClassFolder},
+};
+
+/// Of a larger library, an even choice of views is tried, each against all.
+const MAX_TRIED_VIEWS: usize = 1000;
+
+pub(super) struct Sample {
+    /// Its index in [`Trials::groups`].
+    pub group: usize,
+    features: Features,
+    /// The views that are this very picture.
+    copies: Vec<i64>,
+}
+
+/// The pictures of one class or one kind of stranger.
+pub(super) struct Group {
+    pub name: String,
+    /// `None` if it is not taught.
+    pub class_id: Option<i64>,
+}
+
+pub(super) struct Trials<'a> {
+    station: &'a Station,
+    /// A copy, since a long read of the station's own could hold up inspection.
+    gallery: Gallery,
+    /// Of the last group's views only, since a large library's would fill a board's memory.
+    looks: BTreeMap<i64, Option<Look>>,
+    pub groups: Vec<Group>,
+    /// Group by group.
+    samples: Vec<Sample>,
+    pub unread: Vec<String>,
+}
+
+impl<'a> Trials<'a> {
+    /// Without a folder, the views themselves are the pictures.
+    pub fn new(station: &'a Station, folder: Option<&ClassFolder>) -> Result<Self> {
+        let gallery = station.matcher.knowledge().gallery.subset(|_, _| true);
+        let (groups, samples, unread) = Default::default();
+        let mut trials = Self { station, gallery, looks: BTreeMap::new(), groups, samples, unread };
+        match folder {
+            Some(folder) => trials.add_pictures(folder)?,
+            None => trials.add_views()?,
+        }
+        Ok(trials)
+    }
+
+    fn add_views(&mut self) -> Result<()> {
+        let classes = self.station.library.classes()?;
+        let tried = tried_views(&self.gallery, classes.iter().map(|class| class.id));
+        for class in classes {
+            let own = self.gallery.views_of(class.id).filter(|view| tried.contains(&view.0));
+            let head = &self.station.matcher.model.metadata().head;
+            let own: Vec<_> = own.map(|(id, view)| (id, view.upright(head))).collect();
+            self.add_group(Group { name: class.name, class_id: Some(class.id) });
+            for (id, features) in own {
+                let Some(look) = self.look(id)?.cloned() else { continue };
+                self.add_sample(features, &look)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_pictures(&mut self, folder: &ClassFolder) -> Result<()> {
+        let (matcher, classes) = (&self.station.matcher, self.station.library.classes()?);
+        let input = &matcher.model.metadata().input;
+        self.unread.extend(folder.errors.iter().map(Error::to_string));
+        for pictures in &folder.classes {
+            let name = canonical_name(&pictures.name).unwrap_or_else(|_| pictures.name.clone());
+            let class_id = classes.iter().find(|class| class.name == name).map(|class| class.id);
+            self.add_group(Group { name, class_id });
+            for path in &pictures.pictures {
+                let found = picture::load(path).and_then(|picture| {
+                    let part = input.parts(&picture).first().copied();
+                    Ok((part.ok_or_else(|| Error::file(path, "no part found"))?, picture))
+                });
+                match found {
+                    Ok((part, picture)) => {
+                        let look = Look::of(&View::cut(&picture, &part, input), &picture);
+                        self.add_sample(matcher.features(&picture, &part)?, &look)?;
+                    }
+                    Err(error) => self.unread.push(error.to_string()),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_group(&mut self, group: Group) {
+        self.groups.push(group);
+        self.looks.clear();
+    }
+
+    /// To the last group.
+    fn add_sample(&mut self, features: Features, look: &Look) -> Result<()> {
+        let group = self.groups.len() - 1;
+        let own = self.groups[group].class_id.into_iter().flat_map(|class| self.gallery.views_of(class));
+        let mut copies = Vec::new();
+        for id in Vec::from_iter(own.map(|view| view.0)) {
+            copies.extend(self.look(id)?.is_some_and(|view| look.is_copy_of(view)).then_some(id));
+        }
+        self.samples.push(Sample { group, features, copies });
+        Ok(())
+    }
+
+    /// `None` when another process has just removed the view.
+    fn look(&mut self, view_id: i64) -> Result<Option<&Look>> {
+        let slot = match self.looks.entry(view_id) {
+            Entry::Occupied(slot) => slot.into_mut(),
+            Entry::Vacant(slot) => {
+                slot.insert(self.station.library.view(view_id)?.map(|view| Look::of(&view, &view.close_up)))
+            }
+        };
+        Ok(slot.as_ref())
+    }
+
+    /// How many of the pictures are views.
+    pub fn already_taught(&self) -> usize {
+        self.samples.iter().filter(|sample| !sample.copies.is_empty()).count()
+    }
+
+    /// Every picture against the library without its class. Any turn and size are allowed, so that the threshold
+    /// holds in every program.
+    pub fn strangers(&self, rule: Rule) -> Vec<(&Sample, Decision)> {
+        let rule = Rule { max_turn: ANY_TURN, size_tolerance: None, ..rule };
+        let mut decided = Vec::new();
+        for samples in self.samples.chunk_by(|a, b| a.group == b.group) {
+            let class_id = self.groups[samples[0].group].class_id;
+            let gallery = self.gallery.subset(|class, _| Some(class) != class_id);
+            decided.extend(samples.iter().map(|sample| (sample, sample.decide(&gallery, rule))));
+        }
+        // Against an empty library, a stranger tells nothing.
+        decided.retain(|(_, decision)| decision.score.is_some());
+        decided
+    }
+
+    /// The pictures of taught classes against the library without their own copies, unless that leaves no view.
+    pub fn good_parts(&self, rule: Rule) -> Vec<(&Sample, Decision)> {
+        let decide = |sample: &Sample| {
+            let class_id = self.groups[sample.group].class_id?;
+            self.gallery.views_of(class_id).find(|view| !sample.copies.contains(&view.0))?;
+            let gallery = self.gallery.subset(|_, view| !sample.copies.contains(&view));
+            Some(sample.decide(&gallery, rule))
+        };
+        self.samples.iter().filter_map(|sample| Some((sample, decide(sample)?))).collect()
+    }
+}
+
+impl Sample {
+    fn decide(&self, gallery: &Gallery, rule: Rule) -> Decision {
+        gallery.decide(slice::from_ref(&self.features), rule)
+    }
+}
+
+/// The steps run on from class to class, or a library of many small classes would be tried whole.
+fn tried_views(gallery: &Gallery, class_ids: impl Iterator<Item = i64>) -> BTreeSet<i64> {
+    let step = gallery.view_count().div_ceil(MAX_TRIED_VIEWS).max(1);
+    class_ids.flat_map(|class| gallery.views_of(class)).step_by(step).map(|view| view.0).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_library_is_tried_in_part_however_small_its_classes() {
+        for (classes, views_each, tried) in [(10, 3, 30), (1000, 1, 1000), (3000, 1, 1000), (3, 1000, 1000)] {
+            let mut gallery = Gallery::default();
+            for id in 0..classes * views_each {
+                gallery.add(id % classes, "", id, Features::new(vec![0.0], 1.0));
+            }
+            assert_eq!(tried_views(&gallery, 0..classes).len(), tried, "{classes} classes");
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! The embedded views in memory, and the search for the nearest classes.
+
+mod axes;
+mod decide;
+mod index;
+mod load;
+mod subset;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeMap, slice, sync::Arc};
+
+use index::Index;
+pub(crate) use load::{embed_view, load, tend};
+
+use crate::{
+    model::{Features, Head, Scale, Size},
+    store::library::{Fingerprint, fingerprint},
+};
+
+/// The [`Rule::max_turn`] that lets a part lie any way round.
+pub(crate) const ANY_TURN: f32 = 180.0;
+/// For each frame, the head judges at least this many views, and this many classes more than are asked for.
+const SHORTLIST_VIEWS: usize = 128;
+const SPARE_CLASSES: usize = 16;
+/// A class counts as at most this many views, or a large one would crowd its rivals out.
+const MAX_COUNTED_VIEWS: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Gallery {
+    classes: Vec<Class>,
+    /// Each class's place, by its id.
+    places: BTreeMap<i64, usize>,
+    views: Vec<Embedded>,
+    /// Of all the views, once they are many.
+    index: Option<Index>,
+}
+
+struct Class {
+    id: i64,
+    name: String,
+    /// Their places.
+    views: Vec<usize>,
+}
+
+#[derive(Clone)]
+struct Embedded {
+    id: i64,
+    /// Its class's place.
+    class: usize,
+    /// Those of its features as the library caches them.
+    fingerprint: Fingerprint,
+    captured_size: f32,
+    /// Shared with the gallery that the next change of the library brings.
+    features: Arc<Features>,
+}
+
+impl Embedded {
+    fn new(id: i64, fingerprint: Fingerprint, features: Features) -> Self {
+        Self { id, class: 0, fingerprint, captured_size: features.size, features: Arc::new(features) }
+    }
+
+    fn scaled(mut self, scale: f32) -> Self {
+        if self.features.size != self.captured_size * scale {
+            Arc::make_mut(&mut self.features).size = self.captured_size * scale;
+        }
+        self
+    }
+}
+
+/// How alike a part and a class are.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Likeness<'a> {
+    pub class_id: i64,
+    pub class: &'a str,
+    /// The best view for the part's first frame.
+    pub view_id: i64,
+    /// That of the best view, averaged over the part's frames.
+    pub logit: f32,
+}
+
+/// How parts are compared, and how alike is alike enough.
+#[derive(Clone, Copy)]
+pub(crate) struct Rule<'a> {
+    pub head: &'a Head,
+    pub size: Size,
+    pub scale: Scale,
+    /// In degrees either way. A view's rotations beyond it are not matched.
+    pub max_turn: f32,
+    /// In percent of the nearest view's size. A part beyond it is unfamiliar, whatever its score.
+    pub size_tolerance: Option<f32>,
+}
+
+impl Rule<'_> {
+    /// Whether a view's rotation number `turn`, of `turns` evenly spaced ones, is matched.
+    fn allows(&self, turn: usize, turns: usize) -> bool {
+        turn == 0 || 360.0 * turn.min(turns - turn) as f32 <= self.max_turn * turns as f32
+    }
+
+    fn logit(&self, query: &Features, view: &Features) -> f32 {
+        let turns = view.embeddings.chunks_exact(self.head.dimensions().max(1));
+        let count = turns.len();
+        let allowed = turns.enumerate().filter(|&(turn, _)| self.allows(turn, count));
+        let distance =
+            allowed.map(|(_, turn)| self.head.distance(&query.embeddings, turn)).fold(f32::INFINITY, f32::min);
+        self.head.bias() - distance - self.head.size_penalty(query.size, view.size, self.size)
+    }
+}
+
+impl Gallery {
+    pub fn add(&mut self, class_id: i64, class: &str, view_id: i64, view: Features) {
+        self.insert(class_id, class, Embedded::new(view_id, fingerprint(&view), view), None);
+    }
+
+    /// `source` is an index on the same axes that has the view already, and its place there.
+    fn insert(&mut self, class_id: i64, name: &str, view: Embedded, source: Option<(&Index, usize)>) {
+        let class = *self.places.entry(class_id).or_insert_with(|| {
+            self.classes.push(Class { id: class_id, name: name.to_owned(), views: Vec::new() });
+            self.classes.len() - 1
+        });
+        self.classes[class].views.push(self.views.len());
+        let view = Embedded { class, ..view };
+        if let Some(index) = &mut self.index {
+            index.push(&view, source);
+        }
+        self.views.push(view);
+    }
+
+    pub fn class_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    pub fn view_count(&self) -> usize {
+        self.views.len()
+    }
+
+    /// The `count` classes that are most like a part, the nearest first. Of equals, the older comes first.
+    /// In a large library an index picks the classes that the head then judges, so a logit is always the head's own.
+    pub fn nearest(&self, frames: &[Features], rule: Rule, count: usize) -> Vec<Likeness<'_>> {
+        let Some(index) = &self.index else { return self.nearest_of_all(frames, rule, count) };
+        let least = count.saturating_add(SPARE_CLASSES);
+        let mut shortlist = Vec::new();
+        for frame in frames {
+            let mut views = 0;
+            let likely = index.likely_classes(frame, rule, self.class_count(), least.max(SHORTLIST_VIEWS));
+            let is_wanted = |&(rank, class): &(usize, usize)| {
+                views += self.classes[class].views.len().min(MAX_COUNTED_VIEWS);
+                rank < least || views <= SHORTLIST_VIEWS
+            };
+            shortlist.extend(likely.into_iter().enumerate().take_while(is_wanted).map(|(_, class)| class));
+        }
+        shortlist.sort_unstable();
+        shortlist.dedup();
+        self.rank(shortlist, frames, rule, count)
+    }
+
+    /// The same without the index.
+    pub fn nearest_of_all(&self, frames: &[Features], rule: Rule, count: usize) -> Vec<Likeness<'_>> {
+        self.rank(0..self.class_count(), frames, rule, count)
+    }
+
+    fn rank(
+        &self,
+        classes: impl IntoIterator<Item = usize>,
+        frames: &[Features],
+        rule: Rule,
+        count: usize,
+    ) -> Vec<Likeness<'_>> {
+        let mut ranked: Vec<_> = classes.into_iter().filter_map(|class| self.likeness(class, frames, rule)).collect();
+        ranked.sort_unstable_by(|a, b| b.logit.total_cmp(&a.logit).then(a.class_id.cmp(&b.class_id)));
+        ranked.truncate(count);
+        ranked
+    }
+
+    fn likeness(&self, class: usize, frames: &[Features], rule: Rule) -> Option<Likeness<'_>> {
+        let Class { id, name, views } = &self.classes[class];
+        let mut best_views = frames.iter().filter_map(|query| {
+            let views = views.iter().map(|&view| &self.views[view]);
+            views.map(|view| (view.id, rule.logit(query, &view.features))).max_by(|a, b| a.1.total_cmp(&b.1))
+        });
+        let (view_id, first) = best_views.next()?;
+        let logit = (first + best_views.map(|view| view.1).sum::<f32>()) / frames.len() as f32;
+        Some(Likeness { class_id: *id, class: name, view_id, logit })
+    }
+
+    /// A class's views, oldest first, with their ids.
+    pub fn views_of(&self, class_id: i64) -> impl Iterator<Item = (i64, &Features)> {
+        let views = self.places.get(&class_id).into_iter().flat_map(|&class| &self.classes[class].views);
+        views.map(|&view| (self.views[view].id, &*self.views[view].features))
+    }
+
+    /// The most alike class other than `own`: its id, its name and the score.
+    pub fn nearest_other(&self, query: &Features, own: Option<i64>, rule: Rule) -> Option<(i64, String, f64)> {
+        let ranked = self.nearest(slice::from_ref(query), rule, 2);
+        let nearest = ranked.iter().find(|class| Some(class.class_id) != own)?;
+        Some((nearest.class_id, nearest.class.to_owned(), rule.scale.score(nearest.logit)))
+    }
+
+    /// The other class that is most like any view of this one.
+    pub fn look_alike(&self, class_id: i64, rule: Rule) -> Option<(i64, String, f64)> {
+        let views = self.views_of(class_id);
+        let nearest = views.filter_map(|(_, view)| self.nearest_other(&view.upright(rule.head), Some(class_id), rule));
+        nearest.max_by(|a, b| a.2.total_cmp(&b.2))
+    }
+
+    /// A new index, if the gallery has grown to need one.
+    pub fn better_index(&self, head: &Head) -> Option<Index> {
+        let is_due = match &self.index {
+            Some(index) => index.is_outgrown(),
+            None => self.view_count() > 2 * SHORTLIST_VIEWS,
+        };
+        is_due.then(|| Index::of(&self.views, head)).flatten()
+    }
+
+    /// Takes an index that was made of these very views.
+    pub fn adopt(&mut self, index: Index) {
+        if index.view_count() == self.view_count() {
+            self.index = Some(index);
+        }
+    }
+}

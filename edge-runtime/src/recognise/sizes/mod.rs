@@ -1,0 +1,143 @@
+//! Noticing that parts no longer have the sizes in pixels that they were taught at. Only a person corrects that.
+
+mod eras;
+mod rescale;
+
+use std::{collections::VecDeque, slice};
+
+pub use rescale::{RescaleOptions, RescaledClass, Rescaling};
+
+use crate::{
+    base::{Decision, Verdict},
+    model::{Features, Size},
+    recognise::{gallery::Gallery, matcher::Matcher},
+    store::library::{Captures, Geometry},
+    vision::quality::Warning,
+};
+
+/// Sizes further apart than this ratio have changed. It is half the step from an M5 to an M6.
+const CHANGED: f32 = 1.1;
+/// One part alone may differ by nearly this much, from how and where it lies.
+const PLAINLY_CHANGED: f32 = 1.25;
+/// Measurements of one change lie within this ratio of it.
+const AGREEING: f32 = 1.06;
+/// Parts have changed once two thirds of this many recent ones agree on it, and at least so many.
+const RECENT_PARTS: usize = 9;
+const MIN_AGREEING: usize = 4;
+/// A part that a person has named is measured against a view that it resembles by even odds or better.
+const MIN_NAMED_SCORE: f64 = 0.5;
+
+/// What the station has lately seen.
+#[derive(Default)]
+pub(crate) struct Sightings {
+    /// That of the last picture that was no crop.
+    pub geometry: Option<Geometry>,
+    /// Each part's size over its view's, oldest first.
+    ratios: VecDeque<f32>,
+    /// The rescale that the ratios were measured after.
+    rescale: i64,
+}
+
+impl Sightings {
+    fn add(&mut self, ratio: f32, captures: &Captures) {
+        if self.rescale != captures.last_rescale {
+            (self.rescale, self.ratios) = (captures.last_rescale, VecDeque::new());
+        }
+        self.ratios.push_back(ratio);
+        self.ratios.drain(..self.ratios.len().saturating_sub(RECENT_PARTS));
+    }
+
+    /// How many times their taught size the recent parts are, if they agree on a change.
+    pub fn shift(&self, captures: &Captures) -> Option<f32> {
+        let shift = median(self.ratios.iter().copied().collect()).filter(|_| self.rescale == captures.last_rescale)?;
+        let agreeing = self.ratios.iter().filter(|&&ratio| are_within(ratio, shift, AGREEING)).count();
+        let is_agreed = agreeing >= MIN_AGREEING && 3 * agreeing >= 2 * self.ratios.len();
+        (is_agreed && !are_within(shift, 1.0, CHANGED)).then_some(shift)
+    }
+
+    /// In words, the views that were taught with another geometry than the present one.
+    pub fn misfits(&self, captures: &Captures) -> Option<String> {
+        let now = self.geometry.as_ref()?;
+        let others = captures.geometries().filter(|(geometry, _)| !geometry.fits(now));
+        let others: Vec<_> = others.map(|(geometry, views)| format!("{geometry} (views: {views})")).collect();
+        (!others.is_empty()).then(|| format!("the picture is {now}, and the library has {}", others.join(" and ")))
+    }
+}
+
+impl Matcher {
+    /// Notes the size of a whole part that has been decided, if it plainly has a view's shape.
+    pub fn note_size(&self, frames: &[Features], decision: &Decision) {
+        let Some(part) = frames.first().filter(|_| self.uses_size()) else { return };
+        let knowledge = self.knowledge();
+        let view = match decision.verdict {
+            Verdict::Unfamiliar => {
+                let by_shape = knowledge.gallery.decide(&frames[..1], self.rule_for_shape());
+                by_shape.nearest_view.filter(|_| by_shape.verdict == Verdict::Known)
+            }
+            _ => decision.nearest_view,
+        };
+        if let Some(view) = view.and_then(|id| knowledge.captures.get(id)) {
+            self.sightings().add(part.size / view.size, &knowledge.captures);
+        }
+    }
+
+    pub fn uses_size(&self) -> bool {
+        self.size == Size::Compared && self.model.metadata().input.locate
+    }
+
+    /// How many times their taught size parts seem to be, as one is about to be taught, and a warning if it is plain.
+    /// It is compared with the views of its class up to the id `newest`, if that class exists.
+    pub fn shift_of(&self, part: &Features, class_id: Option<i64>, newest: i64) -> (Option<f32>, Option<Warning>) {
+        let knowledge = self.knowledge();
+        let own = || class_id.into_iter().flat_map(|class| knowledge.gallery.views_of(class));
+        let has_size_within = |ratio| own().any(|(_, view)| are_within(view.size, part.size, ratio));
+        if !self.uses_size() || has_size_within(CHANGED) {
+            return (None, None);
+        }
+        let older = knowledge.gallery.subset(|class, view| Some(class) == class_id && view <= newest);
+        let ratio = self.size_ratio(slice::from_ref(part), &older);
+        let recent = self.sightings().shift(&knowledge.captures);
+        (recent.or(ratio), ratio.filter(|_| !has_size_within(PLAINLY_CHANGED)).map(Warning::OtherSize))
+    }
+
+    /// The parts' size over that of the view that each is most like in shape, since a part's size depends on how it lies.
+    fn size_ratio(&self, parts: &[Features], views: &Gallery) -> Option<f32> {
+        let ratios = parts.iter().filter_map(|part| {
+            let decision = views.decide(slice::from_ref(part), self.rule_for_shape());
+            let id = decision.nearest_view.filter(|_| decision.score >= Some(MIN_NAMED_SCORE))?;
+            Some(part.size / views.views_of(decision.nearest_id?).find(|view| view.0 == id)?.1.size)
+        });
+        median(ratios.collect())
+    }
+}
+
+fn are_within(a: f32, b: f32, ratio: f32) -> bool {
+    a.max(b) <= ratio * a.min(b)
+}
+
+fn median(mut values: Vec<f32>) -> Option<f32> {
+    values.sort_by(f32::total_cmp);
+    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shift(ratios: &[f32]) -> Option<f32> {
+        let (mut sightings, captures) = (Sightings::default(), Captures::default());
+        ratios.iter().for_each(|&ratio| sightings.add(ratio, &captures));
+        sightings.shift(&captures)
+    }
+
+    #[test]
+    fn only_several_parts_that_agree_on_a_real_change_are_a_shift() {
+        assert_eq!(shift(&[0.8; 3]), None);
+        assert_eq!(shift(&[0.79, 0.8, 0.8, 0.82]), Some(0.8));
+        assert_eq!(shift(&[1.05; 9]), None);
+        assert_eq!(shift(&[1.2, 1.4, 1.6, 1.8, 2.0, 2.3]), None, "varying distances");
+        assert_eq!(shift(&[1.0, 1.33, 1.33, 1.0, 1.33, 1.0, 1.33, 1.0, 1.33]), None, "two sizes on one belt");
+        assert_eq!(shift(&[[1.0; 20], [1.25; 20]].concat()[..26]), Some(1.25));
+        assert_eq!(shift(&[[1.25; 20], [1.0; 20]].concat()[..24]), None);
+    }
+}

@@ -1,0 +1,184 @@
+use std::mem;
+
+use serde::Serialize;
+
+use crate::{
+    base::{Answer, Error, PartAnswer, Raised, Result},
+    model::{Features, Model, Size, require_pixels},
+    recognise::{
+        gallery::{Gallery, embed_view, load, tend},
+        matcher::{Knowledge, Matcher},
+    },
+    settings::Tuning,
+    store::library::{Capture, Class, Geometry, Library, Revision, Target, View, canonical_name, is_crop},
+    vision::{locate, locate::Region, picture::Picture, quality, quality::Warning},
+};
+
+/// A view that is safely in the library.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Enrolment {
+    /// Its class, with the new count of views.
+    pub class: Class,
+    /// The view's id.
+    pub view_id: i64,
+    /// Doubts about the picture.
+    pub warnings: Vec<Warning>,
+}
+
+/// A library and the model that reads it. It teaches from still pictures and judges them;
+/// [`Firmware`](crate::firmware::Firmware) puts it on a line.
+pub struct Station {
+    pub(crate) library: Library,
+    pub(crate) matcher: Matcher,
+    /// The library's revision when the matcher's knowledge was loaded.
+    revision: Revision,
+    /// The newest view that the camera may have moved since. Stills that are enrolled together share one set-up.
+    pub(crate) before_batch: i64,
+}
+
+impl Station {
+    /// Loads the library's views, embedding again any that another model embedded.
+    pub fn new(library: Library, model: Model) -> Result<Self> {
+        Self::with_progress(library, model, |_, _| {})
+    }
+
+    /// Like [`Self::new`]. Before each view that is embedded again, `progress` hears how many of how many are done.
+    pub fn with_progress(mut library: Library, model: Model, mut progress: impl FnMut(usize, usize)) -> Result<Self> {
+        let (revision, knowledge) = read(&mut library, &model, &Gallery::default(), &mut progress)?;
+        let before_batch = knowledge.captures.views().next_back().map_or(0, |view| view.0);
+        Ok(Self { library, matcher: Matcher::new(model, knowledge), revision, before_batch })
+    }
+
+    /// Chooses whether the parts' sizes count.
+    pub fn set_size(&mut self, size: Size) {
+        self.matcher.size = size;
+    }
+
+    /// Matches a part only where it is turned from a view by at most so many degrees, whatever the program says.
+    pub fn set_max_turn(&mut self, degrees: f32) -> Result<()> {
+        Tuning { max_turn: Some(degrees), ..Tuning::default() }.check().map_err(Error::Refused)?;
+        self.matcher.forced_max_turn = Some(degrees);
+        Ok(())
+    }
+
+    /// The ways in which the library does not fit the model, or the pictures that were last taught or judged.
+    pub fn warnings(&self) -> Vec<Raised> {
+        self.matcher.misfits().into_iter().filter_map(|(fault, detail)| Some(Raised::new(fault, detail?))).collect()
+    }
+
+    /// The library.
+    pub fn library(&self) -> &Library {
+        &self.library
+    }
+
+    /// Adds the picture's main part as a view of the class `name`, which is made if it is new.
+    pub fn enroll(&mut self, name: &str, picture: &Picture) -> Result<Enrolment> {
+        let name = canonical_name(name)?;
+        require_pixels(picture)?;
+        // Located even for a model that does not locate, since a later model may.
+        let parts = locate::find_parts(picture);
+        let whole = Region::whole(picture);
+        let part = parts.first().unwrap_or(&whole);
+        let input = &self.matcher.model.metadata().input;
+        let mut warnings = Vec::from_iter(match parts.len() {
+            0 if input.locate => Some(Warning::NoPart),
+            count @ 2.. if input.locate => Some(Warning::SeveralParts(count)),
+            _ => None,
+        });
+        warnings.extend(quality::check(picture, if input.locate { part } else { &whole }));
+        let view = View::cut(picture, part, input);
+        self.note_geometry(picture, part);
+        self.add_view(&Target::Named(name), &view, self.embed_view(&view)?, warnings)
+    }
+
+    /// Judges every part in a still picture.
+    pub fn identify(&mut self, picture: &Picture) -> Result<Answer> {
+        require_pixels(picture)?;
+        self.follow_library()?;
+        let parts = self.matcher.model.metadata().input.parts(picture);
+        parts.iter().take(1).for_each(|main| self.note_geometry(picture, main));
+        let judge = |part: &Region| {
+            let frames = [self.matcher.features(picture, part)?];
+            let (decision, _) = self.matcher.decide(&frames);
+            // The edge of a crop may touch a whole part.
+            if !part.cut_off || is_crop(picture, part) {
+                self.matcher.note_size(&frames, &decision);
+            }
+            Ok(PartAnswer { bounds: part.bounds, decision })
+        };
+        Ok(Answer::of(parts.iter().map(judge).collect::<Result<_>>()?))
+    }
+
+    fn note_geometry(&self, picture: &Picture, main: &Region) {
+        if !is_crop(picture, main) {
+            self.matcher.sightings().geometry = Some(Geometry::new(picture.dimensions(), None));
+        }
+    }
+
+    pub(crate) fn embed_view(&self, view: &View) -> Result<Features> {
+        embed_view(&self.matcher.model, view)
+    }
+
+    /// Stores a view, and adds to `warnings` what the library has against it.
+    pub(crate) fn add_view(
+        &mut self,
+        target: &Target,
+        view: &View,
+        features: Features,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Enrolment> {
+        self.follow_library()?;
+        let part = features.upright(&self.matcher.model.metadata().head);
+        let (shift, other_size) = self.matcher.shift_of(&part, self.library.existing_class(target)?, self.before_batch);
+        let (class, view_id) = self.library.add_view(target, view, shift, self.matcher.model.checksum(), &features)?;
+        warnings.extend(other_size);
+        let knowledge = self.matcher.knowledge();
+        let rule = self.matcher.rule(&knowledge);
+        let nearest = knowledge.gallery.nearest_other(&part, Some(class.id), rule);
+        let look_alike = nearest.filter(|&(_, _, score)| quality::is_look_alike(score, rule.scale.threshold));
+        warnings.extend(look_alike.map(|(_, class, score)| Warning::LooksLike { class, score }));
+        drop(knowledge);
+
+        // The view is taught, whatever becomes of this read.
+        let mark = self.library.class_mark(class.id).ok().flatten();
+        let mut knowledge = self.matcher.knowledge_mut();
+        knowledge.class_marks.extend(mark.map(|mark| (class.id, mark)));
+        knowledge.captures.add(view_id, Capture::of(view, class.id, shift));
+        knowledge.gallery.add(class.id, &class.name, view_id, features);
+        if let (Target::New { accept: true, .. }, Some(accepted)) = (target, &mut knowledge.program.accepts) {
+            accepted.insert(class.id);
+        }
+        Ok(Enrolment { class, view_id, warnings })
+    }
+
+    /// Loads the library again if it has changed, and says whether it had.
+    pub(crate) fn follow_library(&mut self) -> Result<bool> {
+        if self.library.revision()? == self.revision {
+            tend(&self.matcher);
+            return Ok(false);
+        }
+        let (revision, knowledge) =
+            read(&mut self.library, &self.matcher.model, &self.matcher.knowledge().gallery, &mut |_, _| {})?;
+        // The old gallery is freed after the lock is released.
+        let _old = mem::replace(&mut *self.matcher.knowledge_mut(), knowledge);
+        self.revision = revision;
+        Ok(true)
+    }
+}
+
+/// Begins again if a restore comes while views are embedded, since that gives one library's classes another's views.
+fn read(
+    library: &mut Library,
+    model: &Model,
+    known: &Gallery,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<(Revision, Knowledge)> {
+    loop {
+        let revision = library.revision()?;
+        let knowledge = load(library, model, known, progress)?;
+        if !library.has_reused_ids()? {
+            return Ok((revision, knowledge));
+        }
+    }
+}

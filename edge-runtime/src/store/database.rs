@@ -1,0 +1,254 @@
+//! What the library's and the history's SQLite files share: making, recognising and changing them safely.
+
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, Transaction, TransactionBehavior};
+
+use crate::base::{
+    Error, Result,
+    durable::{draft_beside, folder_of, sync_folder_of},
+};
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// One kind of file.
+pub(crate) struct Format {
+    pub noun: &'static str,
+    /// `PRAGMA application_id`, which tells it from any other SQLite file.
+    pub application_id: i64,
+    /// `PRAGMA user_version`.
+    pub version: i64,
+    pub tables: &'static str,
+    /// What to do about damage.
+    pub remedy: &'static str,
+}
+
+/// Tells a file from another that has taken its name.
+pub(crate) type FileId = (u64, u64);
+
+/// An open file. Each change is on the disk before its call returns.
+pub(crate) struct Database {
+    pub connection: Connection,
+    pub path: PathBuf,
+    pub file: FileId,
+    format: &'static Format,
+}
+
+impl Database {
+    /// Opens the file, making it first if there is none.
+    pub fn open_or_create(path: &Path, format: &'static Format) -> Result<Self> {
+        if is_missing(path) {
+            let refuse = |reason| format.fault(path, format!("cannot be created: {reason}"));
+            create(path, format).map_err(refuse)?;
+        }
+        Self::open(path, format)
+    }
+
+    pub fn open(path: &Path, format: &'static Format) -> Result<Self> {
+        // SQLite would read a relative path that starts with "file:" as a URI.
+        let path = std::path::absolute(path).map_err(|error| format.fault(path, error))?;
+        let file = file_id(&path).map_err(|error| format.fault(&path, error))?;
+        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE - OpenFlags::SQLITE_OPEN_URI;
+        let connection = Connection::open_with_flags(&path, flags).map_err(|error| format.explain(&path, &error))?;
+        let (id, version) = configure(&connection).map_err(|error| format.explain(&path, &error))?;
+        let database = Self { connection, path, file, format };
+        if id != format.application_id {
+            return Err(database.damage(format!("it is emptied, or is not a Twinsight {}", format.noun)));
+        }
+        if version != format.version {
+            let known = format.version;
+            return Err(database.fault(format!(
+                "its format version is {version}, and this program reads version {known}; upgrade edge-runtime"
+            )));
+        }
+        Ok(database)
+    }
+
+    /// Moves on to the new file, if another has taken this one's name.
+    pub fn follow_replacement(&mut self) -> Result<()> {
+        if file_id(&self.path).map_err(|error| self.fault(error))? != self.file {
+            *self = Self::open(&self.path, self.format)?;
+        }
+        Ok(())
+    }
+
+    /// A file that was opened on a read-only disk stays read-only until it is opened again. Says whether it was.
+    pub fn regain_writing(&mut self) -> Result<bool> {
+        let is_read_only = |database: &Self| database.connection.is_readonly(rusqlite::MAIN_DB).unwrap_or(false);
+        let reopened = is_read_only(self).then(|| Self::open(&self.path, self.format)).transpose()?;
+        Ok(reopened.filter(|reopened| !is_read_only(reopened)).map(|reopened| *self = reopened).is_some())
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        file_id(&self.path).is_ok_and(|file| file == self.file)
+    }
+
+    pub fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let query = self.connection.prepare_cached(sql);
+        query.and_then(|mut query| query.query_map(parameters, read)?.collect()).map_err(|error| self.explain(&error))
+    }
+
+    pub fn row<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.rows(sql, parameters, read)?.into_iter().next())
+    }
+
+    /// Makes all of `change` or, if it fails in any way, none of it.
+    pub fn write<T>(&mut self, change: impl FnOnce(&Transaction) -> Result<T, Abort>) -> Result<T> {
+        let begun = self.connection.transaction_with_behavior(TransactionBehavior::Immediate);
+        let outcome = begun.map_err(Abort::Sqlite).and_then(|transaction| {
+            let value = change(&transaction)?;
+            Ok(transaction.commit().map(|()| value)?)
+        });
+        outcome.map_err(|abort| match abort {
+            Abort::Sqlite(error) => self.explain(&error),
+            Abort::Refused(error) => error,
+        })
+    }
+
+    /// Reads the whole file, and checks its structure.
+    pub fn check(&self) -> Result<()> {
+        let finding = self.row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?;
+        if let Some(finding) = finding.filter(|finding| finding != "ok") {
+            return Err(self.damage(finding.lines().last().unwrap_or_default()));
+        }
+        if let Some((table, _, column)) = self.lost_column().map_err(|error| self.explain(&error))? {
+            return Err(self.damage(format!("the column {column} of {table} is missing")));
+        }
+        match self.row("PRAGMA foreign_key_check", [], |row| row.get::<_, String>(0))? {
+            Some(table) => Err(self.damage(format!("a row of {table} has lost its owner"))),
+            None => Ok(()),
+        }
+    }
+
+    /// The table, place and name of a column that a new file has and this one lacks. SQLite notices no changed name.
+    fn lost_column(&self) -> rusqlite::Result<Option<(String, i64, String)>> {
+        let sql = "SELECT list.name, cid, info.name FROM sqlite_schema AS list, pragma_table_info(list.name) AS info
+                   WHERE list.type = 'table'";
+        let columns = |connection: &Connection| -> rusqlite::Result<Vec<_>> {
+            connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect()
+        };
+        let new = Connection::open_in_memory()?;
+        new.execute_batch(self.format.tables)?;
+        let own = columns(&self.connection)?;
+        Ok(columns(&new)?.into_iter().find(|column| !own.contains(column)))
+    }
+
+    pub fn fault(&self, reason: impl ToString) -> Error {
+        self.format.fault(&self.path, reason)
+    }
+
+    pub fn damage(&self, finding: impl ToString) -> Error {
+        self.format.damage(&self.path, finding)
+    }
+
+    pub fn explain(&self, error: &rusqlite::Error) -> Error {
+        self.format.explain(&self.path, error)
+    }
+}
+
+/// Why a transaction was rolled back.
+pub(crate) enum Abort {
+    Sqlite(rusqlite::Error),
+    Refused(Error),
+}
+
+impl From<rusqlite::Error> for Abort {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Sqlite(error)
+    }
+}
+
+impl From<Error> for Abort {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl Format {
+    fn fault(&self, path: &Path, reason: impl ToString) -> Error {
+        Error::Storage { noun: self.noun, path: path.to_owned(), reason: reason.to_string() }
+    }
+
+    pub fn damage(&self, path: &Path, finding: impl ToString) -> Error {
+        Error::Damaged { noun: self.noun, path: path.to_owned(), finding: finding.to_string(), remedy: self.remedy }
+    }
+
+    fn explain(&self, path: &Path, error: &rusqlite::Error) -> Error {
+        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+        let reason = match (error.sqlite_error_code(), error) {
+            (Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase), _)
+            | (_, FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)) =>
+            {
+                return self.damage(path, error);
+            }
+            (Some(ErrorCode::DiskFull), _) => "the disk is full",
+            (Some(ErrorCode::ReadOnly), _) => "the file or its folder is read-only",
+            (Some(ErrorCode::CannotOpen), _) => {
+                "it or its journal cannot be opened, so the disk may be full or read-only"
+            }
+            (Some(ErrorCode::SystemIoFailure), _) => "the disk failed, and may be full or worn out",
+            (Some(ErrorCode::DatabaseBusy), _) => "another program keeps it locked",
+            _ => return self.fault(path, error),
+        };
+        self.fault(path, format!("{reason}; nothing was changed"))
+    }
+}
+
+fn configure(connection: &Connection) -> rusqlite::Result<(i64, i64)> {
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    // EXTRA also syncs the folder once the journal is deleted, which is the moment of commit.
+    connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")?;
+    let pragma = |name: &str| connection.pragma_query_value(None, name, |row| row.get(0));
+    Ok((pragma("application_id")?, pragma("user_version")?))
+}
+
+/// The file appears whole or not at all, so an empty one is always damage and never a new one.
+fn create(path: &Path, format: &Format) -> Result<(), Box<dyn std::error::Error>> {
+    let Format { application_id, version, tables, .. } = format;
+    std::fs::create_dir_all(folder_of(path))?;
+    let draft = draft_beside(path)?;
+    Connection::open(std::path::absolute(draft.path())?)?.execute_batch(&format!(
+        "BEGIN; PRAGMA application_id = {application_id}; PRAGMA user_version = {version}; {tables} COMMIT;"
+    ))?;
+    match draft.persist_noclobber(path) {
+        // Another process may have been quicker.
+        Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error.into()),
+        _ => Ok(sync_folder_of(path)?),
+    }
+}
+
+pub(crate) fn is_missing(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+}
+
+/// A name beside `path` that is free, such as `library.damaged-1`.
+pub(crate) fn name_for_damaged(path: &Path) -> PathBuf {
+    let mut names = (1..).map(|number: u64| path.with_extension(format!("damaged-{number}")));
+    names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
+}
+
+fn file_id(path: &Path) -> io::Result<FileId> {
+    let metadata = path.metadata()?;
+    #[cfg(unix)]
+    let id = (metadata.dev(), metadata.ino());
+    // Windows lets no open file be replaced.
+    #[cfg(not(unix))]
+    let id = (0, u64::from(metadata.is_file()));
+    Ok(id)
+}

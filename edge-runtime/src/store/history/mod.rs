@@ -1,0 +1,159 @@
+//! Every verdict, and pictures of rejects and near misses, within a size cap.
+
+mod schema;
+mod write;
+
+use std::{collections::BTreeMap, path::Path};
+
+use rusqlite::params;
+pub(crate) use schema::FILE_NAME;
+use serde::Serialize;
+pub(crate) use write::Entry;
+
+use crate::{
+    base::{Error, Result},
+    store::{
+        database::Database,
+        library::{Captures, View},
+    },
+};
+
+/// One verdict as the history keeps it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// Gives the order, which the time may not.
+    pub id: i64,
+    /// Milliseconds since 1970 by the board's clock.
+    pub time: i64,
+    /// The id of the program that was running.
+    pub program: i64,
+    /// The name of a [`Verdict`](crate::base::Verdict).
+    pub verdict: String,
+    /// Whether the part passed.
+    pub passed: bool,
+    /// If not, the name of a [`Rejection`](crate::base::Rejection).
+    pub reason: Option<String>,
+    /// The most alike class, by the name that it had then.
+    pub nearest: Option<String>,
+    /// That class's id.
+    pub nearest_id: Option<i64>,
+    /// The id of its most alike view.
+    pub nearest_view: Option<i64>,
+    /// Its score.
+    pub score: Option<f64>,
+    /// Why the verdict is `error`.
+    pub error: Option<String>,
+    /// Whether a picture of the part is kept.
+    pub has_picture: bool,
+    /// `taught` once the picture was made a view, or `confirmed` once the verdict was found right.
+    pub review: Option<String>,
+    /// The id of the class that it was taught as.
+    pub review_class: Option<i64>,
+    /// The marks of the nearest class and of the one that it was taught as.
+    #[serde(skip)]
+    marks: [Option<i64>; 2],
+}
+
+impl Record {
+    /// Drops the ids that a restore has given to other classes and views.
+    pub(crate) fn drop_reused_ids(&mut self, class_marks: &BTreeMap<i64, i64>, captures: &Captures) {
+        for (id, mark) in [&mut self.nearest_id, &mut self.review_class].into_iter().zip(self.marks) {
+            id.take_if(|id| class_marks.get(id).is_some_and(|&present| Some(present) != mark));
+        }
+        let owner = self.nearest_view.and_then(|id| captures.get(id)).map(|view| view.class_id);
+        self.nearest_view.take_if(|_| owner.is_some() && owner != self.nearest_id);
+    }
+}
+
+/// Which records to list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Selection {
+    /// Every one.
+    All,
+    /// Those with a picture that nobody has reviewed.
+    Unreviewed,
+    /// Those with a picture that somebody has reviewed.
+    Reviewed,
+}
+
+/// The history in a data folder.
+pub struct History {
+    /// `None` until there is a verdict to keep.
+    database: Option<Database>,
+}
+
+impl History {
+    /// Opens the history in `folder` for reading. A station that has given no verdict has an empty one.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE_NAME);
+        Ok(Self { database: path.exists().then(|| Database::open(&path, &schema::FORMAT)).transpose()? })
+    }
+
+    /// Up to `limit` records, newest first, from before the id `before`. Their ids are as they were at the time.
+    pub fn records(&self, selection: Selection, before: Option<i64>, limit: u32) -> Result<Vec<Record>> {
+        let Some(database) = &self.database else { return Ok(Vec::new()) };
+        let (tables, condition) = match selection {
+            Selection::All => ("verdicts LEFT JOIN pictures", "id < ? ORDER BY id"),
+            Selection::Unreviewed => {
+                ("pictures CROSS JOIN verdicts", "review IS NULL AND verdict_id < ? ORDER BY verdict_id")
+            }
+            Selection::Reviewed => {
+                ("pictures CROSS JOIN verdicts", "review NOT NULL AND verdict_id < ? ORDER BY verdict_id")
+            }
+        };
+        let sql = format!(
+            "SELECT id, time, program, verdict, reason IS NULL, reason, nearest, nearest_id, nearest_view, score, error,
+                    verdict_id NOT NULL, review, review_class, nearest_mark, review_mark
+             FROM {tables} ON verdict_id = id WHERE {condition} DESC LIMIT ?"
+        );
+        database.rows(&sql, params![before.unwrap_or(i64::MAX), limit], |row| {
+            Ok(Record {
+                id: row.get(0)?,
+                time: row.get(1)?,
+                program: row.get(2)?,
+                verdict: row.get(3)?,
+                passed: row.get(4)?,
+                reason: row.get(5)?,
+                nearest: row.get(6)?,
+                nearest_id: row.get(7)?,
+                nearest_view: row.get(8)?,
+                score: row.get(9)?,
+                error: row.get(10)?,
+                has_picture: row.get(11)?,
+                review: row.get(12)?,
+                review_class: row.get(13)?,
+                marks: [row.get(14)?, row.get(15)?],
+            })
+        })
+    }
+
+    /// A record's close-up of its part, as JPEG.
+    pub fn picture(&self, id: i64) -> Result<Vec<u8>> {
+        let sql = "SELECT close_up FROM pictures WHERE verdict_id = ?";
+        self.database(id)?.row(sql, [id], |row| row.get(0))?.ok_or(no_picture(id))
+    }
+
+    /// A record's picture as a view, unless it has been taught already.
+    pub(crate) fn untaught_view(&self, id: i64) -> Result<View> {
+        let database = self.database(id)?;
+        let sql = format!(
+            "SELECT {}, review_class FROM pictures JOIN verdicts ON id = verdict_id WHERE id = ?",
+            View::COLUMNS
+        );
+        match database.row(&sql, [id], |row| Ok((View::read(row)?, row.get::<_, Option<i64>>("review_class")?)))? {
+            None => Err(no_picture(id)),
+            Some((_, Some(_))) => Err(Error::Refused(format!("the picture of verdict {id} has been taught already"))),
+            Some((view, None)) => view.map_err(|fault| database.fault(format!("picture {id} is damaged: {fault}"))),
+        }
+    }
+
+    fn database(&self, id: i64) -> Result<&Database> {
+        self.database.as_ref().ok_or(no_picture(id))
+    }
+}
+
+fn no_picture(id: i64) -> Error {
+    Error::NoSuchId { noun: "pictured verdict", id }
+}

@@ -1,0 +1,47 @@
+//! The history file, `history.sqlite3`. It is apart from the library, so that its churn cannot endanger the views.
+
+use crate::store::database::Format;
+
+pub(crate) const FILE_NAME: &str = "history.sqlite3";
+
+pub(super) static FORMAT: Format = Format {
+    noun: "history",
+    application_id: 0x5477_4869, // "TwHi"
+    version: 1,
+    tables: TABLES,
+    remedy: "a running station sets it aside and begins another",
+};
+
+const TABLES: &str = "
+    CREATE TABLE verdicts (
+        id           INTEGER PRIMARY KEY AUTOINCREMENT, -- gives the order, since a board's clock may start in 1970
+        time         INTEGER NOT NULL, -- milliseconds since 1970
+        program      INTEGER NOT NULL,
+        verdict      TEXT NOT NULL,
+        reason       TEXT, -- why it was rejected; NULL if it passed
+        nearest      TEXT,
+        nearest_id   INTEGER,
+        nearest_mark INTEGER, -- that class's mark, since a restore may give its id to another
+        nearest_view INTEGER,
+        score        REAL,
+        error        TEXT,
+        review       TEXT, -- 'taught' or 'confirmed'
+        review_class INTEGER,
+        review_mark  INTEGER
+    ) STRICT;
+    -- As a view in the library, but JPEG.
+    CREATE TABLE pictures (
+        verdict_id      INTEGER PRIMARY KEY REFERENCES verdicts ON DELETE CASCADE,
+        source_width    INTEGER NOT NULL,
+        source_height   INTEGER NOT NULL,
+        source_diameter REAL NOT NULL,
+        is_crop         INTEGER NOT NULL,
+        is_cut_off      INTEGER NOT NULL,
+        camera          TEXT,
+        centre_x        REAL NOT NULL,
+        centre_y        REAL NOT NULL,
+        diameter        REAL NOT NULL,
+        close_up        BLOB NOT NULL,
+        scene           BLOB NOT NULL
+    ) STRICT;
+";

@@ -1,0 +1,178 @@
+//! Adding to the history, and keeping it within its cap.
+
+use std::{fs, path::Path};
+
+use image::codecs::jpeg::JpegEncoder;
+use rusqlite::{Connection, params};
+
+use super::{FILE_NAME, History, schema};
+use crate::{
+    base::{Error, Inspection, Result},
+    store::{database::Database, library::View},
+    vision::picture::Picture,
+};
+
+/// High, since review may make the picture a view.
+const JPEG_QUALITY: u8 = 92;
+/// Verdicts give way to pictures until they fill no more than this share of the cap.
+const VERDICTS_SHARE: f64 = 0.5;
+/// The history leaves this much of the disk free, for teaching and for its own journal.
+const RESERVE: u64 = 48 << 20;
+const MIN_CAP: u64 = 1 << 20;
+const PRUNED_VERDICTS: i64 = 200;
+
+/// A verdict on its way to the disk.
+pub(crate) struct Entry {
+    pub inspection: Inspection,
+    /// The nearest class's.
+    pub mark: Option<i64>,
+    pub view: Option<View>,
+}
+
+impl History {
+    /// Stores the entries in one transaction, making the file if there is none, and drops the oldest beyond `cap` bytes.
+    pub(crate) fn append(&mut self, folder: &Path, entries: &[Entry], cap: u64) -> Result<()> {
+        let database = match self.database.take().filter(|database| database.path.exists()) {
+            Some(database) => database,
+            None => Database::open_or_create(&folder.join(FILE_NAME), &schema::FORMAT)?,
+        };
+        let database = self.database.insert(database);
+        database.follow_replacement()?;
+        let cap = cap.min(room(&database.path).unwrap_or(cap).max(MIN_CAP));
+        database.write(|transaction| {
+            for entry in entries {
+                insert(transaction, entry)?;
+                // As it goes, since a file keeps the largest size that it has had.
+                if entry.view.is_some() || entry.inspection.number % 64 == 0 {
+                    prune(transaction, cap)?;
+                }
+            }
+            Ok(prune(transaction, cap)?)
+        })
+    }
+
+    /// Keeps a damaged file under another name, in place of any before it, which makes room for a new one.
+    pub(crate) fn set_aside(folder: &Path) -> Result<()> {
+        let path = folder.join(FILE_NAME);
+        fs::rename(&path, path.with_extension("damaged")).map_err(|error| Error::file(&path, error))
+    }
+
+    /// `taught_as` is a class's id and its mark.
+    pub(crate) fn mark_reviewed(&mut self, id: i64, taught_as: Option<(i64, i64)>) -> Result<()> {
+        let review = if taught_as.is_some() { "taught" } else { "confirmed" };
+        let database = self.database.as_mut().ok_or(super::no_picture(id))?;
+        let sql = "UPDATE verdicts SET review = ?, review_class = ?, review_mark = ? WHERE id = ?";
+        let (class, mark) = taught_as.unzip();
+        database.write(|transaction| Ok(transaction.execute(sql, params![review, class, mark, id]).map(drop)?))
+    }
+}
+
+/// The size that the file may grow to on its disk.
+#[cfg(unix)]
+fn room(path: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(path).ok().filter(|disk| disk.f_blocks > 0)?;
+    Some(path.metadata().ok()?.len() + disk.f_bavail.saturating_mul(disk.f_frsize).saturating_sub(RESERVE))
+}
+
+#[cfg(not(unix))]
+fn room(_: &Path) -> Option<u64> {
+    Some(u64::MAX - RESERVE)
+}
+
+fn insert(connection: &Connection, Entry { inspection, mark, view }: &Entry) -> rusqlite::Result<()> {
+    let main = &inspection.answer.main;
+    let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
+                                     nearest_mark)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let id = connection.prepare_cached(sql)?.insert(params![
+        inspection.time,
+        inspection.program,
+        main.verdict.name(),
+        inspection.reason.map(|reason| reason.name()),
+        main.nearest,
+        main.nearest_id,
+        main.nearest_view,
+        main.score,
+        inspection.answer.error,
+        mark,
+    ])?;
+    let Some(view) = view else { return Ok(()) };
+    let (Some(close_up), Some(scene)) = (jpeg(&view.close_up), jpeg(&view.scene)) else { return Ok(()) };
+    view.insert(connection, "pictures", [close_up, scene], &[("verdict_id", &id)]).map(drop)
+}
+
+fn jpeg(picture: &Picture) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode_image(picture).ok()?;
+    Some(bytes)
+}
+
+/// Drops the oldest pictures while they fill their share, and otherwise the oldest verdicts.
+fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
+    let number = |sql: &str| connection.prepare_cached(sql)?.query_row([], |row| row.get::<_, f64>(0));
+    let used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+    // Room for what comes before the next call.
+    let limit = cap as f64 - 256.0 * 1024.0;
+    // A verdict takes about 70 bytes beside its texts; the latest stands for all.
+    let verdict_bytes =
+        "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1) * (70 + length(coalesce(nearest, '')))
+                                          FROM verdicts ORDER BY id DESC LIMIT 1), 0)";
+    let drop_picture = "DELETE FROM pictures WHERE verdict_id = (SELECT min(verdict_id) FROM pictures)";
+    let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";
+    while number(used)? > limit {
+        let has_dropped_picture =
+            number(verdict_bytes)? < VERDICTS_SHARE * limit && connection.execute(drop_picture, [])? > 0;
+        if !has_dropped_picture && connection.execute(drop_verdicts, [PRUNED_VERDICTS])? == 0 {
+            break;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+    use super::*;
+    use crate::{
+        base::{Answer, Rejection},
+        model::Model,
+        store::history::Selection,
+        vision::locate::Region,
+    };
+
+    #[test]
+    fn the_cap_holds_and_old_pictures_go_before_old_verdicts() {
+        let (folder, cap) = (tempfile::tempdir().unwrap(), 1 << 20);
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let noise = Picture::from_fn(100, 100, |_, _| image::Rgb(random.random()));
+        let input = Model::built_in().unwrap().metadata().input;
+        let entry = |number: u64, is_pictured: bool| Entry {
+            inspection: Inspection::of(
+                number,
+                String::new(),
+                Answer::of(Vec::new()),
+                Some(Rejection::Verdict),
+                0,
+                None,
+            ),
+            mark: None,
+            view: is_pictured.then(|| View::cut(&noise, &Region::whole(&noise), &input)),
+        };
+        let mut history = History::open(folder.path()).unwrap();
+        let mut add = |count: u64, every: u64| {
+            history.append(folder.path(), &Vec::from_iter((1..=count).map(|n| entry(n, n % every == 0))), cap).unwrap();
+            assert!(folder.path().join(FILE_NAME).metadata().unwrap().len() <= cap);
+            history.records(Selection::All, None, u32::MAX).unwrap()
+        };
+        let records = add(100, 1);
+        let pictured = records.iter().take_while(|record| record.has_picture).count();
+        assert!(records.len() == 100 && (10..50).contains(&pictured), "{pictured}");
+        assert!(records[pictured..].iter().all(|record| !record.has_picture));
+
+        let records = add(40_000, 1000);
+        assert!((5_000..30_000).contains(&records.len()), "{}", records.len());
+        assert_eq!((records[0].id, records[0].has_picture), (40_100, true));
+        assert!(records.windows(2).all(|pair| pair[0].id == pair[1].id + 1));
+    }
+}

@@ -1,0 +1,143 @@
+//! One file each way.
+
+use std::{fs, io, path::Path};
+
+use rusqlite::{Connection, params_from_iter, types::Value};
+
+use super::{Library, schema};
+use crate::{
+    base::{Error, Result, durable},
+    store::{database, database::Database},
+};
+
+/// What a restore replaces is kept under this name in the data folder, until the next restore.
+const REPLACED_FILE_NAME: &str = "before-restore.backup";
+/// In an order that their references allow. The log and the lock stay the station's own.
+const RESTORED_TABLES: [&str; 8] =
+    ["classes", "views", "embeddings", "rescales", "rescaled", "calibrations", "programs", "accepted"];
+
+impl Library {
+    /// Writes the whole library to one file, which appears whole or not at all.
+    /// It replaces an earlier backup there, but no other file.
+    pub fn backup(&self, file: &Path) -> Result<()> {
+        let is_library = |file: &Path| file.file_name().is_some_and(|name| name == schema::FILE_NAME);
+        if !database::is_missing(file) && (is_library(file) || Database::open(file, &schema::FORMAT).is_err()) {
+            return Err(Error::file(file, "this exists and is no backup, so it is not replaced"));
+        }
+        self.copy_to(file, true)
+    }
+
+    /// Replaces all but the log and the lock with a backup's, all at once. A bad backup changes nothing.
+    pub fn restore(&mut self, file: &Path) -> Result<()> {
+        let backup = open_backup(file)?;
+        if backup.database.file == self.database.file {
+            return Err(Error::BadBackup("it is the library itself".to_owned()));
+        }
+        let replaced = self.folder().join(REPLACED_FILE_NAME);
+        // Staged under another name, since the backup may be that very file.
+        let staged = durable::draft_beside(&replaced).map_err(|error| self.database.fault(error))?.into_temp_path();
+        self.copy_to(&staged, false)?;
+        self.take_contents(&backup)?;
+        drop(backup);
+        let kept = staged.persist(&replaced).map_err(|failure| failure.error);
+        kept.and_then(|()| durable::sync_folder_of(&replaced)).map_err(|error| Error::file(&replaced, error))
+    }
+
+    /// Like [`Self::restore`], but the library in `folder` may be damaged or gone. A damaged one is kept beside the new.
+    pub fn recover(folder: &Path, file: &Path) -> Result<()> {
+        let backup = open_backup(file)?;
+        match Self::open(folder).and_then(|library| library.check().map(|()| library)) {
+            Ok(mut library) => return library.restore(file),
+            Err(Error::Damaged { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        let workshop = tempfile::tempdir_in(folder).map_err(|error| Error::file(folder, error))?;
+        fs::File::open(&workshop).iter().for_each(|workshop| durable::give_to_owner_of(workshop, folder));
+        let mut new = Self::open(workshop.path())?;
+        new.take_contents(&backup)?;
+        new.set_locked(Self::open_existing(folder).and_then(|old| old.is_locked()).or_else(|_| backup.is_locked())?)?;
+        drop(new);
+        let path = folder.join(schema::FILE_NAME);
+        swap_in(&workshop.path().join(schema::FILE_NAME), &path).map_err(|error| Error::file(path, error))
+    }
+
+    fn copy_to(&self, file: &Path, must_be_sound: bool) -> Result<()> {
+        let refuse = |error: io::Error| Error::file(file, error);
+        let draft = durable::draft_beside(file).map_err(refuse)?;
+        let draft_path = std::path::absolute(draft.path()).map_err(refuse)?;
+        let copied =
+            self.database.connection.backup(rusqlite::MAIN_DB, &draft_path, None::<fn(rusqlite::backup::Progress)>);
+        copied.map_err(|error| Error::file(file, format!("the library cannot be copied there: {error}")))?;
+        // A backup of damage would be found out only when it is needed, and would replace a sound one.
+        if must_be_sound {
+            let checked = Database::open(&draft_path, &schema::FORMAT).and_then(|copy| Self::new(copy).check());
+            checked.map_err(|error| match error {
+                Error::Damaged { finding, .. } => self.database.damage(finding),
+                error => error,
+            })?;
+        }
+        durable::commit(draft, file).map_err(refuse)
+    }
+
+    fn take_contents(&mut self, backup: &Self) -> Result<()> {
+        // The file may be another station's live library.
+        backup.at_one_moment(|backup| {
+            let (program, classes) = (backup.active_program()?.id, backup.classes()?.len());
+            self.edit(|change| {
+                change.execute_batch("PRAGMA defer_foreign_keys = ON")?;
+                RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
+                RESTORED_TABLES.iter().try_for_each(|table| copy_table(&backup.database.connection, change, table))?;
+                change.execute("UPDATE station SET program_id = ?", [program])?;
+                Ok(change.log("restore", "", &format!("classes: {classes}"))?)
+            })
+        })
+    }
+}
+
+fn open_backup(file: &Path) -> Result<Library> {
+    if !file.metadata().map_err(|error| Error::file(file, error))?.is_file() {
+        return Err(Error::BadBackup("it is not a file".to_owned()));
+    }
+    let checked = Database::open(file, &schema::FORMAT).map(Library::new).and_then(|backup| {
+        // A view or a trigger in a table's place could run for ever.
+        let sql = "SELECT 1 FROM sqlite_schema WHERE type NOT IN ('table', 'index') OR sql LIKE 'CREATE VIRTUAL%'";
+        if backup.database.row(sql, [], |_| Ok(()))?.is_some()
+            || backup.programs()?.iter().all(|program| program.id != 0)
+        {
+            return Err(backup.database.damage("its tables are not a library's"));
+        }
+        backup.check().map(|()| backup)
+    });
+    checked.map_err(|error| match error {
+        Error::Damaged { finding: reason, .. } | Error::Storage { reason, .. } => Error::BadBackup(reason),
+        error => error,
+    })
+}
+
+fn copy_table(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<()> {
+    let mut select = from.prepare(&format!("SELECT * FROM {table}"))?;
+    let columns = select.column_count();
+    let mut insert = to.prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns].join(", ")))?;
+    let mut rows = select.query([])?;
+    while let Some(row) = rows.next()? {
+        let values: rusqlite::Result<Vec<Value>> = (0..columns).map(|column| row.get(column)).collect();
+        insert.execute(params_from_iter(values?))?;
+    }
+    Ok(())
+}
+
+/// At no moment is the library's name free, so a power cut cannot leave room for an empty one.
+fn swap_in(new: &Path, path: &Path) -> io::Result<()> {
+    let aside = database::name_for_damaged(path);
+    if !database::is_missing(path) {
+        fs::hard_link(path, &aside).or_else(|_| fs::copy(path, &aside).map(drop))?;
+    }
+    // SQLite would play the old file's journal into the new one.
+    let journal = |path: &Path| [path.as_os_str(), "-journal".as_ref()].join("".as_ref());
+    if Path::new(&journal(path)).exists() {
+        fs::rename(journal(path), journal(&aside))?;
+        durable::sync_folder_of(path)?;
+    }
+    fs::rename(new, path)?;
+    durable::sync_folder_of(path)
+}

@@ -1,0 +1,102 @@
+use std::collections::BTreeMap;
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::Serialize;
+
+use super::{Library, canonical_name};
+use crate::base::{Error, Result};
+
+const SELECT: &str = "SELECT id, name, (SELECT count(*) FROM views WHERE class_id = classes.id) FROM classes";
+
+/// A class as the library lists it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Class {
+    /// Stays the same through renaming and restoring, and this library never gives it to another class.
+    pub id: i64,
+    /// What it was taught as.
+    pub name: String,
+    /// How many reference pictures it has.
+    pub views: u32,
+}
+
+impl Library {
+    /// Every class, oldest first.
+    pub fn classes(&self) -> Result<Vec<Class>> {
+        self.database.rows(&format!("{SELECT} ORDER BY id"), [], read)
+    }
+
+    /// The class with this id.
+    pub fn class(&self, id: i64) -> Result<Class> {
+        let class = by_id(&self.database.connection, id).map_err(|error| self.database.explain(&error))?;
+        class.ok_or(Error::NoSuchId { noun: "class", id })
+    }
+
+    /// The class with this name.
+    pub fn class_named(&self, name: &str) -> Result<Class> {
+        let name = canonical_name(name)?;
+        let class = by_name(&self.database.connection, &name).map_err(|error| self.database.explain(&error))?;
+        class.ok_or(Error::NoSuchClass(name))
+    }
+
+    /// By id, the number that tells each class from one that had its id before a restore.
+    pub(crate) fn class_marks(&self) -> Result<BTreeMap<i64, i64>> {
+        Ok(self.database.rows("SELECT id, mark FROM classes", [], |row| row.try_into())?.into_iter().collect())
+    }
+
+    pub(crate) fn class_mark(&self, id: i64) -> Result<Option<i64>> {
+        self.database.row("SELECT mark FROM classes WHERE id = ?", [id], |row| row.get(0))
+    }
+
+    /// Gives a class a name that no other has.
+    pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
+        let (old, new) = (canonical_name(old)?, canonical_name(new)?);
+        self.edit(|change| {
+            let class = by_name(change, &old)?.ok_or(Error::NoSuchClass(old))?;
+            if by_name(change, &new)?.is_some_and(|holder| holder.id != class.id) {
+                return Err(Error::NameTaken(new).into());
+            }
+            change.execute("UPDATE classes SET name = ? WHERE id = ?", params![new, class.id])?;
+            Ok(change.log("rename", &class.name, &format!("to {new}"))?)
+        })
+    }
+
+    /// Removes a class and its views.
+    pub fn remove(&mut self, name: &str) -> Result<()> {
+        let name = canonical_name(name)?;
+        self.edit(|change| {
+            let class = by_name(change, &name)?.ok_or(Error::NoSuchClass(name))?;
+            change.execute("DELETE FROM classes WHERE id = ?", [class.id])?;
+            Ok(change.log("remove", &class.name, &format!("views: {}", class.views))?)
+        })
+    }
+}
+
+fn read(row: &Row) -> rusqlite::Result<Class> {
+    Ok(Class { id: row.get(0)?, name: row.get(1)?, views: row.get(2)? })
+}
+
+pub(super) fn by_id(connection: &Connection, id: i64) -> rusqlite::Result<Option<Class>> {
+    connection.query_row(&format!("{SELECT} WHERE id = ?"), [id], read).optional()
+}
+
+pub(super) fn by_name(connection: &Connection, name: &str) -> rusqlite::Result<Option<Class>> {
+    connection.query_row(&format!("{SELECT} WHERE name = ?"), [name], read).optional()
+}
+
+/// Makes a class. One without a name is called `part-` and its id, or the next number that is free.
+pub(super) fn insert(connection: &Connection, name: Option<&str>) -> rusqlite::Result<Class> {
+    let name = match name {
+        Some(name) => name.to_owned(),
+        None => {
+            let sql = "SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'classes'";
+            let mut number: i64 = connection.query_row(sql, [], |row| row.get(0))?;
+            while by_name(connection, &format!("part-{number}"))?.is_some() {
+                number += 1;
+            }
+            format!("part-{number}")
+        }
+    };
+    let id = connection.prepare("INSERT INTO classes (name, mark) VALUES (?, random())")?.insert([&name])?;
+    Ok(Class { id, name, views: 0 })
+}

@@ -1,0 +1,140 @@
+//! The classes, their views and the programs, on flash.
+
+mod backup;
+mod blob;
+mod calibrations;
+mod captures;
+mod changes;
+mod classes;
+mod name;
+mod programs;
+mod references;
+mod schema;
+mod view;
+mod views;
+
+use std::{cell::Cell, path::Path};
+
+pub(crate) use blob::{Fingerprint, fingerprint};
+pub(crate) use calibrations::FoundThreshold;
+pub(crate) use captures::{Capture, Captures, Correction, Geometry};
+pub use changes::Change;
+use changes::Logged;
+pub use classes::Class;
+pub(crate) use name::canonical as canonical_name;
+pub use programs::Program;
+pub(crate) use references::Reference;
+pub(crate) use view::{View, is_crop};
+pub(crate) use views::Target;
+pub use views::ViewInfo;
+
+use crate::{
+    base::{Error, Result},
+    store::{
+        database,
+        database::{Abort, Database, FileId},
+        history,
+    },
+};
+
+/// The library in a data folder. Each change is logged and on the disk before its call returns,
+/// and several processes may have the same library open.
+pub struct Library {
+    database: Database,
+    origin: &'static str,
+    /// Counts this connection's changes, but for added views, which their maker knows of.
+    edits: u64,
+    /// The file and its last change when the references were last read.
+    listed: Cell<(FileId, i64)>,
+}
+
+/// Differs whenever the library has to be read again.
+pub(crate) type Revision = (FileId, i64, u64);
+
+impl Library {
+    /// Opens the library in `folder`, creating both when missing. A damaged one is an error, and is left as it is.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(schema::FILE_NAME);
+        if database::is_missing(&path) && folder.join(history::FILE_NAME).exists() {
+            let finding = format!(
+                "it is gone, though the folder has run a line; to start afresh, delete {} too",
+                history::FILE_NAME
+            );
+            return Err(schema::FORMAT.damage(&path, finding));
+        }
+        Database::open_or_create(&path, &schema::FORMAT).map(Self::new)
+    }
+
+    /// Like [`Self::open`], but a missing library is an error.
+    pub fn open_existing(folder: &Path) -> Result<Self> {
+        let path = folder.join(schema::FILE_NAME);
+        if database::is_missing(&path) {
+            return Err(Error::file(folder, "there is no library in this folder"));
+        }
+        Database::open(&path, &schema::FORMAT).map(Self::new)
+    }
+
+    fn new(database: Database) -> Self {
+        Self { database, origin: "command line", edits: 0, listed: Cell::default() }
+    }
+
+    /// The data folder.
+    pub fn folder(&self) -> &Path {
+        self.database.path.parent().unwrap_or(Path::new("/"))
+    }
+
+    /// Reads every page and every picture, and names the first damage found.
+    pub fn check(&self) -> Result<()> {
+        self.database.check()?;
+        self.active_program()?;
+        self.programs()?;
+        self.calibrations()?;
+        self.captures()?;
+        for class in self.classes()? {
+            if canonical_name(&class.name).ok().as_ref() != Some(&class.name) {
+                return Err(self.database.damage(format!("{:?} is no class name", class.name)));
+            }
+            self.views(class.id)?.iter().try_for_each(|view| self.view(view.id).map(drop))?;
+        }
+        Ok(())
+    }
+
+    /// Names who makes the changes from now on, for the log.
+    pub(crate) fn set_origin(&mut self, origin: &'static str) {
+        self.origin = origin;
+    }
+
+    /// Also moves on to the new file, if the library has been replaced by a copy.
+    pub(crate) fn revision(&mut self) -> Result<Revision> {
+        self.database.follow_replacement()?;
+        let outside = self.database.row("PRAGMA data_version", [], |row| row.get(0))?;
+        Ok((self.database.file, outside.unwrap_or_default(), self.edits))
+    }
+
+    /// Why the disk keeps this very file from being read, as when it turns read-only in the middle of a commit.
+    /// No other program can change the library then either.
+    pub(crate) fn obstruction(&mut self) -> Option<Error> {
+        self.revision().err().filter(|error| matches!(error, Error::Storage { .. }) && self.database.is_in_place())
+    }
+
+    /// Runs several reads that no change can come between.
+    pub(crate) fn at_one_moment<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let _snapshot =
+            self.database.connection.unchecked_transaction().map_err(|error| self.database.explain(&error))?;
+        read(self)
+    }
+
+    fn edit<T>(&mut self, change: impl FnOnce(&Logged) -> Result<T, Abort>) -> Result<T> {
+        let value = self.append(change)?;
+        self.edits += 1;
+        Ok(value)
+    }
+
+    fn append<T>(&mut self, change: impl FnOnce(&Logged) -> Result<T, Abort>) -> Result<T> {
+        self.database.follow_replacement()?;
+        // A new connection counts other programs' changes afresh.
+        self.edits += u64::from(self.database.regain_writing()?);
+        let origin = self.origin;
+        self.database.write(|transaction| change(&Logged { transaction, origin }))
+    }
+}

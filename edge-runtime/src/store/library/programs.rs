@@ -1,0 +1,154 @@
+//! Programs, which say what passes, and the switches that a station remembers.
+
+use std::collections::BTreeSet;
+
+use rusqlite::{Connection, OptionalExtension, params, types::Type};
+use serde::Serialize;
+
+use super::{Library, canonical_name, classes};
+use crate::{
+    base::{Error, Lock, Result},
+    settings::Tuning,
+    store::database::Abort,
+};
+
+/// One product's set-up. Matching uses the whole library; the program only says which classes pass.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Program {
+    /// The number that a PLC selects it by. 0 is `all`, which every library has.
+    pub id: i64,
+    /// Its name.
+    pub name: String,
+    /// The ids of the classes that pass. `None` for program 0, which passes every class.
+    pub accepts: Option<BTreeSet<i64>>,
+    /// What it sets in place of the settings file.
+    pub tuning: Tuning,
+}
+
+impl Program {
+    /// Whether a part of this class passes.
+    pub fn passes(&self, class_id: i64) -> bool {
+        self.accepts.as_ref().is_none_or(|classes| classes.contains(&class_id))
+    }
+}
+
+impl Library {
+    /// Every program, by id.
+    pub fn programs(&self) -> Result<Vec<Program>> {
+        self.select_programs("")
+    }
+
+    /// The program with this name, if there is one.
+    pub fn program_named(&self, name: &str) -> Result<Option<Program>> {
+        let name = canonical_name(name)?;
+        Ok(self.programs()?.into_iter().find(|program| program.name == name))
+    }
+
+    /// The program that a station runs.
+    pub fn active_program(&self) -> Result<Program> {
+        let active = self.select_programs("WHERE id = (SELECT program_id FROM station)")?.pop();
+        active.ok_or_else(|| self.database.damage("the active program is missing"))
+    }
+
+    /// Makes a program, or with an `id` replaces that one. Program 0 keeps its name and passes every class.
+    pub fn save_program(
+        &mut self,
+        id: Option<i64>,
+        name: &str,
+        accepts: &BTreeSet<i64>,
+        tuning: Tuning,
+    ) -> Result<i64> {
+        let name = canonical_name(name)?;
+        tuning.check().map_err(Error::Refused)?;
+        let json = serde_json::to_string(&tuning).map_err(|error| self.database.fault(error))?;
+        self.edit(|change| {
+            let old_name = id.map(|id| name_of(change, id)).transpose()?;
+            let sql = "SELECT id FROM programs WHERE name = ?";
+            if change.query_row(sql, [&name], |row| row.get(0)).optional()?.is_some_and(|holder| Some(holder) != id) {
+                return Err(Error::Refused(format!("there is already a program named {name:?}")).into());
+            }
+            if id == Some(0) && (old_name.as_ref() != Some(&name) || !accepts.is_empty()) {
+                let reason = "the program \"all\" keeps its name and passes every class; make another program";
+                return Err(Error::Refused(reason.to_owned()).into());
+            }
+            let sql = "INSERT INTO programs VALUES (?1, ?2, ?3)
+                       ON CONFLICT (id) DO UPDATE SET name = ?2, tuning = ?3 RETURNING id";
+            let id: i64 = change.query_row(sql, params![id, name, json], |row| row.get(0))?;
+            change.execute("DELETE FROM accepted WHERE program_id = ?", [id])?;
+            for &class in accepts {
+                classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?;
+                change.execute("INSERT INTO accepted VALUES (?, ?)", [id, class])?;
+            }
+            let detail = if id == 0 { json.clone() } else { format!("passes the classes {accepts:?}; {json}") };
+            change.log("save-program", &name, &detail)?;
+            Ok(id)
+        })
+    }
+
+    /// Removes a program that is neither the active one nor program 0.
+    pub fn remove_program(&mut self, id: i64) -> Result<()> {
+        self.edit(|change| {
+            let name = name_of(change, id)?;
+            let sql = "DELETE FROM programs WHERE id = ? AND id NOT IN (0, (SELECT program_id FROM station))";
+            if change.execute(sql, [id])? == 0 {
+                let why = if id == 0 { "is part of every library" } else { "is running; switch to another first" };
+                return Err(Error::Refused(format!("the program {name:?} {why}")).into());
+            }
+            Ok(change.log("remove-program", &name, "")?)
+        })
+    }
+
+    /// Makes a program the active one. A running station follows.
+    pub fn switch_program(&mut self, id: i64) -> Result<()> {
+        // A PLC may write the same number on every cycle.
+        if self.active_program()?.id == id {
+            return Ok(());
+        }
+        self.edit(|change| {
+            let name = name_of(change, id)?;
+            change.execute("UPDATE station SET program_id = ?", [id])?;
+            Ok(change.log("switch-program", &name, "")?)
+        })
+    }
+
+    pub(crate) fn is_locked(&self) -> Result<bool> {
+        Ok(self.database.row("SELECT is_locked FROM station", [], |row| row.get(0))?.unwrap_or(true))
+    }
+
+    /// Sets the stored switch that locks teaching at the station. Elsewhere it stops only calibrating and rescaling.
+    pub fn set_locked(&mut self, is_locked: bool) -> Result<()> {
+        if self.is_locked()? == is_locked {
+            return Ok(());
+        }
+        self.edit(|change| {
+            change.execute("UPDATE station SET is_locked = ?", [is_locked])?;
+            Ok(change.log(if is_locked { "lock" } else { "unlock" }, "", "")?)
+        })
+    }
+
+    fn select_programs(&self, condition: &str) -> Result<Vec<Program>> {
+        let sql = format!(
+            "SELECT id, name, tuning, (SELECT json_group_array(class_id) FROM accepted WHERE program_id = id)
+             FROM programs {condition} ORDER BY id"
+        );
+        self.database.rows(&sql, [], |row| {
+            let (id, name, tuning, accepts): (i64, String, String, String) = row.try_into()?;
+            let unreadable = |reason: String| rusqlite::Error::FromSqlConversionFailure(2, Type::Text, reason.into());
+            let tuning: Tuning = serde_json::from_str(&tuning).map_err(|error| unreadable(error.to_string()))?;
+            tuning.check().map_err(unreadable)?;
+            let accepts = serde_json::from_str(&accepts).map_err(|error| unreadable(error.to_string()))?;
+            Ok(Program { id, name, accepts: (id != 0).then_some(accepts), tuning })
+        })
+    }
+}
+
+pub(super) fn require_unlocked(connection: &Connection) -> Result<(), Abort> {
+    let is_locked: bool = connection.query_row("SELECT is_locked FROM station", [], |row| row.get(0))?;
+    if is_locked { Err(Error::Locked(Lock::Switch).into()) } else { Ok(()) }
+}
+
+fn name_of(connection: &Connection, id: i64) -> Result<String, Abort> {
+    let name = connection.query_row("SELECT name FROM programs WHERE id = ?", [id], |row| row.get(0)).optional()?;
+    Ok(name.ok_or(Error::NoSuchId { noun: "program", id })?)
+}

@@ -1,0 +1,93 @@
+//! The library file, `library.sqlite3`. A backup is a file of the same format.
+
+use crate::store::database::Format;
+
+pub(super) const FILE_NAME: &str = "library.sqlite3";
+
+pub(super) static FORMAT: Format = Format {
+    noun: "library",
+    application_id: 0x5477_4c62, // "TwLb"
+    version: 1,
+    tables: TABLES,
+    remedy: "`edge-runtime restore` brings back a backup",
+};
+
+const TABLES: &str = "
+    CREATE TABLE classes (
+        id   INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused
+        name TEXT NOT NULL UNIQUE,
+        mark INTEGER NOT NULL -- random; tells it from another library's class of the same id
+    ) STRICT;
+    CREATE TABLE views (
+        id              INTEGER PRIMARY KEY AUTOINCREMENT,
+        class_id        INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+        taught_at       INTEGER NOT NULL DEFAULT (unixepoch()),
+        source_width    INTEGER NOT NULL,
+        source_height   INTEGER NOT NULL,
+        source_diameter REAL NOT NULL, -- as captured, before any rescale
+        is_crop         INTEGER NOT NULL, -- whether the part fills so much of the picture that it may be a crop
+        is_cut_off      INTEGER NOT NULL, -- whether the part touched the edge
+        camera          TEXT, -- its make, where it tells one
+        shift           REAL, -- how many times their taught size parts seemed at the time, if they seemed changed
+        centre_x        REAL NOT NULL, -- the part's circle, in the close-up's pixels
+        centre_y        REAL NOT NULL,
+        diameter        REAL NOT NULL,
+        close_up        BLOB NOT NULL, -- PNG
+        scene           BLOB NOT NULL  -- PNG
+    ) STRICT;
+    CREATE INDEX views_by_class ON views (class_id);
+    -- A cache: every row can be made again from its view.
+    CREATE TABLE embeddings (
+        view_id  INTEGER NOT NULL REFERENCES views ON DELETE CASCADE,
+        model    TEXT NOT NULL, -- the model's checksum
+        checksum BLOB NOT NULL, -- SHA-256 of features
+        features BLOB NOT NULL, -- little-endian f32: the size, then one embedding for each rotation
+        UNIQUE (view_id, model)
+    ) STRICT;
+    -- A view's size is multiplied by each of its rescales, and it has the geometry of the last.
+    CREATE TABLE rescales (
+        id          INTEGER PRIMARY KEY AUTOINCREMENT,
+        factor      REAL NOT NULL,
+        width       INTEGER, -- NULL if a crop was measured
+        height      INTEGER,
+        camera      TEXT,
+        newest_view INTEGER NOT NULL -- in the library at the time
+    ) STRICT;
+    CREATE TABLE rescaled (
+        rescale_id INTEGER NOT NULL REFERENCES rescales ON DELETE CASCADE,
+        view_id    INTEGER NOT NULL REFERENCES views ON DELETE CASCADE,
+        PRIMARY KEY (view_id, rescale_id)
+    ) STRICT;
+    -- The last one that fits the model and the treatment of size applies.
+    CREATE TABLE calibrations (
+        id           INTEGER PRIMARY KEY,
+        model        TEXT NOT NULL, -- the model's checksum
+        ignores_size INTEGER NOT NULL,
+        threshold    REAL NOT NULL
+    ) STRICT;
+    CREATE TABLE programs (
+        id     INTEGER PRIMARY KEY AUTOINCREMENT, -- 0 accepts every class
+        name   TEXT NOT NULL UNIQUE,
+        tuning TEXT NOT NULL -- JSON
+    ) STRICT;
+    INSERT INTO programs VALUES (0, 'all', '{}');
+    CREATE TABLE accepted (
+        program_id INTEGER NOT NULL REFERENCES programs ON DELETE CASCADE,
+        class_id   INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+        PRIMARY KEY (class_id, program_id)
+    ) STRICT;
+    -- One row.
+    CREATE TABLE station (
+        program_id INTEGER NOT NULL REFERENCES programs,
+        is_locked  INTEGER NOT NULL
+    ) STRICT;
+    INSERT INTO station VALUES (0, 0);
+    CREATE TABLE changes (
+        id      INTEGER PRIMARY KEY, -- gives the order, since a board's clock may start in 1970
+        made_at INTEGER NOT NULL DEFAULT (unixepoch()),
+        origin  TEXT NOT NULL,
+        action  TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        detail  TEXT NOT NULL
+    ) STRICT;
+";

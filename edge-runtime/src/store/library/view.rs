@@ -1,0 +1,147 @@
+use std::sync::Arc;
+
+use image::imageops::crop_imm;
+use rusqlite::{Connection, Row, ToSql, params};
+
+use crate::{
+    model::Input,
+    vision::{crop, locate::Region, picture, picture::Picture},
+};
+
+/// The close-up's side in diameters of the part. It leaves a later model room for a wider window.
+const CONTEXT: f32 = 1.5;
+const MAX_CLOSE_UP_SIDE: f32 = 384.0;
+const SCENE_SIDE: u32 = 128;
+/// A still whose part spans this share of its longer side was probably cut from a larger picture.
+const CROP_SHARE: f32 = 0.5;
+
+/// One reference picture: enough of it for any model to embed, whether that model locates parts or not.
+pub(crate) struct View {
+    /// The part and its surroundings.
+    pub close_up: Picture,
+    /// The part's centre in the close-up.
+    pub centre: [f32; 2],
+    /// The part's diameter in the close-up.
+    pub diameter: f32,
+    /// The whole picture, reduced.
+    pub scene: Picture,
+    /// The part's diameter in the source picture.
+    pub source_diameter: f32,
+    /// The source picture's width and height.
+    pub source_size: (u32, u32),
+    /// Whether those seem to be a crop's, and not a camera's.
+    pub is_crop: bool,
+    pub is_cut_off: bool,
+    pub camera: Option<Arc<str>>,
+}
+
+impl View {
+    /// Its columns, in the library and in the history.
+    pub const COLUMNS: &str =
+        "close_up, scene, centre_x, centre_y, diameter, source_diameter, source_width, source_height,
+         is_crop, is_cut_off, camera";
+
+    /// Reads a row that starts with [`Self::COLUMNS`]. The inner error says how the view is damaged.
+    pub fn read(row: &Row) -> rusqlite::Result<Result<Self, String>> {
+        let decode = |column: usize| row.get(column).map(|bytes: Vec<u8>| picture::decode_bytes(&bytes));
+        let (close_up, scene) = match (decode(0)?, decode(1)?) {
+            (Ok(close_up), Ok(scene)) => (close_up, scene),
+            (Err(fault), _) | (_, Err(fault)) => return Ok(Err(fault.to_string())),
+        };
+        let view = Self {
+            close_up,
+            scene,
+            centre: [row.get(2)?, row.get(3)?],
+            diameter: row.get(4)?,
+            source_diameter: row.get(5)?,
+            source_size: (row.get(6)?, row.get(7)?),
+            is_crop: row.get(8)?,
+            is_cut_off: row.get(9)?,
+            camera: row.get(10)?,
+        };
+        Ok(if view.is_consistent() { Ok(view) } else { Err("the part lies outside it".to_owned()) })
+    }
+
+    /// Adds a row of [`Self::COLUMNS`] and `others` to `table`, with its pictures as encoded, and returns its id.
+    pub fn insert(
+        &self,
+        connection: &Connection,
+        table: &str,
+        [close_up, scene]: [Vec<u8>; 2],
+        others: &[(&str, &dyn ToSql)],
+    ) -> rusqlite::Result<i64> {
+        let Self { centre: [x, y], diameter, source_diameter, source_size: (width, height), .. } = self;
+        let own = params![
+            close_up,
+            scene,
+            x,
+            y,
+            diameter,
+            source_diameter,
+            width,
+            height,
+            self.is_crop,
+            self.is_cut_off,
+            self.camera
+        ];
+        let (names, values): (Vec<&str>, Vec<&dyn ToSql>) = others.iter().copied().unzip();
+        let places = vec!["?"; own.len() + values.len()].join(", ");
+        let sql = format!("INSERT INTO {table} ({}, {}) VALUES ({places})", Self::COLUMNS, names.join(", "));
+        connection.prepare_cached(&sql)?.insert(&[own, &values].concat()[..])
+    }
+
+    pub fn cut(picture: &Picture, part: &Region, input: &Input) -> Self {
+        let scene_side = if input.locate { SCENE_SIDE } else { SCENE_SIDE.max(input.size) };
+        let reach = part.diameter * CONTEXT / 2.0 + 2.0;
+        let span = |centre: f32, length: u32| {
+            let from = ((centre - reach) as u32).min(length - 1);
+            (from, ((centre + reach).ceil() as u32).clamp(from + 1, length) - from)
+        };
+        let ((x, width), (y, height)) = (span(part.centre[0], picture.width()), span(part.centre[1], picture.height()));
+        let close_up = reduce(&crop_imm(picture, x, y, width, height).to_image(), MAX_CLOSE_UP_SIDE);
+        let scale = [close_up.width() as f32 / width as f32, close_up.height() as f32 / height as f32];
+        Self {
+            centre: [(part.centre[0] - x as f32) * scale[0], (part.centre[1] - y as f32) * scale[1]],
+            diameter: part.diameter * scale[usize::from(height > width)],
+            close_up,
+            scene: reduce(picture, scene_side as f32),
+            source_diameter: part.diameter,
+            source_size: picture.dimensions(),
+            is_crop: is_crop(picture, part),
+            is_cut_off: part.cut_off,
+            camera: None,
+        }
+    }
+
+    /// Whether its numbers fit its pictures, as they do unless the disk has changed them.
+    fn is_consistent(&self) -> bool {
+        let side = self.close_up.width().max(self.close_up.height()) as f32;
+        let circle = [self.centre[0], self.centre[1], self.diameter / 2.0];
+        circle.iter().all(|length| (0.0..=side).contains(length))
+            && self.source_diameter.is_normal()
+            && self.source_diameter > 0.0
+    }
+
+    /// The part in the close-up.
+    pub fn part(&self) -> Region {
+        Region { centre: self.centre, diameter: self.diameter, ..Region::whole(&self.close_up) }
+    }
+
+    /// The tower's crop, and the size that goes with it.
+    pub fn crop(&self, input: &Input) -> (Picture, f32) {
+        if input.locate {
+            return (input.crop(&self.close_up, &self.part()), self.source_diameter);
+        }
+        let size = self.source_size.0.max(self.source_size.1) as f32 / crop::WINDOW;
+        (input.crop(&self.scene, &Region::whole(&self.scene)), size)
+    }
+}
+
+/// Whether a still's resolution says nothing of its camera.
+pub(crate) fn is_crop(picture: &Picture, part: &Region) -> bool {
+    part.diameter >= CROP_SHARE * picture.width().max(picture.height()) as f32
+}
+
+fn reduce(picture: &Picture, max_side: f32) -> Picture {
+    crop::shrink(picture, max_side / picture.width().max(picture.height()) as f32)
+}

@@ -1,0 +1,5 @@
+//! What is kept on flash, in SQLite: the library and the history. It may use `base`, `settings`, `vision` and `model`.
+
+pub(crate) mod database;
+pub(crate) mod history;
+pub(crate) mod library;

@@ -1,0 +1,188 @@
+//! From a part in a picture to the tower's input.
+
+use fast_image_resize::{
+    FilterType, ResizeAlg, ResizeOptions, Resizer,
+    images::{TypedImage, TypedImageRef},
+    pixels::U8x3,
+};
+use glam::{IVec4, Mat4, Vec3, Vec4, vec4};
+use image::Rgb;
+
+use crate::{
+    base::simd::to_byte,
+    vision::{locate::Region, picture::Picture},
+};
+
+/// The side of the tower's window, in diameters of the part.
+pub(crate) const WINDOW: f32 = 1.1;
+
+/// A square around the part, `side` pixels wide. Beyond the picture its edge is repeated.
+pub(crate) fn square(picture: &Picture, region: &Region, side: u32) -> Picture {
+    let span = f64::from((region.diameter * WINDOW).max(1.0));
+    let step = span / f64::from(side);
+    // Per axis: the output pixels that lie on the picture, and the stretch of picture under them.
+    let axis = |centre: f32, length: u32| {
+        let (origin, length) = (f64::from(centre) - span / 2.0, f64::from(length));
+        let first = ((-origin / step).round() as u32).min(side - 1);
+        let end = (((length - origin) / step).round() as u32).clamp(first + 1, side);
+        let from = (origin + f64::from(first) * step).clamp(0.0, length - 0.01);
+        let to = (origin + f64::from(end) * step).clamp(from + 0.005, length);
+        (first, end - first, from, to - from)
+    };
+    let (left, width, x, source_width) = axis(region.centre[0], picture.width());
+    let (top, height, y, source_height) = axis(region.centre[1], picture.height());
+    let inside = resample(picture, [x, y, source_width, source_height], width, height);
+    if inside.dimensions() == (side, side) {
+        return inside;
+    }
+    Picture::from_fn(side, side, |x, y| {
+        *inside.get_pixel(x.saturating_sub(left).min(width - 1), y.saturating_sub(top).min(height - 1))
+    })
+}
+
+/// Fades the corners into the background's colour, which hides neighbours and makes every rotation look alike.
+pub(crate) fn round_off(square: &mut Picture) {
+    let radius = square.width() as f32 / 2.0;
+    let distance = |x: u32, y: u32| {
+        let (dx, dy) = (x as f32 + 0.5 - radius, y as f32 + 0.5 - radius);
+        (dx * dx + dy * dy).sqrt() / radius
+    };
+    let rim = square.enumerate_pixels().filter(|&(x, y, _)| (0.92..1.08).contains(&distance(x, y)));
+    let mut rim: Vec<[u8; 3]> = rim.map(|(_, _, pixel)| pixel.0).collect();
+    if rim.is_empty() {
+        return;
+    }
+    let middle = rim.len() / 2;
+    let background = [0, 1, 2].map(|channel| rim.select_nth_unstable_by_key(middle, |pixel| pixel[channel]).1[channel]);
+    for (x, y, pixel) in square.enumerate_pixels_mut() {
+        let fade = ((distance(x, y) - 0.94) / 0.12).clamp(0.0, 1.0);
+        if fade == 0.0 {
+            continue;
+        }
+        for (level, background) in pixel.0.iter_mut().zip(background) {
+            *level = (f32::from(*level) * (1.0 - fade) + f32::from(background) * fade + 0.5) as u8;
+        }
+    }
+}
+
+/// Turns a square about its centre. imageproc's bicubic warp does the same, but takes as long as the tower.
+pub(crate) fn rotate(square: &Picture, radians: f32) -> Picture {
+    let (sin, cos) = radians.sin_cos();
+    let middle = (square.width() as f32 - 1.0) / 2.0;
+    let (side, last) = (square.width() as usize, square.width().saturating_sub(1) as i32);
+    let pixels: Vec<Vec4> = square.pixels().map(|pixel| Vec3::from(pixel.0.map(f32::from)).extend(0.0)).collect();
+    // The four pixels around a place, with Catmull and Rom's weights.
+    let around = |place: f32| {
+        // Casting rounds toward zero, so the place is moved to where that is down.
+        let before = (place + side as f32) as i32 - side as i32;
+        let t = place - before as f32;
+        let weights =
+            ((vec4(-0.5, 1.5, -1.5, 0.5) * t + vec4(1.0, -2.5, 2.0, -0.5)) * t + vec4(-0.5, 0.0, 0.5, 0.0)) * t;
+        ((IVec4::new(-1, 0, 1, 2) + before).clamp(IVec4::ZERO, IVec4::splat(last)), weights + Vec4::Y)
+    };
+    Picture::from_fn(square.width(), square.height(), |x, y| {
+        let (x, y) = (x as f32 - middle, y as f32 - middle);
+        let ((columns, across), (rows, down)) =
+            (around(middle + cos * x + sin * y), around(middle - sin * x + cos * y));
+        let row = |y: i32| {
+            let at = |x: i32| pixels[y as usize * side + x as usize];
+            Mat4::from_cols(at(columns.x), at(columns.y), at(columns.z), at(columns.w)) * across
+        };
+        let colour = Mat4::from_cols(row(rows.x), row(rows.y), row(rows.z), row(rows.w)) * down;
+        Rgb([to_byte(colour.x) as u8, to_byte(colour.y) as u8, to_byte(colour.z) as u8])
+    })
+}
+
+/// The picture reduced by `scale`, or a copy where `scale` is 1 or more.
+pub(crate) fn shrink(picture: &Picture, scale: f32) -> Picture {
+    if scale >= 1.0 {
+        return picture.clone();
+    }
+    let (width, height) = picture.dimensions();
+    let scaled = |length: u32| ((length as f32 * scale).round() as u32).max(1);
+    resample(picture, [0.0, 0.0, width.into(), height.into()], scaled(width), scaled(height))
+}
+
+pub(crate) fn resample(picture: &Picture, [x, y, width, height]: [f64; 4], to_width: u32, to_height: u32) -> Picture {
+    // Rounding must not push the box past the picture's edge.
+    let fit = |from: f64, span: f64, length: u32| if from + span > f64::from(length) { span - 1e-6 } else { span };
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Bilinear)).crop(
+        x,
+        y,
+        fit(x, width, picture.width()),
+        fit(y, height, picture.height()),
+    );
+    // The untyped calls would compile every pixel type, which is more code than the rest of this crate.
+    let source = TypedImageRef::<U8x3>::from_buffer(picture.width(), picture.height(), picture.as_raw())
+        .expect("a picture holds three bytes a pixel");
+    let mut output = Picture::new(to_width, to_height);
+    let mut target =
+        TypedImage::<U8x3>::from_buffer(to_width, to_height, &mut output).expect("a picture holds three bytes a pixel");
+    Resizer::new().resize_typed(&source, &mut target, &options).expect("the box lies inside the picture");
+    output
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn around(centre: [f32; 2], diameter: f32) -> Region {
+        Region { centre, diameter, ..Region::whole(&Picture::new(1, 1)) }
+    }
+
+    #[test]
+    fn a_square_is_centred_on_the_part_even_at_the_edge() {
+        let dot = |x: u32, y: u32| Rgb([if (4..8).contains(&x) && (20..24).contains(&y) { 255 } else { 0 }; 3]);
+        let cropped = square(&Picture::from_fn(100, 60, dot), &around([6.0, 22.0], 40.0 / WINDOW), 40);
+        let lit: Vec<_> = cropped.enumerate_pixels().filter(|pixel| pixel.2[0] > 127).map(|(x, y, _)| (x, y)).collect();
+        assert_eq!((lit.len(), lit[0], lit[15]), (16, (18, 18), (21, 21)));
+    }
+
+    #[test]
+    fn a_quarter_turn_moves_pixels_exactly() {
+        let picture = Picture::from_fn(8, 8, |x, y| Rgb([(x * 30) as u8, (y * 30) as u8, 9]));
+        let turned = rotate(&picture, std::f32::consts::FRAC_PI_2);
+        let expected = image::imageops::rotate90(&picture);
+        assert!(turned.iter().zip(expected.iter()).all(|(a, b)| a.abs_diff(*b) <= 1));
+    }
+
+    #[test]
+    fn any_turn_is_the_bicubic_one() {
+        let picture =
+            Picture::from_fn(21, 21, |x, y| Rgb([x * y, 37 * x, 91 * y].map(|level| 60 + (level % 130) as u8)));
+        let kernel = |gap: f64| match gap.abs() {
+            gap @ ..1.0 => 1.5 * gap.powi(3) - 2.5 * gap.powi(2) + 1.0,
+            gap @ ..2.0 => -0.5 * gap.powi(3) + 2.5 * gap.powi(2) - 4.0 * gap + 2.0,
+            _ => 0.0,
+        };
+        let (sin, cos) = 2_f64.sin_cos();
+        for (x, y, pixel) in rotate(&picture, 2.0).enumerate_pixels() {
+            let [x, y] = [x, y].map(|at| f64::from(at) - 10.0);
+            let places = (-10..31).flat_map(|row| (-10..31).map(move |column| [column, row]));
+            let term = |[column, row]: [i32; 2], channel: usize| {
+                let level = picture[(column.clamp(0, 20) as u32, row.clamp(0, 20) as u32)][channel];
+                let gaps = [10.0 + cos * x + sin * y - f64::from(column), 10.0 - sin * x + cos * y - f64::from(row)];
+                f64::from(level) * kernel(gaps[0]) * kernel(gaps[1])
+            };
+            for channel in 0..3 {
+                let exact: f64 = places.clone().map(|place| term(place, channel)).sum();
+                assert!((f64::from(pixel[channel]) - exact).abs() < 0.51, "{x}, {y}: {pixel:?} against {exact}");
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+        #[test]
+        fn any_region_of_a_plain_picture_is_plain(
+            width in 1_u32..300, height in 1_u32..300, x in 0_f32..=1.0, y in 0_f32..=1.0, diameter in 0_f32..500.0,
+        ) {
+            let picture = Picture::from_pixel(width, height, Rgb([10, 100, 200]));
+            let mut cropped = square(&picture, &around([x * width as f32, y * height as f32], diameter), 32);
+            round_off(&mut cropped);
+            prop_assert_eq!(cropped, Picture::from_pixel(32, 32, Rgb([10, 100, 200])));
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! From pixels to parts: decoding, finding, following and cropping. It may use `base` and `settings`.
+
+pub(crate) mod crop;
+mod frame;
+pub mod locate;
+pub mod picture;
+pub(crate) mod pixels;
+pub(crate) mod quality;
+pub(crate) mod watch;
+
+pub use frame::Frame;
+pub(crate) use pixels::{Layout, Pixels, Shrinker, luma};

@@ -1,0 +1,88 @@
+//! What is worth telling someone who teaches from a poor picture.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::vision::{crop, locate::Region, luma, picture::Picture};
+
+const MIN_DIAMETER: f32 = 32.0;
+const MEASURED_SIDE: u32 = 96;
+/// The steepest edges of a sharp part cross at least this share of its contrast in one measured pixel.
+const MIN_SHARPNESS: f32 = 0.16;
+/// One part's odds vary by more than this from picture to picture, so a class this near the threshold may reach it.
+const LOOK_ALIKE_ODDS: f64 = 4.0;
+
+/// A doubt about a view that was enrolled all the same. In JSON it is its message.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// Nothing stood out from the background, so the whole picture was taken.
+    NoPart,
+    /// The picture shows this many parts, and only the main one was taken.
+    SeveralParts(usize),
+    /// The part is only this many pixels across.
+    Small(u32),
+    /// The part has no sharp edge.
+    Blurred,
+    /// The part has the shape of its class's views, at this many times their size.
+    OtherSize(f32),
+    /// The part would be named as another class, or nearly.
+    LooksLike {
+        /// That class.
+        class: String,
+        /// The score against it.
+        score: f64,
+    },
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoPart => write!(f, "no part stands out (is it blurred or blank?), so the whole picture was taken"),
+            Self::SeveralParts(count) => write!(f, "{count} parts are in view; the most prominent one was taken"),
+            Self::Small(pixels) => {
+                write!(f, "the part is small: {pixels} pixels across, and {MIN_DIAMETER} are advised")
+            }
+            Self::Blurred => write!(f, "the picture is blurred"),
+            Self::OtherSize(ratio) => {
+                write!(f, "it is {ratio:.2} times the size of its class's views; if the camera has moved, rescale")
+            }
+            Self::LooksLike { class, score } => write!(f, "it looks like the class {class:?} (score {score:.3})"),
+        }
+    }
+}
+
+impl Serialize for Warning {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Whether a score against another class reaches the threshold, or is a near miss.
+pub(crate) fn is_look_alike(score: f64, threshold: f64) -> bool {
+    LOOK_ALIKE_ODDS * score * (1.0 - threshold) >= threshold * (1.0 - score)
+}
+
+pub(crate) fn check(picture: &Picture, part: &Region) -> Option<Warning> {
+    if part.diameter < MIN_DIAMETER {
+        return Some(Warning::Small(part.diameter.round() as u32));
+    }
+    // Enlarging a small part would make it look blurred.
+    let square = crop::square(picture, part, MEASURED_SIDE.min(part.diameter as u32));
+    (sharpness(&square) < MIN_SHARPNESS).then_some(Warning::Blurred)
+}
+
+fn sharpness(square: &Picture) -> f32 {
+    let level = |x: u32, y: u32| f32::from(luma(square[(x, y)].0));
+    let inner = 1..square.width();
+    let places = || inner.clone().flat_map(|y| inner.clone().map(move |x| (x, y)));
+    let slope = |(x, y)| (level(x, y) - level(x - 1, y)).hypot(level(x, y) - level(x, y - 1));
+    let quantile = |mut values: Vec<f32>, share: f32| {
+        let rank = (share * (values.len() - 1) as f32) as usize;
+        *values.select_nth_unstable_by(rank, f32::total_cmp).1
+    };
+    let levels: Vec<f32> = places().map(|(x, y)| level(x, y)).collect();
+    let contrast = quantile(levels.clone(), 0.995) - quantile(levels, 0.005);
+    quantile(places().map(slope).collect(), 0.995) / contrast.max(1.0)
+}

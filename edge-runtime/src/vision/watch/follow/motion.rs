@@ -1,0 +1,174 @@
+//! Where a part is heading, and whether a find can be that part.
+
+use glam::Vec2;
+
+use super::area::{Area, shift};
+use crate::vision::locate::Region;
+
+/// How far a part may be from where it is expected, in diameters: while its speed is uncertain, and after.
+const FIRST_REACH: f32 = 1.5;
+const REACH: f32 = 0.75;
+/// A small part of uncertain speed may also have moved this share of the view's shorter side.
+const FASTEST: f32 = 0.35;
+/// A part at rest seems to move by up to this share of the view's shorter side, and of its own diameter.
+const JITTER: (f32, f32) = (0.01, 0.03);
+/// A part that has come this share of the view's shorter side has surely moved.
+const JOURNEY: f32 = 0.1;
+const MIN_ONWARD_STEPS: u32 = 2;
+/// Diameters are alike while the logarithm of their ratio is below this.
+pub(super) const SAME_SIZE: f32 = 0.25;
+/// After a longer gap, in frames, what lies where a moving part was is the next part.
+const MAX_STOP_GAP: u32 = 2;
+
+/// What is known of the belt as a whole.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Belt {
+    /// The frames' size.
+    pub view: Vec2,
+    /// How parts last moved, in pixels a frame. It is kept through a stop.
+    pub velocity: Option<Vec2>,
+    /// How far parts have been seen to travel, in pixels.
+    pub travelled: f64,
+}
+
+/// How a part got to where it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    /// It moved as expected, so it is the same part.
+    Onward,
+    Still,
+    /// It started, stopped short, or is another part.
+    Jump,
+}
+
+pub(super) struct Motion {
+    /// In pixels a frame.
+    velocity: Option<Vec2>,
+    /// Frames since the part was last found or carried.
+    pub missed: u32,
+    /// How far it has been carried since it was last found, inside another outline.
+    carried: Vec2,
+    journey: Vec2,
+    /// How often it has moved as expected from one frame to the next.
+    onward_steps: u32,
+    /// The journey and the belt's travel when the part last moved by more than jitter.
+    rest: (Vec2, f64),
+    still_frames: u32,
+}
+
+impl Motion {
+    pub fn new(belt: &Belt) -> Self {
+        Self {
+            velocity: None,
+            missed: 0,
+            carried: Vec2::ZERO,
+            journey: Vec2::ZERO,
+            onward_steps: 0,
+            rest: (Vec2::ZERO, belt.travelled),
+            still_frames: 0,
+        }
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.still_frames > 0
+    }
+
+    /// How far the part has come, in shorter sides of the view. Glints that light up in turn do not count.
+    pub fn journey(&self, belt: &Belt) -> f32 {
+        if self.onward_steps >= MIN_ONWARD_STEPS { self.journey.length() / belt.view.min_element() } else { 0.0 }
+    }
+
+    pub fn has_never_stirred(&self) -> bool {
+        self.rest.0 == Vec2::ZERO
+    }
+
+    pub fn has_moved(&self, belt: &Belt) -> bool {
+        self.journey(belt) > JOURNEY
+    }
+
+    /// How far the belt has moved on without the part, in shorter sides of the view.
+    pub fn lag(&self, belt: &Belt) -> f32 {
+        (belt.travelled - self.rest.1) as f32 / belt.view.min_element()
+    }
+
+    /// Where the part's box is if it has moved on, and if it has stopped.
+    pub fn expected(&self, last: &Region, belt: &Belt) -> [Area; 2] {
+        [self.stride(belt), Vec2::ZERO].map(|stride| Area::of(last).moved(self.carried + stride))
+    }
+
+    /// How unlike this part's next sighting `part` is, if it can be that at all.
+    pub fn mismatch(&self, last: &Region, part: &Region, belt: &Belt) -> Option<f32> {
+        let moved = shift(last, part, belt.view) - self.carried;
+        let heading = self.velocity.filter(|_| !self.is_at_rest()).or(belt.velocity).unwrap_or_default();
+        let advance = Vec2::from(part.centre) - Vec2::from(last.centre) - self.carried;
+        // What lies wholly behind a part is the next one on the belt.
+        if -advance.dot(heading) > Area::of(last).size().dot(heading.abs()) {
+            return None;
+        }
+        let (stride, diameter) = (self.stride(belt), last.diameter.max(part.diameter));
+        let short_of = |stride: Vec2| stride * (moved.dot(stride) / stride.length_squared().max(1e-6)).clamp(0.0, 1.0);
+        let mut gap = moved.distance(stride);
+        if self.missed <= MAX_STOP_GAP {
+            // The belt may have slowed, stopped or started.
+            let others = [stride, belt.velocity.unwrap_or_default() * self.frames()].map(short_of);
+            gap = others.into_iter().fold(gap, |gap, other| gap.min(moved.distance(other) + 0.15 * diameter));
+        }
+        let is_whole = !last.cut_off && !part.cut_off;
+        let growth = if is_whole { growth(last, part) } else { 0.1 };
+        let is_speed_known = self.velocity.is_some() && !self.is_at_rest();
+        let mut reach = diameter * if is_speed_known && !last.cut_off { REACH } else { FIRST_REACH };
+        if !is_speed_known && self.missed == 0 && growth < SAME_SIZE && (last.cut_off || !part.cut_off) {
+            reach = reach.max(FASTEST * belt.view.min_element());
+        }
+        (gap <= reach).then_some(gap / diameter + growth)
+    }
+
+    pub fn follow(&mut self, last: &Region, part: &Region, belt: &mut Belt) -> Step {
+        let moved = shift(last, part, belt.view) - std::mem::take(&mut self.carried);
+        let jitter = JITTER.0 * belt.view.min_element() + JITTER.1 * part.diameter;
+        let expected = self.velocity.map(|velocity| velocity * self.frames());
+        let is_expected = expected.is_some_and(|stride| moved.distance(stride) <= jitter.max(0.6 * stride.length()));
+        // An outline that takes in something else moves its centre, not the part.
+        let is_reshaped = !last.cut_off && !part.cut_off && growth(last, part) > SAME_SIZE;
+        self.velocity = self.velocity.filter(|_| is_reshaped).or(Some(moved / self.frames()));
+        let is_next_frame = std::mem::take(&mut self.missed) == 0;
+        self.journey += moved;
+        let from_rest = self.journey.distance(self.rest.0);
+        if from_rest <= jitter {
+            self.still_frames = self.still_frames.saturating_add(1);
+            return Step::Still;
+        }
+        self.onward_steps = self.onward_steps.saturating_add(u32::from(is_expected && is_next_frame));
+        // A hand is always cut off, so it is never taken for the belt.
+        if is_expected && !last.cut_off && !part.cut_off && self.has_moved(belt) {
+            belt.velocity = self.velocity;
+            belt.travelled = belt.travelled.max(self.rest.1 + f64::from(from_rest));
+        }
+        (self.rest, self.still_frames) = ((self.journey, belt.travelled), 0);
+        if is_expected { Step::Onward } else { Step::Jump }
+    }
+
+    /// Moves a part that cannot be told from the outline `host`, keeping it inside.
+    pub fn carry(&mut self, last: &Region, host: &Region, host_motion: &Self, belt: &Belt) {
+        // A cut-off outline may be a hand, which moves while the part does not.
+        self.velocity = host_motion.velocity.filter(|_| !host.cut_off).or(self.velocity);
+        let ([moved_on, stopped], outer) = (self.expected(last, belt), Area::of(host));
+        // It is free to leave where the view cuts the outline off.
+        let inward = Vec2::select(outer.low.cmpgt(Vec2::ZERO), (outer.low - moved_on.low).max(Vec2::ZERO), Vec2::ZERO)
+            + Vec2::select(outer.high.cmplt(belt.view), (outer.high - moved_on.high).min(Vec2::ZERO), Vec2::ZERO);
+        self.carried += moved_on.low + inward - stopped.low;
+        (self.missed, self.rest.1) = (0, belt.travelled);
+    }
+
+    fn frames(&self) -> f32 {
+        (self.missed + 1) as f32
+    }
+
+    fn stride(&self, belt: &Belt) -> Vec2 {
+        self.velocity.or(belt.velocity).unwrap_or_default() * self.frames()
+    }
+}
+
+pub(super) fn growth(from: &Region, to: &Region) -> f32 {
+    (to.diameter / from.diameter).ln().abs()
+}

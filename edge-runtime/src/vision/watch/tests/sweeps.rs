@@ -1,0 +1,100 @@
+//! Counting generated parts through each nuisance.
+
+use glam::Vec2;
+
+use super::*;
+use crate::simulation::{Belt, Design, Family, Nuisance, Studio};
+
+/// Frames of 288 by 162 pixels are still larger than the copy that is searched.
+const SCALE: f32 = 0.6;
+const PARTS: u64 = 4;
+
+#[derive(Debug, Default, PartialEq)]
+struct Count {
+    /// Parts that were never due, or never whole when they were.
+    missed: usize,
+    /// Tracks that were due and are no part, or not its first.
+    spurious: usize,
+    /// Passages after a track's first. They give a second verdict only if it differs.
+    repeated: usize,
+}
+
+fn belt(nuisances: &[Nuisance], seed: u64) -> (Belt, Vec<f32>) {
+    let longest = if nuisances.contains(&Nuisance::SideBySide) { 72 } else { 140 };
+    let numbers = seed * PARTS..(seed + 1) * PARTS;
+    let designs: Vec<_> = numbers.clone().map(|at| Design::new(Family::ALL[at as usize % 7], at)).collect();
+    let lengths: Vec<f32> = numbers.map(|at| (40 + at * 37 % (longest - 39)) as f32).collect();
+    let parts: Vec<_> = designs.iter().zip(lengths.clone()).collect();
+    (Belt::drawn_at(SCALE, &Studio::tidy(), &parts, nuisances, seed), lengths)
+}
+
+fn count(nuisances: &[Nuisance], seeds: std::ops::Range<u64>) -> Count {
+    let mut count = Count::default();
+    for seed in seeds {
+        let (mut belt, lengths) = belt(nuisances, seed);
+        let passages = watch(belt.by_ref().map(|frame| frame.to_picture()));
+        let shows = |glimpse: &Glimpse, part: usize| {
+            let (place, length) = (SCALE * belt.places(number(glimpse)).nth(part).unwrap(), SCALE * lengths[part]);
+            let is_there = Vec2::from(glimpse.part.centre).distance(place) < 0.3 * length;
+            is_there && !glimpse.part.cut_off && (0.7..1.6).contains(&(glimpse.part.diameter / length))
+        };
+        let found =
+            (0..lengths.len()).filter(|&part| passages.iter().any(|passage| shows(&passage.best, part))).count();
+        let of_belt = Count {
+            missed: lengths.len() - found,
+            spurious: tracks(&passages).saturating_sub(found),
+            repeated: passages.len() - tracks(&passages),
+        };
+        if of_belt != Count::default() {
+            println!("{nuisances:?}, seed {seed}: {of_belt:?}");
+        }
+        count.missed += of_belt.missed;
+        count.spurious += of_belt.spurious;
+        count.repeated += of_belt.repeated;
+    }
+    count
+}
+
+#[test]
+fn each_nuisance_alone_counts_right() {
+    for (seed, &nuisance) in (0..).step_by(3).zip(Nuisance::ALL) {
+        assert_eq!(count(&[nuisance], seed..seed + 3), Count::default(), "{nuisance:?}");
+    }
+}
+
+fn all_but_camouflage() -> Vec<Nuisance> {
+    Nuisance::ALL.iter().copied().filter(|&nuisance| nuisance != Nuisance::Camouflage).collect()
+}
+
+#[test]
+fn no_part_is_missed_among_many_nuisances_at_once() {
+    assert_eq!(count(&all_but_camouflage(), 0..4).missed, 0);
+}
+
+#[test]
+#[ignore = "prints the table in docs/belts.md, which takes minutes"]
+fn wide_sweep() {
+    const SEEDS: std::ops::Range<u64> = 100..114;
+    for &nuisance in Nuisance::ALL {
+        let count = count(&[nuisance], SEEDS);
+        println!("= {nuisance:?}: {count:?}");
+        assert_eq!(count.missed, 0);
+    }
+    println!("= all but camouflage: {:?}", count(&all_but_camouflage(), SEEDS));
+}
+
+#[test]
+fn a_part_measures_as_it_does_in_a_still() {
+    for seed in 0..3 {
+        let plain: Vec<Picture> = belt(&[], seed).0.map(|frame| frame.to_picture()).collect();
+        for nuisances in [&[][..], &[Nuisance::Seams]] {
+            let passages = watch(belt(nuisances, seed).0.map(|frame| frame.to_picture()));
+            assert_eq!(passages.len(), PARTS as usize);
+            for Passage { best, .. } in passages {
+                let still = crate::vision::locate::find_parts(&plain[number(&best) as usize])[0];
+                let gap = (still.diameter - best.part.diameter).abs().max(still.distance_to(best.part.centre));
+                assert!(gap <= if nuisances.is_empty() { 0.5 } else { 2.5 }, "{still:?} {:?}", best.part);
+            }
+        }
+    }
+}
