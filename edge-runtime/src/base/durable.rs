@@ -15,42 +15,42 @@ use tempfile::NamedTempFile;
 pub fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     fs::create_dir_all(folder_of(&path))?;
-    let mut draft = draft_beside(&path)?;
+    let mut temporary = temporary_beside(&path)?;
     if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-        give_to_owner_of(draft.as_file(), &path);
+        temporary.as_file().set_permissions(old.permissions())?;
+        give_to_owner_of(temporary.as_file(), &path);
     }
-    draft.write_all(contents)?;
-    commit(draft, &path)
+    temporary.write_all(contents)?;
+    commit(temporary, &path)
 }
 
 /// Like [`write()`], but only the folder's owner may read the file, and it goes nowhere but where it was asked for.
 pub fn write_secret(path: &Path, contents: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
-    let mut draft = new_draft(path, 0o600)?;
-    draft.write_all(contents)?;
-    commit(draft, path)
+    let mut temporary = new_temporary(path, 0o600)?;
+    temporary.write_all(contents)?;
+    commit(temporary, path)
 }
 
 /// An empty file, with the permissions of any new one, that can be renamed to `path`.
-pub(crate) fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
-    new_draft(path, 0o666)
+pub(crate) fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    new_temporary(path, 0o666)
 }
 
-fn new_draft(path: &Path, #[cfg_attr(not(unix), expect(unused))] mode: u32) -> io::Result<NamedTempFile> {
+fn new_temporary(path: &Path, #[cfg_attr(not(unix), expect(unused))] mode: u32) -> io::Result<NamedTempFile> {
     let mut options = File::options();
     options.read(true).write(true).create_new(true);
     #[cfg(unix)]
     options.mode(mode);
-    let draft = tempfile::Builder::new().prefix(".draft-").make_in(folder_of(path), |path| options.open(path))?;
-    give_to_owner_of(draft.as_file(), folder_of(path));
-    Ok(draft)
+    let temporary = tempfile::Builder::new().prefix(".draft-").make_in(folder_of(path), |path| options.open(path))?;
+    give_to_owner_of(temporary.as_file(), folder_of(path));
+    Ok(temporary)
 }
 
-/// Gives a finished draft its name. Both are on the disk on return.
-pub(crate) fn commit(draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
+/// Gives a finished temporary file its name. Both are on the disk on return.
+pub(crate) fn commit(temporary: NamedTempFile, path: &Path) -> io::Result<()> {
+    temporary.as_file().sync_all()?;
+    temporary.persist(path)?;
     sync_folder_of(path)
 }
 

@@ -87,7 +87,7 @@ impl Serialize for Fault {
 /// A fault that is present.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Raised {
+pub struct ActiveFault {
     /// Which.
     pub fault: Fault,
     /// [`Fault::code`].
@@ -102,7 +102,7 @@ pub struct Raised {
     pub remedy: &'static str,
 }
 
-impl Raised {
+impl ActiveFault {
     pub(crate) fn new(fault: Fault, detail: String) -> Self {
         let (meaning, remedy) = (fault.meaning(), fault.remedy());
         Self { fault, code: fault.code(), stops_inspection: fault.stops_inspection(), meaning, detail, remedy }

@@ -12,7 +12,7 @@ pub(crate) mod unreadable;
 mod verdict;
 
 pub use error::{Error, Result};
-pub use fault::{Fault, Raised};
+pub use fault::{ActiveFault, Fault};
 pub use inspection::{Inspection, Rejection};
 pub use lock::Lock;
 pub use unreadable::{ModelFault, PictureFault};

@@ -7,7 +7,7 @@ use image::codecs::jpeg::JpegEncoder;
 use super::{Figure, Times, design, photograph};
 use crate::{
     base::{Error, Result},
-    firmware::Glance,
+    firmware::FrameStats,
     model::{Features, Model},
     recognise::Station,
     settings::PixelFormat,
@@ -95,7 +95,7 @@ fn push(times: &mut Times, time: f64) {
 /// All that a station does with every frame.
 fn watch(watcher: &mut Watcher, buffer: &[u8]) -> Result<Arc<Frame>> {
     let frame = Arc::new(Frame::of(String::new(), LAYOUT.read(buffer).map_err(unreadable)?));
-    std::hint::black_box(Glance::at(&frame.pixels));
+    std::hint::black_box(FrameStats::of(&frame.pixels));
     watcher.observe(&frame);
     Ok(frame)
 }

@@ -84,8 +84,8 @@ fn blend(parents: &[Features], random: &mut ChaCha8Rng) -> Features {
 }
 
 fn search(station: &Station, queries: &[Features]) -> Vec<Figure> {
-    let knowledge = station.matcher.knowledge();
-    let (gallery, rule) = (&knowledge.gallery, station.matcher.rule(&knowledge));
+    let snapshot = station.matcher.snapshot();
+    let (gallery, rule) = (&snapshot.gallery, station.matcher.rule(&snapshot));
     let (mut matching, mut scanning) = (Times::default(), Times::default());
     let agreement = [(Size::Compared, "compared"), (Size::Ignored, "ignored")].map(|(size, word)| {
         let (rule, frames) = (Rule { size, ..rule }, || queries.iter().map(slice::from_ref));

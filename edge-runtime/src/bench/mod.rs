@@ -83,7 +83,7 @@ fn cpu_time() -> Duration {
 pub fn start(open: impl FnOnce() -> Result<Station>, report: &mut dyn FnMut(Figure)) -> Result<()> {
     let (picture, began, mut times) = (photograph(0, 0), Instant::now(), Times::default());
     let station = times.time(|| open().and_then(|mut station| station.identify(&picture).map(|_| station)))?;
-    let classes = station.matcher.knowledge().gallery.class_count();
+    let classes = station.matcher.snapshot().gallery.class_count();
     let name = format!("start to first verdict, {classes} classes");
     report(Figure::new(name, times.0[0], "ms"));
     report(Figure::new("  by the clock on the wall", 1000.0 * began.elapsed().as_secs_f64(), "ms"));

@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{
-    health::{Glance, Health},
+    health::{FrameStats, Health},
     shared::Shared,
 };
 use crate::{
@@ -114,15 +114,15 @@ impl Reader<'_> {
             let mut is_frozen = false;
             let captured = match frame {
                 Ok(mut frame) => {
-                    let glance = Glance::at(&frame.pixels);
+                    let stats = FrameStats::of(&frame.pixels);
                     let fault =
-                        self.health.judge(&glance, frame.captured, camera).filter(|_| self.shared.may_be_camera);
+                        self.health.fault_in(&stats, frame.captured, camera).filter(|_| self.shared.may_be_camera);
                     (bad_frames, is_frozen) = (0, fault == Some(Fault::PictureFrozen));
                     frame.dropped_before = frame.dropped_before.saturating_add(mem::take(&mut self.dropped));
                     let is_repeat = self.shared.may_be_camera
                         && camera.frozen_ms > 0
                         && self.health.is_still_since_before(frame.captured);
-                    Captured::Frame { frame, brightness: glance.brightness, is_repeat, fault }
+                    Captured::Frame { frame, brightness: stats.brightness, is_repeat, fault }
                 }
                 Err(error @ Error::Source { .. }) => return failure(error),
                 Err(error) if is_live && bad_frames >= MAX_BAD_FRAMES_IN_A_ROW => {

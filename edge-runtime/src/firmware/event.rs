@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Raised;
+use super::ActiveFault;
 use crate::{
     base::{Fault, Inspection},
     device::panel::Signal,
@@ -21,7 +21,7 @@ pub enum Event {
     /// The answer to the button, or a view that a front end taught.
     Teaching(Teaching),
     /// A fault or a warning has begun.
-    Fault(Raised),
+    Fault(ActiveFault),
     /// It has ended.
     #[non_exhaustive]
     Cleared { fault: Fault },

@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Event, Live, Status, librarian, live,
+    Event, Live, Status, library_tasks, live,
     shared::{Shared, lock},
     triggers,
 };
@@ -122,7 +122,7 @@ impl Handle {
     /// Reads the library. *Blocking*; teaching waits meanwhile.
     pub fn read<T>(&self, read: impl FnOnce(&Library) -> Result<T>) -> Result<T> {
         let mut station = lock(&self.shared.station);
-        librarian::follow(&self.shared, &mut station);
+        library_tasks::follow(&self.shared, &mut station);
         read(&station.library)
     }
 
@@ -133,12 +133,12 @@ impl Handle {
 
     /// Makes a program the active one, even while teaching is locked. *Blocking*.
     pub fn switch_program(&self, id: i64) -> Result<()> {
-        librarian::change(&self.shared, self.origin, |station| station.library.switch_program(id))
+        library_tasks::change(&self.shared, self.origin, |station| station.library.switch_program(id))
     }
 
     /// Sets the stored switch that locks teaching. The key and the settings file lock whatever it says. *Blocking*.
     pub fn set_locked(&self, is_locked: bool) -> Result<()> {
-        librarian::change(&self.shared, self.origin, |station| station.library.set_locked(is_locked))
+        library_tasks::change(&self.shared, self.origin, |station| station.library.set_locked(is_locked))
     }
 
     /// Teaches the part that has this track number in a frame, which need not be the latest. *Blocking*.
@@ -147,16 +147,16 @@ impl Handle {
         let (picture, part) = live.whole_part(track)?;
         let view = live.scene.cut_view(&picture, &part, &self.shared.matcher);
         let warnings: Vec<Warning> = quality::check(&picture, &part).into_iter().collect();
-        librarian::teach(&self.shared, self.origin, &target, &view, warnings)
+        library_tasks::teach(&self.shared, self.origin, &target, &view, warnings)
     }
 
     /// The other class that is most like this one. *Blocking*.
     pub fn look_alike(&self, class_id: i64) -> Option<LookAlike> {
         // With the station held, no writer can queue behind this long read and hold up inspection.
         let station = lock(&self.shared.station);
-        let knowledge = station.matcher.knowledge();
-        let rule = station.matcher.rule(&knowledge);
-        let (id, name, score) = knowledge.gallery.look_alike(class_id, rule)?;
+        let snapshot = station.matcher.snapshot();
+        let rule = station.matcher.rule(&snapshot);
+        let (id, name, score) = snapshot.gallery.look_alike(class_id, rule)?;
         Some(LookAlike { id, name, score, close: quality::is_look_alike(score, rule.scale.threshold) })
     }
 
@@ -174,9 +174,9 @@ impl Handle {
     }
 
     fn tune<T>(&self, is_dry_run: bool, tune: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
-        librarian::change(&self.shared, self.origin, |station| {
+        library_tasks::change(&self.shared, self.origin, |station| {
             if !is_dry_run {
-                librarian::require_unlocked(&self.shared)?;
+                library_tasks::require_unlocked(&self.shared)?;
             }
             tune(station)
         })
@@ -191,9 +191,9 @@ impl Handle {
     /// [`History::records`], without the ids that a restore has since given to other classes and views. *Blocking*.
     pub fn records(&self, selection: Selection, before: Option<i64>, limit: u32) -> Result<Vec<Record>> {
         let mut records = self.history(|history| history.records(selection, before, limit))?;
-        librarian::follow(&self.shared, &mut lock(&self.shared.station));
-        let knowledge = self.shared.matcher.knowledge();
-        records.iter_mut().for_each(|record| record.drop_reused_ids(&knowledge.class_marks, &knowledge.captures));
+        library_tasks::follow(&self.shared, &mut lock(&self.shared.station));
+        let snapshot = self.shared.matcher.snapshot();
+        records.iter_mut().for_each(|record| record.drop_reused_ids(&snapshot.class_marks, &snapshot.captures));
         Ok(records)
     }
 
@@ -207,9 +207,9 @@ impl Handle {
                 return Err(live::cut_off());
             }
             let warnings = Vec::from_iter(quality::check(&view.close_up, &view.part()));
-            let teach = |target| librarian::teach(&self.shared, self.origin, &target, &view, warnings);
+            let teach = |target| library_tasks::teach(&self.shared, self.origin, &target, &view, warnings);
             let enrolment = shows.target().map(teach).transpose()?;
-            let marked = |id| (id, self.shared.matcher.knowledge().class_marks.get(&id).copied().unwrap_or_default());
+            let marked = |id| (id, self.shared.matcher.snapshot().class_marks.get(&id).copied().unwrap_or_default());
             match (history.mark_reviewed(record, enrolment.as_ref().map(|taught| marked(taught.class.id))), enrolment) {
                 (Err(error), None) => Err(error),
                 // The view is taught, and saying otherwise would be worse than a record that stays unmarked.

@@ -13,16 +13,15 @@ use std::{
 
 use super::{
     Event, Live, LivePart, Refusal, Teaching,
+    button_teaching::{ButtonTeaching, Step},
     capture::Captured,
-    judge,
-    judge::Judged,
-    lesson::{Step, Teacher},
-    librarian,
-    librarian::Job,
+    library_tasks,
+    library_tasks::Job,
     live::Scene,
     pace::{Gap, Pace},
     shared::{Shared, lock},
-    triggers,
+    triggers, verdicts,
+    verdicts::PendingVerdict,
 };
 use crate::{
     base::{Decision, Fault},
@@ -43,7 +42,7 @@ pub(super) struct Inspector<'a> {
     shared: &'a Shared,
     jobs: Sender<Job>,
     watcher: Watcher,
-    teacher: Teacher,
+    teacher: ButtonTeaching,
     /// What the watcher has been looking at.
     scene: Option<Scene>,
     /// The decision last given for each part in view, and whether it passed.
@@ -63,7 +62,7 @@ impl<'a> Inspector<'a> {
             shared,
             jobs,
             watcher: Watcher::new(),
-            teacher: Teacher::new(Duration::from_secs(shared.settings.teaching.timeout_s.into())),
+            teacher: ButtonTeaching::new(Duration::from_secs(shared.settings.teaching.timeout_s.into())),
             scene: None,
             answered: BTreeMap::new(),
             blindness: None,
@@ -139,7 +138,7 @@ impl<'a> Inspector<'a> {
     fn inspect(&mut self, frame: Arc<Frame>, brightness: u8, is_repeat: bool, fault: Option<Fault>) {
         (self.waiting_since, self.has_lost_frame) = ((Instant::now(), true), false);
         self.count(&frame);
-        self.shared.matcher.sightings().geometry = Some(Geometry::new(frame.dimensions(), frame.camera.clone()));
+        self.shared.matcher.size_drift().geometry = Some(Geometry::new(frame.dimensions(), frame.camera.clone()));
         let scene = match (fault, Scene::new(frame.dimensions(), self.shared.tuning().region)) {
             (None, Ok(scene)) => scene,
             (Some(fault), _) => return self.show_only(frame, fault, String::new()),
@@ -218,13 +217,13 @@ impl<'a> Inspector<'a> {
             return self.answered.retain(|&track, _| self.watcher.is_following(track));
         };
         for passage in due {
-            let mut judged = Judged::passage(self.shared, &scene, &passage);
+            let mut judged = PendingVerdict::passage(self.shared, &scene, &passage);
             judged.captured = passage.crossed;
             // A second look that finds the same is no news.
             let finding = |decision: &Decision| (decision.verdict, decision.class.clone());
             let decision = judged.answer.main.clone();
             if self.answered.get(&passage.track).is_none_or(|(last, _)| finding(last) != finding(&decision)) {
-                self.answered.insert(passage.track, (decision, judge::conclude(self.shared, judged, None)));
+                self.answered.insert(passage.track, (decision, verdicts::issue(self.shared, judged, None)));
             }
         }
         self.answered.retain(|&track, _| self.watcher.is_following(track));
@@ -239,7 +238,7 @@ impl<'a> Inspector<'a> {
 
     fn obey(&mut self, gesture: Gesture) {
         let fault = self.shared.state().stopping_fault().map(|fault| Teaching::refused(Refusal::Fault, fault.name()));
-        let locked = librarian::require_unlocked(self.shared).err().map(|error| librarian::refusal(&error));
+        let locked = library_tasks::require_unlocked(self.shared).err().map(|error| library_tasks::refusal(&error));
         let step = self.teacher.gesture(gesture, locked.or(fault));
         self.take_step(step);
     }

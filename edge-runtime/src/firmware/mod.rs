@@ -1,23 +1,23 @@
 //! A station on a line: it inspects until it is stopped, and survives its camera and its disk.
+//! It may use `base`, `settings`, `vision`, `model`, `store`, `recognise` and `device`.
 //!
 //! | thread | job | may wait for |
 //! |---|---|---|
 //! | capture | Reads frames, judges their health, reconnects | the camera |
 //! | the caller's | Finds, judges and announces parts | nothing |
 //! | panel | Reads and sets the pins | nothing |
-//! | librarian | Teaches, and follows other programs' changes | the disk |
+//! | library | Teaches, and follows other programs' changes | the disk |
 //! | recorder | Writes the history | the disk |
 //!
 //! Every front end commands it through a [`Handle`], and hears of it through [`Event`]s.
 
+mod button_teaching;
 mod capture;
 mod event;
 mod handle;
 mod health;
 mod inspector;
-mod judge;
-mod lesson;
-mod librarian;
+mod library_tasks;
 mod live;
 mod pace;
 mod recorder;
@@ -25,6 +25,7 @@ mod shared;
 mod signals;
 mod status;
 mod triggers;
+mod verdicts;
 
 use std::{
     sync::{Arc, atomic::Ordering, mpsc},
@@ -35,11 +36,15 @@ use std::{
 
 pub use event::{Event, Refusal, Teaching};
 pub use handle::{Handle, LookAlike, Review};
-pub(crate) use health::Glance;
+pub(crate) use health::FrameStats;
 pub use live::{Live, LivePart};
 use shared::Shared;
 pub use status::{Counters, Status};
 
+pub use crate::{
+    base::{ActiveFault, Inspection, Lock, Rejection},
+    settings::ThresholdSource,
+};
 use crate::{
     base::{Error, Result},
     device::{panel::Pins, source::Source},
@@ -47,10 +52,9 @@ use crate::{
     recognise::Station,
     settings::Settings,
 };
-pub use crate::{
-    base::{Inspection, Lock, Raised, Rejection},
-    settings::ThresholdSource,
-};
+
+/// The earlier name of [`ActiveFault`].
+pub type Raised = ActiveFault;
 
 /// Frames that may wait for inspection.
 const FRAME_QUEUE: usize = 4;
@@ -97,12 +101,12 @@ impl Firmware {
             let shared = &*shared;
             let _stop = StopOnDrop(shared);
             spawn(scope, shared, "panel", move || signals::run(shared, pins, &gestures_in))?;
-            spawn(scope, shared, "librarian", move || librarian::run(shared, &jobs_out))?;
+            spawn(scope, shared, "library", move || library_tasks::run(shared, &jobs_out))?;
             spawn(scope, shared, "recorder", move || shared.recorder.run(shared))?;
             inspector::Inspector::new(shared, jobs).run(frames, &gestures);
             Ok(())
         });
-        librarian::warn_of_misfits(&shared);
+        library_tasks::warn_of_misfits(&shared);
         shared.recorder.flush(&shared);
         outcome.and(capture::await_end(&shared, capture))
     }

@@ -12,8 +12,8 @@ use std::{
 };
 
 use super::{
-    Counters, Event, Inspection, Live, Lock, Raised, Status, Teaching, librarian::Undoable, recorder::Recorder,
-    triggers::Triggers,
+    ActiveFault, Counters, Event, Inspection, Live, Lock, Status, Teaching, library_tasks::Undoable,
+    recorder::Recorder, triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
 use crate::{
@@ -127,7 +127,7 @@ impl Shared {
 
     /// The active program's values, and the settings file's where it has none.
     pub fn tuning(&self) -> Tuning {
-        self.matcher.knowledge().program.tuning.or(self.settings.tuning())
+        self.matcher.snapshot().program.tuning.or(self.settings.tuning())
     }
 
     pub fn teaching_lock(&self) -> Option<Lock> {
@@ -135,7 +135,7 @@ impl Shared {
         let locks = [
             (Lock::Setting, self.settings.teaching.locked),
             (Lock::Key, is_key_locked),
-            (Lock::Switch, self.matcher.knowledge().is_locked),
+            (Lock::Switch, self.matcher.snapshot().is_locked),
         ];
         locks.into_iter().find_map(|(lock, is_on)| is_on.then_some(lock))
     }
@@ -156,7 +156,7 @@ impl Shared {
         self.change_readiness(|state| match detail {
             Some(detail) => state.faults.insert(fault, detail.clone()).is_none().then(|| {
                 *state.counters.fault_counts.entry(fault).or_default() += 1;
-                Event::Fault(Raised::new(fault, detail))
+                Event::Fault(ActiveFault::new(fault, detail))
             }),
             None => state.faults.remove(&fault).map(|_| Event::Cleared { fault }),
         });
@@ -181,17 +181,17 @@ impl Shared {
 
     pub fn status(&self) -> Status {
         let (region, teaching_lock) = (self.tuning().region, self.teaching_lock());
-        let knowledge = self.matcher.knowledge();
-        let (threshold, threshold_source) = self.matcher.threshold_and_source(&knowledge);
-        let (program, max_turn) = (knowledge.program.clone(), self.matcher.rule(&knowledge).max_turn);
-        drop(knowledge);
+        let snapshot = self.matcher.snapshot();
+        let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
+        let (program, max_turn) = (snapshot.program.clone(), self.matcher.rule(&snapshot).max_turn);
+        drop(snapshot);
         let overruled = self.pulses.as_ref().map_or(0, |pulses| lock(pulses).overruled);
         let state = self.state();
         let (teaching, lamps) = state.lamps(Instant::now());
         Status {
             source: self.source_name.clone(),
             ready: state.is_ready(),
-            faults: state.faults.iter().map(|(&fault, detail)| Raised::new(fault, detail.clone())).collect(),
+            faults: state.faults.iter().map(|(&fault, detail)| ActiveFault::new(fault, detail.clone())).collect(),
             counters: Counters { overruled, ..state.counters.clone() },
             program,
             threshold,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Inspection, Rejection, Teaching};
 use crate::{
-    base::{Fault, Lock, Raised, Verdict},
+    base::{ActiveFault, Fault, Lock, Verdict},
     device::panel::Lamps,
     settings::{ThresholdSource, TriggerMode},
     store::library::Program,
@@ -21,7 +21,7 @@ pub struct Status {
     /// Whether frames arrive and nothing stops inspection.
     pub ready: bool,
     /// The present faults and warnings, by number.
-    pub faults: Vec<Raised>,
+    pub faults: Vec<ActiveFault>,
     /// Since the start.
     #[serde(flatten)]
     pub counters: Counters,

@@ -8,10 +8,10 @@ use std::{
 };
 
 use super::{
-    judge,
-    judge::Judged,
     live::Scene,
     shared::{Shared, lock},
+    verdicts,
+    verdicts::PendingVerdict,
 };
 use crate::{
     base::{Decision, Error, Fault, Result},
@@ -76,8 +76,9 @@ pub(super) fn serve(
     let Some(trigger) = due.pop() else { return Vec::new() };
     // The frame shows the latest trigger's part, and would pass the earlier ones' unseen.
     due.into_iter().for_each(|earlier| refuse(shared, earlier, "the next one came before any frame"));
-    let (judged, each) = Judged::frame(shared, scene, frame, &Vec::from_iter(parts.iter().map(|seen| seen.part)));
-    let passed = judge::conclude(shared, judged, Some(trigger.number));
+    let (judged, each) =
+        PendingVerdict::frame(shared, scene, frame, &Vec::from_iter(parts.iter().map(|seen| seen.part)));
+    let passed = verdicts::issue(shared, judged, Some(trigger.number));
     parts.iter().zip(each).map(|(seen, decision)| (seen.track, (decision, passed))).collect()
 }
 
@@ -94,5 +95,9 @@ pub(super) fn expire(shared: &Shared, moment: Instant, blindness: Option<Fault>)
 
 pub(super) fn refuse(shared: &Shared, trigger: Trigger, reason: &str) {
     let error = Error::Refused(format!("the trigger cannot be served: {reason}"));
-    judge::conclude(shared, Judged::failed(shared.source_name.clone(), trigger.due, &error), Some(trigger.number));
+    verdicts::issue(
+        shared,
+        PendingVerdict::failed(shared.source_name.clone(), trigger.due, &error),
+        Some(trigger.number),
+    );
 }

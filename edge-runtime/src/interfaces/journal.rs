@@ -15,7 +15,7 @@ use std::{
 use anyhow::{Result, anyhow};
 
 use crate::{
-    base::{Fault, Inspection, Raised},
+    base::{ActiveFault, Fault, Inspection},
     firmware::{Event, Firmware, Handle, Teaching},
     interfaces::output::{Outcome, count, describe_fault, note},
 };
@@ -47,7 +47,7 @@ impl Journal {
                     event,
                     Event::Verdict(_)
                         | Event::FrameLost { .. }
-                        | Event::Fault(Raised { fault: Fault::CameraFailed, .. })
+                        | Event::Fault(ActiveFault { fault: Fault::CameraFailed, .. })
                 );
                 let event = Some(event.clone());
                 let is_queued =
@@ -103,7 +103,7 @@ fn print_all(
                 }
             }
             Event::FrameLost { reason, .. }
-            | Event::Fault(Raised { fault: Fault::CameraFailed, detail: reason, .. })
+            | Event::Fault(ActiveFault { fault: Fault::CameraFailed, detail: reason, .. })
                 if !is_live =>
             {
                 is_whole = false;

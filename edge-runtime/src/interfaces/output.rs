@@ -4,7 +4,7 @@ use std::{fmt::Display, io, io::Write};
 
 use anyhow::{Context, Result};
 
-use crate::base::{Answer, Decision, Inspection, Raised, Rejection, Verdict};
+use crate::base::{ActiveFault, Answer, Decision, Inspection, Rejection, Verdict};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -47,7 +47,7 @@ pub fn action(inspection: &Inspection) -> String {
     }
 }
 
-pub fn describe_fault(Raised { fault, stops_inspection, meaning, detail, remedy, .. }: &Raised) -> String {
+pub fn describe_fault(ActiveFault { fault, stops_inspection, meaning, detail, remedy, .. }: &ActiveFault) -> String {
     let kind = if *stops_inspection { "fault" } else { "warning" };
     let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
     format!("{kind}: {}: {meaning} {remedy}{detail}", fault.name())

@@ -1,4 +1,5 @@
 //! A model: one ONNX file with a tower, the head it was trained with, and their calibration.
+//! It may use `base`, `settings` and `vision`.
 
 mod calibration;
 mod file;

@@ -10,7 +10,7 @@ use crate::{
     model::{Features, Model, Size},
     recognise::{
         gallery::{ANY_TURN, Gallery, Rule},
-        sizes::Sightings,
+        sizes::SizeDrift,
     },
     settings::ThresholdSource,
     store::library::{Captures, FoundThreshold, Library, Program},
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The library as it stood at one moment.
-pub(crate) struct Knowledge {
+pub(crate) struct LibrarySnapshot {
     pub gallery: Gallery,
     pub program: Program,
     pub is_locked: bool,
@@ -29,7 +29,7 @@ pub(crate) struct Knowledge {
     pub class_marks: BTreeMap<i64, i64>,
 }
 
-impl Knowledge {
+impl LibrarySnapshot {
     /// All but the gallery, which is left empty.
     pub fn read(library: &Library) -> Result<Self> {
         Ok(Self {
@@ -43,7 +43,7 @@ impl Knowledge {
     }
 }
 
-/// Clones share their knowledge and their sightings.
+/// Clones share one snapshot and one record of size drift.
 #[derive(Clone)]
 pub(crate) struct Matcher {
     pub model: Arc<Model>,
@@ -56,13 +56,13 @@ pub(crate) struct Matcher {
     pub forced_max_turn: Option<f32>,
     /// The settings file's, for a program that has none.
     pub size_tolerance: Option<f32>,
-    knowledge: Arc<RwLock<Knowledge>>,
-    /// Never locked before the knowledge.
-    sightings: Arc<Mutex<Sightings>>,
+    snapshot: Arc<RwLock<LibrarySnapshot>>,
+    /// Never locked before the snapshot.
+    size_drift: Arc<Mutex<SizeDrift>>,
 }
 
 impl Matcher {
-    pub fn new(model: Model, knowledge: Knowledge) -> Self {
+    pub fn new(model: Model, snapshot: LibrarySnapshot) -> Self {
         Self {
             model: Arc::new(model),
             size: Size::Compared,
@@ -70,31 +70,30 @@ impl Matcher {
             max_turn: None,
             forced_max_turn: None,
             size_tolerance: None,
-            knowledge: Arc::new(RwLock::new(knowledge)),
-            sightings: Arc::default(),
+            snapshot: Arc::new(RwLock::new(snapshot)),
+            size_drift: Arc::default(),
         }
     }
 
-    pub fn knowledge(&self) -> RwLockReadGuard<'_, Knowledge> {
-        self.knowledge.read().unwrap_or_else(PoisonError::into_inner)
+    pub fn snapshot(&self) -> RwLockReadGuard<'_, LibrarySnapshot> {
+        self.snapshot.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn knowledge_mut(&self) -> RwLockWriteGuard<'_, Knowledge> {
-        self.knowledge.write().unwrap_or_else(PoisonError::into_inner)
+    pub fn snapshot_mut(&self) -> RwLockWriteGuard<'_, LibrarySnapshot> {
+        self.snapshot.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn sightings(&self) -> MutexGuard<'_, Sightings> {
-        self.sightings.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn size_drift(&self) -> MutexGuard<'_, SizeDrift> {
+        self.size_drift.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn rule(&self, knowledge: &Knowledge) -> Rule<'_> {
-        let (mut rule, gallery) = (self.models_rule(self.size), &knowledge.gallery);
+    pub fn rule(&self, snapshot: &LibrarySnapshot) -> Rule<'_> {
+        let (mut rule, gallery) = (self.models_rule(self.size), &snapshot.gallery);
         let calibration = &self.model.metadata().calibration;
         rule.scale = calibration.scale_among(gallery.class_count(), gallery.view_count(), rule.head, self.size);
-        rule.scale.threshold = self.threshold_and_source(knowledge).0;
-        rule.max_turn =
-            self.forced_max_turn.or(knowledge.program.tuning.max_turn).or(self.max_turn).unwrap_or(ANY_TURN);
-        rule.size_tolerance = knowledge.program.tuning.size_tolerance.or(self.size_tolerance);
+        rule.scale.threshold = self.threshold_and_source(snapshot).0;
+        rule.max_turn = self.forced_max_turn.or(snapshot.program.tuning.max_turn).or(self.max_turn).unwrap_or(ANY_TURN);
+        rule.size_tolerance = snapshot.program.tuning.size_tolerance.or(self.size_tolerance);
         rule
     }
 
@@ -115,34 +114,34 @@ impl Matcher {
     }
 
     pub fn threshold(&self) -> f64 {
-        self.threshold_and_source(&self.knowledge()).0
+        self.threshold_and_source(&self.snapshot()).0
     }
 
     /// Of a calibration and the settings file the stricter applies, since `calibrate` cannot see the file.
-    pub fn threshold_and_source(&self, knowledge: &Knowledge) -> (f64, ThresholdSource) {
-        match (knowledge.program.tuning.threshold, self.calibrated(knowledge), self.threshold) {
+    pub fn threshold_and_source(&self, snapshot: &LibrarySnapshot) -> (f64, ThresholdSource) {
+        match (snapshot.program.tuning.threshold, self.calibrated(snapshot), self.threshold) {
             (Some(own), ..) => (own, ThresholdSource::Program),
             (_, Some(found), set) if Some(found) >= set => (found, ThresholdSource::Calibration),
             (.., Some(set)) => (set, ThresholdSource::Settings),
-            _ => (self.calibrated_or_default(knowledge), ThresholdSource::Model),
+            _ => (self.calibrated_or_default(snapshot), ThresholdSource::Model),
         }
     }
 
-    pub fn calibrated_or_default(&self, knowledge: &Knowledge) -> f64 {
-        self.calibrated(knowledge).unwrap_or(self.models_rule(self.size).scale.threshold)
+    pub fn calibrated_or_default(&self, snapshot: &LibrarySnapshot) -> f64 {
+        self.calibrated(snapshot).unwrap_or(self.models_rule(self.size).scale.threshold)
     }
 
-    fn calibrated(&self, knowledge: &Knowledge) -> Option<f64> {
+    fn calibrated(&self, snapshot: &LibrarySnapshot) -> Option<f64> {
         let fits = |found: &&FoundThreshold| found.model == self.model.checksum() && found.size == self.size;
-        knowledge.calibrations.iter().find(fits).map(|found| found.threshold)
+        snapshot.calibrations.iter().find(fits).map(|found| found.threshold)
     }
 
     /// Each warning that the library no longer fits the station, with its detail if it is present.
     pub fn misfits(&self) -> [(Fault, Option<String>); 3] {
-        let knowledge = self.knowledge();
-        let (threshold, source) = self.threshold_and_source(&knowledge);
-        let is_unused = source != ThresholdSource::Program && self.calibrated(&knowledge).is_none();
-        let calibration = knowledge.calibrations.first().filter(|_| is_unused).map(|last| {
+        let snapshot = self.snapshot();
+        let (threshold, source) = self.threshold_and_source(&snapshot);
+        let is_unused = source != ThresholdSource::Program && self.calibrated(&snapshot).is_none();
+        let calibration = snapshot.calibrations.first().filter(|_| is_unused).map(|last| {
             let how = match last.size {
                 _ if last.model != self.model.checksum() => "another model",
                 Size::Compared => "size compared",
@@ -150,9 +149,9 @@ impl Matcher {
             };
             format!("{:.4} was found with {how}, so {threshold:.4} applies", last.threshold)
         });
-        let sightings = self.sightings();
-        let camera = sightings.misfits(&knowledge.captures).filter(|_| self.uses_size());
-        let shift = sightings.shift(&knowledge.captures);
+        let size_drift = self.size_drift();
+        let camera = size_drift.misfits(&snapshot.captures).filter(|_| self.uses_size());
+        let shift = size_drift.shift(&snapshot.captures);
         let sizes = shift.map(|shift| format!("recent parts are {shift:.2} times their taught size"));
         [(Fault::CameraChanged, camera), (Fault::SizesChanged, sizes), (Fault::CalibrationUnused, calibration)]
     }
@@ -163,9 +162,9 @@ impl Matcher {
 
     /// The decision on one part, and whether the program passes it.
     pub fn decide(&self, frames: &[Features]) -> (Decision, bool) {
-        let knowledge = self.knowledge();
-        let decision = knowledge.gallery.decide(frames, self.rule(&knowledge));
-        let passes = decision.class.is_some() && decision.nearest_id.is_some_and(|id| knowledge.program.passes(id));
+        let snapshot = self.snapshot();
+        let decision = snapshot.gallery.decide(frames, self.rule(&snapshot));
+        let passes = decision.class.is_some() && decision.nearest_id.is_some_and(|id| snapshot.program.passes(id));
         (decision, passes)
     }
 }

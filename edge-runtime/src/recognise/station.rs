@@ -3,11 +3,11 @@ use std::mem;
 use serde::Serialize;
 
 use crate::{
-    base::{Answer, Error, PartAnswer, Raised, Result},
+    base::{ActiveFault, Answer, Error, PartAnswer, Result},
     model::{Features, Model, Size, require_pixels},
     recognise::{
-        gallery::{Gallery, embed_view, load, tend},
-        matcher::{Knowledge, Matcher},
+        gallery::{Gallery, embed_view, load, refresh_index},
+        matcher::{LibrarySnapshot, Matcher},
     },
     settings::Tuning,
     store::library::{Capture, Class, Geometry, Library, Revision, Target, View, canonical_name, is_crop},
@@ -31,7 +31,7 @@ pub struct Enrolment {
 pub struct Station {
     pub(crate) library: Library,
     pub(crate) matcher: Matcher,
-    /// The library's revision when the matcher's knowledge was loaded.
+    /// The library's revision when the matcher's snapshot was loaded.
     revision: Revision,
     /// The newest view that the camera may have moved since. Stills that are enrolled together share one set-up.
     pub(crate) before_batch: i64,
@@ -45,9 +45,9 @@ impl Station {
 
     /// Like [`Self::new`]. Before each view that is embedded again, `progress` hears how many of how many are done.
     pub fn with_progress(mut library: Library, model: Model, mut progress: impl FnMut(usize, usize)) -> Result<Self> {
-        let (revision, knowledge) = read(&mut library, &model, &Gallery::default(), &mut progress)?;
-        let before_batch = knowledge.captures.views().next_back().map_or(0, |view| view.0);
-        Ok(Self { library, matcher: Matcher::new(model, knowledge), revision, before_batch })
+        let (revision, snapshot) = read(&mut library, &model, &Gallery::default(), &mut progress)?;
+        let before_batch = snapshot.captures.views().next_back().map_or(0, |view| view.0);
+        Ok(Self { library, matcher: Matcher::new(model, snapshot), revision, before_batch })
     }
 
     /// Chooses whether the parts' sizes count.
@@ -63,8 +63,12 @@ impl Station {
     }
 
     /// The ways in which the library does not fit the model, or the pictures that were last taught or judged.
-    pub fn warnings(&self) -> Vec<Raised> {
-        self.matcher.misfits().into_iter().filter_map(|(fault, detail)| Some(Raised::new(fault, detail?))).collect()
+    pub fn warnings(&self) -> Vec<ActiveFault> {
+        self.matcher
+            .misfits()
+            .into_iter()
+            .filter_map(|(fault, detail)| Some(ActiveFault::new(fault, detail?)))
+            .collect()
     }
 
     /// The library.
@@ -112,7 +116,7 @@ impl Station {
 
     fn note_geometry(&self, picture: &Picture, main: &Region) {
         if !is_crop(picture, main) {
-            self.matcher.sightings().geometry = Some(Geometry::new(picture.dimensions(), None));
+            self.matcher.size_drift().geometry = Some(Geometry::new(picture.dimensions(), None));
         }
     }
 
@@ -133,20 +137,20 @@ impl Station {
         let (shift, other_size) = self.matcher.shift_of(&part, self.library.existing_class(target)?, self.before_batch);
         let (class, view_id) = self.library.add_view(target, view, shift, self.matcher.model.checksum(), &features)?;
         warnings.extend(other_size);
-        let knowledge = self.matcher.knowledge();
-        let rule = self.matcher.rule(&knowledge);
-        let nearest = knowledge.gallery.nearest_other(&part, Some(class.id), rule);
+        let snapshot = self.matcher.snapshot();
+        let rule = self.matcher.rule(&snapshot);
+        let nearest = snapshot.gallery.nearest_other(&part, Some(class.id), rule);
         let look_alike = nearest.filter(|&(_, _, score)| quality::is_look_alike(score, rule.scale.threshold));
         warnings.extend(look_alike.map(|(_, class, score)| Warning::LooksLike { class, score }));
-        drop(knowledge);
+        drop(snapshot);
 
         // The view is taught, whatever becomes of this read.
         let mark = self.library.class_mark(class.id).ok().flatten();
-        let mut knowledge = self.matcher.knowledge_mut();
-        knowledge.class_marks.extend(mark.map(|mark| (class.id, mark)));
-        knowledge.captures.add(view_id, Capture::of(view, class.id, shift));
-        knowledge.gallery.add(class.id, &class.name, view_id, features);
-        if let (Target::New { accept: true, .. }, Some(accepted)) = (target, &mut knowledge.program.accepts) {
+        let mut snapshot = self.matcher.snapshot_mut();
+        snapshot.class_marks.extend(mark.map(|mark| (class.id, mark)));
+        snapshot.captures.add(view_id, Capture::of(view, class.id, shift));
+        snapshot.gallery.add(class.id, &class.name, view_id, features);
+        if let (Target::New { accept: true, .. }, Some(accepted)) = (target, &mut snapshot.program.accepts) {
             accepted.insert(class.id);
         }
         Ok(Enrolment { class, view_id, warnings })
@@ -155,13 +159,13 @@ impl Station {
     /// Loads the library again if it has changed, and says whether it had.
     pub(crate) fn follow_library(&mut self) -> Result<bool> {
         if self.library.revision()? == self.revision {
-            tend(&self.matcher);
+            refresh_index(&self.matcher);
             return Ok(false);
         }
-        let (revision, knowledge) =
-            read(&mut self.library, &self.matcher.model, &self.matcher.knowledge().gallery, &mut |_, _| {})?;
+        let (revision, snapshot) =
+            read(&mut self.library, &self.matcher.model, &self.matcher.snapshot().gallery, &mut |_, _| {})?;
         // The old gallery is freed after the lock is released.
-        let _old = mem::replace(&mut *self.matcher.knowledge_mut(), knowledge);
+        let _old = mem::replace(&mut *self.matcher.snapshot_mut(), snapshot);
         self.revision = revision;
         Ok(true)
     }
@@ -173,12 +177,12 @@ fn read(
     model: &Model,
     known: &Gallery,
     progress: &mut dyn FnMut(usize, usize),
-) -> Result<(Revision, Knowledge)> {
+) -> Result<(Revision, LibrarySnapshot)> {
     loop {
         let revision = library.revision()?;
-        let knowledge = load(library, model, known, progress)?;
+        let snapshot = load(library, model, known, progress)?;
         if !library.has_reused_ids()? {
-            return Ok((revision, knowledge));
+            return Ok((revision, snapshot));
         }
     }
 }

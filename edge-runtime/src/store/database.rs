@@ -12,7 +12,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, Transaction, Trans
 
 use crate::base::{
     Error, Result,
-    durable::{draft_beside, folder_of, sync_folder_of},
+    durable::{folder_of, sync_folder_of, temporary_beside},
 };
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -222,11 +222,11 @@ fn configure(connection: &Connection) -> rusqlite::Result<(i64, i64)> {
 fn create(path: &Path, format: &Format) -> Result<(), Box<dyn std::error::Error>> {
     let Format { application_id, version, tables, .. } = format;
     std::fs::create_dir_all(folder_of(path))?;
-    let draft = draft_beside(path)?;
-    Connection::open(std::path::absolute(draft.path())?)?.execute_batch(&format!(
+    let temporary = temporary_beside(path)?;
+    Connection::open(std::path::absolute(temporary.path())?)?.execute_batch(&format!(
         "BEGIN; PRAGMA application_id = {application_id}; PRAGMA user_version = {version}; {tables} COMMIT;"
     ))?;
-    match draft.persist_noclobber(path) {
+    match temporary.persist_noclobber(path) {
         // Another process may have been quicker.
         Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error.into()),
         _ => Ok(sync_folder_of(path)?),

@@ -13,9 +13,9 @@ const MAX_DIFFERENCE: u8 = 12;
 
 /// Thumbnails of a scene and of a close-up, which is what the history exports. Each has its source's width and height.
 #[derive(Clone)]
-pub(super) struct Look([((u32, u32), Picture); 2]);
+pub(super) struct Thumbnails([((u32, u32), Picture); 2]);
 
-impl Look {
+impl Thumbnails {
     pub fn of(view: &View, close_up: &Picture) -> Self {
         Self([(view.source_size, &view.scene), (close_up.dimensions(), close_up)].map(|(source, picture)| {
             let side = (source.0.max(source.1) as f32 / REDUCTION).min(MAX_SIDE);

@@ -42,7 +42,7 @@ impl Station {
         }
         self.follow_library()?;
         // Before the work, which may be long.
-        if self.matcher.knowledge().is_locked && !options.dry_run {
+        if self.matcher.snapshot().is_locked && !options.dry_run {
             return Err(Error::Locked(Lock::Switch));
         }
         let mut report = self.assess(&Trials::new(self, pictures)?, target)?;
@@ -59,10 +59,10 @@ impl Station {
     }
 
     fn assess(&self, trials: &Trials, target: f64) -> Result<CalibrationReport> {
-        let knowledge = self.matcher.knowledge();
-        let (mut rule, old) = (self.matcher.rule(&knowledge), self.matcher.calibrated_or_default(&knowledge));
-        let program = knowledge.program.clone();
-        drop(knowledge);
+        let snapshot = self.matcher.snapshot();
+        let (mut rule, old) = (self.matcher.rule(&snapshot), self.matcher.calibrated_or_default(&snapshot));
+        let program = snapshot.program.clone();
+        drop(snapshot);
         let mut decide_at = |threshold| {
             rule.scale.threshold = threshold;
             decide(trials, rule)

@@ -5,7 +5,7 @@ use std::{
     slice,
 };
 
-use super::copies::Look;
+use super::copies::Thumbnails;
 use crate::{
     base::{Decision, Error, Result},
     model::Features,
@@ -40,7 +40,7 @@ pub(super) struct Trials<'a> {
     /// A copy, since a long read of the station's own could hold up inspection.
     gallery: Gallery,
     /// Of the last group's views only, since a large library's would fill a board's memory.
-    looks: BTreeMap<i64, Option<Look>>,
+    thumbnails: BTreeMap<i64, Option<Thumbnails>>,
     pub groups: Vec<Group>,
     /// Group by group.
     samples: Vec<Sample>,
@@ -50,9 +50,9 @@ pub(super) struct Trials<'a> {
 impl<'a> Trials<'a> {
     /// Without a folder, the views themselves are the pictures.
     pub fn new(station: &'a Station, folder: Option<&ClassFolder>) -> Result<Self> {
-        let gallery = station.matcher.knowledge().gallery.subset(|_, _| true);
+        let gallery = station.matcher.snapshot().gallery.subset(|_, _| true);
         let (groups, samples, unread) = Default::default();
-        let mut trials = Self { station, gallery, looks: BTreeMap::new(), groups, samples, unread };
+        let mut trials = Self { station, gallery, thumbnails: BTreeMap::new(), groups, samples, unread };
         match folder {
             Some(folder) => trials.add_pictures(folder)?,
             None => trials.add_views()?,
@@ -69,8 +69,8 @@ impl<'a> Trials<'a> {
             let own: Vec<_> = own.map(|(id, view)| (id, view.upright(head))).collect();
             self.add_group(Group { name: class.name, class_id: Some(class.id) });
             for (id, features) in own {
-                let Some(look) = self.look(id)?.cloned() else { continue };
-                self.add_sample(features, &look)?;
+                let Some(thumbnails) = self.thumbnails(id)?.cloned() else { continue };
+                self.add_sample(features, &thumbnails)?;
             }
         }
         Ok(())
@@ -91,8 +91,8 @@ impl<'a> Trials<'a> {
                 });
                 match found {
                     Ok((part, picture)) => {
-                        let look = Look::of(&View::cut(&picture, &part, input), &picture);
-                        self.add_sample(matcher.features(&picture, &part)?, &look)?;
+                        let thumbnails = Thumbnails::of(&View::cut(&picture, &part, input), &picture);
+                        self.add_sample(matcher.features(&picture, &part)?, &thumbnails)?;
                     }
                     Err(error) => self.unread.push(error.to_string()),
                 }
@@ -103,27 +103,27 @@ impl<'a> Trials<'a> {
 
     fn add_group(&mut self, group: Group) {
         self.groups.push(group);
-        self.looks.clear();
+        self.thumbnails.clear();
     }
 
     /// To the last group.
-    fn add_sample(&mut self, features: Features, look: &Look) -> Result<()> {
+    fn add_sample(&mut self, features: Features, thumbnails: &Thumbnails) -> Result<()> {
         let group = self.groups.len() - 1;
         let own = self.groups[group].class_id.into_iter().flat_map(|class| self.gallery.views_of(class));
         let mut copies = Vec::new();
         for id in Vec::from_iter(own.map(|view| view.0)) {
-            copies.extend(self.look(id)?.is_some_and(|view| look.is_copy_of(view)).then_some(id));
+            copies.extend(self.thumbnails(id)?.is_some_and(|view| thumbnails.is_copy_of(view)).then_some(id));
         }
         self.samples.push(Sample { group, features, copies });
         Ok(())
     }
 
     /// `None` when another process has just removed the view.
-    fn look(&mut self, view_id: i64) -> Result<Option<&Look>> {
-        let slot = match self.looks.entry(view_id) {
+    fn thumbnails(&mut self, view_id: i64) -> Result<Option<&Thumbnails>> {
+        let slot = match self.thumbnails.entry(view_id) {
             Entry::Occupied(slot) => slot.into_mut(),
             Entry::Vacant(slot) => {
-                slot.insert(self.station.library.view(view_id)?.map(|view| Look::of(&view, &view.close_up)))
+                slot.insert(self.station.library.view(view_id)?.map(|view| Thumbnails::of(&view, &view.close_up)))
             }
         };
         Ok(slot.as_ref())

@@ -6,7 +6,7 @@ use super::{Embedded, Gallery, index::Index};
 use crate::{
     base::Result,
     model::{Features, Model},
-    recognise::matcher::{Knowledge, Matcher},
+    recognise::matcher::{LibrarySnapshot, Matcher},
     store::library::{Library, Reference, View, fingerprint},
 };
 
@@ -25,13 +25,13 @@ pub(crate) fn load(
     model: &Model,
     known: &Gallery,
     progress: &mut dyn FnMut(usize, usize),
-) -> Result<Knowledge> {
+) -> Result<LibrarySnapshot> {
     // By fingerprint, since after a restore the same ids are other views.
     let places: HashMap<_, _> = known.views.iter().enumerate().map(|(place, view)| (view.fingerprint, place)).collect();
     // Read together, or a restore in between would pair one library's classes with another's program.
-    let (mut references, mut knowledge) = library.at_one_moment(|library| {
+    let (mut references, mut snapshot) = library.at_one_moment(|library| {
         let references = library.references(model.checksum(), |fingerprint| places.contains_key(fingerprint))?;
-        Ok((references, Knowledge::read(library)?))
+        Ok((references, LibrarySnapshot::read(library)?))
     })?;
     embed_missing(library, model, &mut references, progress)?;
     let mut gallery = Gallery { index: known.index.as_ref().map(Index::emptied), ..Gallery::default() };
@@ -45,7 +45,7 @@ pub(crate) fn load(
             (None, None) => continue,
         };
         new_views += usize::from(place.is_none());
-        let view = view.scaled(knowledge.captures.scale(view_id));
+        let view = view.scaled(snapshot.captures.scale(view_id));
         gallery.insert(class_id, &class, view, known.index.as_ref().zip(place));
     }
     // Another library's axes would not fit.
@@ -53,8 +53,8 @@ pub(crate) fn load(
     if let Some(index) = gallery.better_index(&model.metadata().head) {
         gallery.adopt(index);
     }
-    knowledge.gallery = gallery;
-    Ok(knowledge)
+    snapshot.gallery = gallery;
+    Ok(snapshot)
 }
 
 fn embed_missing(
@@ -82,9 +82,9 @@ fn embed_missing(
 }
 
 /// Gives a growing gallery its index. Inspection goes on while that is made.
-pub(crate) fn tend(matcher: &Matcher) {
-    let index = matcher.knowledge().gallery.better_index(&matcher.model.metadata().head);
+pub(crate) fn refresh_index(matcher: &Matcher) {
+    let index = matcher.snapshot().gallery.better_index(&matcher.model.metadata().head);
     if let Some(index) = index {
-        matcher.knowledge_mut().gallery.adopt(index);
+        matcher.snapshot_mut().gallery.adopt(index);
     }
 }

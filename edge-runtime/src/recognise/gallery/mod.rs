@@ -11,7 +11,7 @@ mod tests;
 use std::{collections::BTreeMap, slice, sync::Arc};
 
 use index::Index;
-pub(crate) use load::{embed_view, load, tend};
+pub(crate) use load::{embed_view, load, refresh_index};
 
 use crate::{
     model::{Features, Head, Scale, Size},

@@ -98,10 +98,10 @@ fn an_edit_keeps_the_embeddings_that_are_in_memory() {
         let picture = Studio::tidy().photograph(&Design::new(Family::ALL[0], seed), 80.0, 0.0, seed);
         station.enroll(&seed.to_string(), &picture).unwrap().class
     });
-    let before = station.matcher.knowledge().gallery.views[1].features.clone();
+    let before = station.matcher.snapshot().gallery.views[1].features.clone();
     station.library.remove(&gone.name).unwrap();
     assert!(station.follow_library().unwrap());
-    let gallery = &station.matcher.knowledge().gallery;
+    let gallery = &station.matcher.snapshot().gallery;
     assert_eq!((gallery.view_count(), gallery.classes[0].id), (1, kept.id));
     assert!(Arc::ptr_eq(&before, &gallery.views[0].features));
 }

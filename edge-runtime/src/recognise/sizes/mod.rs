@@ -1,7 +1,7 @@
 //! Noticing that parts no longer have the sizes in pixels that they were taught at. Only a person corrects that.
 
-mod eras;
 mod rescale;
+mod view_groups;
 
 use std::{collections::VecDeque, slice};
 
@@ -27,9 +27,9 @@ const MIN_AGREEING: usize = 4;
 /// A part that a person has named is measured against a view that it resembles by even odds or better.
 const MIN_NAMED_SCORE: f64 = 0.5;
 
-/// What the station has lately seen.
+/// How the sizes of the latest parts compare with their views'.
 #[derive(Default)]
-pub(crate) struct Sightings {
+pub(crate) struct SizeDrift {
     /// That of the last picture that was no crop.
     pub geometry: Option<Geometry>,
     /// Each part's size over its view's, oldest first.
@@ -38,7 +38,7 @@ pub(crate) struct Sightings {
     rescale: i64,
 }
 
-impl Sightings {
+impl SizeDrift {
     fn add(&mut self, ratio: f32, captures: &Captures) {
         if self.rescale != captures.last_rescale {
             (self.rescale, self.ratios) = (captures.last_rescale, VecDeque::new());
@@ -68,16 +68,16 @@ impl Matcher {
     /// Notes the size of a whole part that has been decided, if it plainly has a view's shape.
     pub fn note_size(&self, frames: &[Features], decision: &Decision) {
         let Some(part) = frames.first().filter(|_| self.uses_size()) else { return };
-        let knowledge = self.knowledge();
+        let snapshot = self.snapshot();
         let view = match decision.verdict {
             Verdict::Unfamiliar => {
-                let by_shape = knowledge.gallery.decide(&frames[..1], self.rule_for_shape());
+                let by_shape = snapshot.gallery.decide(&frames[..1], self.rule_for_shape());
                 by_shape.nearest_view.filter(|_| by_shape.verdict == Verdict::Known)
             }
             _ => decision.nearest_view,
         };
-        if let Some(view) = view.and_then(|id| knowledge.captures.get(id)) {
-            self.sightings().add(part.size / view.size, &knowledge.captures);
+        if let Some(view) = view.and_then(|id| snapshot.captures.get(id)) {
+            self.size_drift().add(part.size / view.size, &snapshot.captures);
         }
     }
 
@@ -88,15 +88,15 @@ impl Matcher {
     /// How many times their taught size parts seem to be, as one is about to be taught, and a warning if it is plain.
     /// It is compared with the views of its class up to the id `newest`, if that class exists.
     pub fn shift_of(&self, part: &Features, class_id: Option<i64>, newest: i64) -> (Option<f32>, Option<Warning>) {
-        let knowledge = self.knowledge();
-        let own = || class_id.into_iter().flat_map(|class| knowledge.gallery.views_of(class));
+        let snapshot = self.snapshot();
+        let own = || class_id.into_iter().flat_map(|class| snapshot.gallery.views_of(class));
         let has_size_within = |ratio| own().any(|(_, view)| are_within(view.size, part.size, ratio));
         if !self.uses_size() || has_size_within(CHANGED) {
             return (None, None);
         }
-        let older = knowledge.gallery.subset(|class, view| Some(class) == class_id && view <= newest);
+        let older = snapshot.gallery.subset(|class, view| Some(class) == class_id && view <= newest);
         let ratio = self.size_ratio(slice::from_ref(part), &older);
-        let recent = self.sightings().shift(&knowledge.captures);
+        let recent = self.size_drift().shift(&snapshot.captures);
         (recent.or(ratio), ratio.filter(|_| !has_size_within(PLAINLY_CHANGED)).map(Warning::OtherSize))
     }
 
@@ -125,9 +125,9 @@ mod tests {
     use super::*;
 
     fn shift(ratios: &[f32]) -> Option<f32> {
-        let (mut sightings, captures) = (Sightings::default(), Captures::default());
-        ratios.iter().for_each(|&ratio| sightings.add(ratio, &captures));
-        sightings.shift(&captures)
+        let (mut size_drift, captures) = (SizeDrift::default(), Captures::default());
+        ratios.iter().for_each(|&ratio| size_drift.add(ratio, &captures));
+        size_drift.shift(&captures)
     }
 
     #[test]

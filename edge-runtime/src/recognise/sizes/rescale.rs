@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{AGREEING, CHANGED, are_within, eras::Eras};
+use super::{AGREEING, CHANGED, are_within, view_groups::ViewGroups};
 use crate::{
     base::{Error, Result},
     model::{Features, require_pixels},
@@ -95,22 +95,22 @@ impl Station {
         self.follow_library()?;
         let name = self.library.class(class_id)?.name;
         options.keep.iter().try_for_each(|&id| self.library.class(id).map(drop))?;
-        let eras = Eras::of(&self.matcher.knowledge().captures, geometry);
-        let (factor, mut views) = self.measure(class_id, parts, &eras, options.all).ok_or_else(|| {
+        let groups = ViewGroups::of(&self.matcher.snapshot().captures, geometry);
+        let (factor, mut views) = self.measure(class_id, parts, &groups, options.all).ok_or_else(|| {
             Error::Refused(format!("the part looks like no view of {name:?}; lay it as it was taught, or try another"))
         })?;
-        let is_by_height = views.first().is_some_and(|id| eras.present.contains(id));
-        let newer = if is_by_height { eras.present.len() - views.len() } else { 0 };
+        let is_by_height = views.first().is_some_and(|id| groups.present.contains(id));
+        let newer = if is_by_height { groups.present.len() - views.len() } else { 0 };
 
         let all_classes = self.library.classes()?;
-        let knowledge = self.matcher.knowledge();
+        let snapshot = self.matcher.snapshot();
         // The resolutions give the factor exactly, where the part bears them out.
-        let old = views.first().and_then(|&id| knowledge.captures.geometry(knowledge.captures.get(id)?));
+        let old = views.first().and_then(|&id| snapshot.captures.geometry(snapshot.captures.get(id)?));
         let exact = old.zip(geometry).and_then(|(old, now)| old.ratio_to(now));
         let exact = exact.filter(|&exact| !is_by_height && are_within(exact, factor, AGREEING));
         let factor = exact.unwrap_or(factor);
-        let class_of = |id: &i64| knowledge.captures.get(*id).map(|view| view.class_id);
-        let own = views.iter().filter_map(|&id| knowledge.captures.get(id)).filter(|view| view.class_id == class_id);
+        let class_of = |id: &i64| snapshot.captures.get(*id).map(|view| view.class_id);
+        let own = views.iter().filter_map(|&id| snapshot.captures.get(id)).filter(|view| view.class_id == class_id);
         let (least, most) =
             own.fold((f32::MAX, 0_f32), |(least, most), view| (least.min(view.size), most.max(view.size)));
         views.retain(|id| class_of(id).is_some_and(|class| !options.keep.contains(&class)));
@@ -120,7 +120,7 @@ impl Station {
         let classes: Vec<_> = all_classes.into_iter().map(count).collect();
 
         let mut warnings = Vec::new();
-        let named = knowledge.gallery.decide(&parts[..1], self.matcher.rule(&knowledge)).class;
+        let named = snapshot.gallery.decide(&parts[..1], self.matcher.rule(&snapshot)).class;
         if let Some(other) = named.filter(|other| *other != name && !views.is_empty()) {
             warnings.push(format!("at the old sizes this part is named {other:?}; make sure that it is {name:?}"));
         }
@@ -136,12 +136,12 @@ impl Station {
         if is_by_height {
             warnings.push("if one of these classes was first taught since the change, it must be kept as it is".into());
         }
-        let left = eras.past.iter().flatten().filter(|id| !views.contains(id)).filter_map(class_of);
+        let left = groups.past.iter().flatten().filter(|id| !views.contains(id)).filter_map(class_of);
         let left: BTreeSet<_> = left.filter(|class| !options.keep.contains(class)).collect();
         if let Some(RescaledClass { class, .. }) = classes.iter().find(|each| left.contains(&each.class.id)) {
             warnings.push(format!("views from another camera or resolution remain; rescale from {:?}", class.name));
         }
-        drop(knowledge);
+        drop(snapshot);
 
         let applied = !options.dry_run && !views.is_empty();
         if applied {
@@ -151,22 +151,23 @@ impl Station {
     }
 
     /// The factor, and the views that it is for.
-    fn measure(&self, class_id: i64, parts: &[Features], eras: &Eras, all: bool) -> Option<(f32, Vec<i64>)> {
-        let knowledge = self.matcher.knowledge();
+    fn measure(&self, class_id: i64, parts: &[Features], groups: &ViewGroups, all: bool) -> Option<(f32, Vec<i64>)> {
+        let snapshot = self.matcher.snapshot();
         let among = |views: Vec<i64>| {
-            let own = knowledge.gallery.subset(|class, view| class == class_id && views.contains(&view));
+            let own = snapshot.gallery.subset(|class, view| class == class_id && views.contains(&view));
             let factor = self.matcher.size_ratio(parts, &own)?;
             Some((if are_within(factor, 1.0, UNCHANGED) { 1.0 } else { factor }, views))
         };
         // The first view that was taught at about the new size marks the moment of a change of height.
         let before_shift = |&(first, shift): &(i64, f32)| {
-            let older = eras.present.iter().copied().take_while(|&id| id < first).collect();
+            let older = groups.present.iter().copied().take_while(|&id| id < first).collect();
             among(older).filter(|&(factor, _)| {
-                !all && are_within(factor, shift, AGREEING) && eras.is_borne_out(&knowledge.captures, first, factor)
+                !all && are_within(factor, shift, AGREEING) && groups.is_borne_out(&snapshot.captures, first, factor)
             })
         };
-        eras.past.iter().cloned().find_map(among).or_else(|| {
-            let (factor, views) = eras.shifted.iter().find_map(before_shift).or_else(|| among(eras.present.clone()))?;
+        groups.past.iter().cloned().find_map(among).or_else(|| {
+            let (factor, views) =
+                groups.shifted.iter().find_map(before_shift).or_else(|| among(groups.present.clone()))?;
             Some((factor, if factor == 1.0 { Vec::new() } else { views }))
         })
     }

@@ -35,7 +35,7 @@ impl Library {
         }
         let replaced = self.folder().join(REPLACED_FILE_NAME);
         // Staged under another name, since the backup may be that very file.
-        let staged = durable::draft_beside(&replaced).map_err(|error| self.database.fault(error))?.into_temp_path();
+        let staged = durable::temporary_beside(&replaced).map_err(|error| self.database.fault(error))?.into_temp_path();
         self.copy_to(&staged, false)?;
         self.take_contents(&backup)?;
         drop(backup);
@@ -63,20 +63,20 @@ impl Library {
 
     fn copy_to(&self, file: &Path, must_be_sound: bool) -> Result<()> {
         let refuse = |error: io::Error| Error::file(file, error);
-        let draft = durable::draft_beside(file).map_err(refuse)?;
-        let draft_path = std::path::absolute(draft.path()).map_err(refuse)?;
+        let temporary = durable::temporary_beside(file).map_err(refuse)?;
+        let temporary_path = std::path::absolute(temporary.path()).map_err(refuse)?;
         let copied =
-            self.database.connection.backup(rusqlite::MAIN_DB, &draft_path, None::<fn(rusqlite::backup::Progress)>);
+            self.database.connection.backup(rusqlite::MAIN_DB, &temporary_path, None::<fn(rusqlite::backup::Progress)>);
         copied.map_err(|error| Error::file(file, format!("the library cannot be copied there: {error}")))?;
         // A backup of damage would be found out only when it is needed, and would replace a sound one.
         if must_be_sound {
-            let checked = Database::open(&draft_path, &schema::FORMAT).and_then(|copy| Self::new(copy).check());
+            let checked = Database::open(&temporary_path, &schema::FORMAT).and_then(|copy| Self::new(copy).check());
             checked.map_err(|error| match error {
                 Error::Damaged { finding, .. } => self.database.damage(finding),
                 error => error,
             })?;
         }
-        durable::commit(draft, file).map_err(refuse)
+        durable::commit(temporary, file).map_err(refuse)
     }
 
     fn take_contents(&mut self, backup: &Self) -> Result<()> {

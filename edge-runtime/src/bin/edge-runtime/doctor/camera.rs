@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use edge_runtime::{
     Library, Station, Tuning,
-    firmware::{Firmware, Handle, Live, Raised, Status},
+    firmware::{ActiveFault, Firmware, Handle, Live, Status},
     model::Model,
     panel::Pins,
     picture::Picture,
@@ -91,12 +91,12 @@ fn watch(station: &Handle) -> f64 {
     (station.status().counters.frames - first) as f64 / WATCH_TIME.as_secs_f64()
 }
 
-fn stopping_faults(status: &Status) -> impl Iterator<Item = &Raised> {
+fn stopping_faults(status: &Status) -> impl Iterator<Item = &ActiveFault> {
     status.faults.iter().filter(|raised| raised.stops_inspection)
 }
 
 fn report_faults(report: &mut Report, status: &Status, has_frame: bool) {
-    for Raised { fault, meaning, detail, remedy, .. } in stopping_faults(status) {
+    for ActiveFault { fault, meaning, detail, remedy, .. } in stopping_faults(status) {
         let remedy = match detail {
             _ if detail.contains("another program") => STOP_THE_STATION,
             _ if detail.contains("video group") => "sudo usermod -aG video USER, and log in again.",

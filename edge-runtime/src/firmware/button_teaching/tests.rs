@@ -17,7 +17,7 @@ fn play(view: &str, button: &str) -> Vec<String> {
         track,
         part: Region { bounds: [55, 55, 50, 50], centre: [80.0; 2], diameter, cut_off },
     };
-    let (mut teacher, start, mut steps) = (Teacher::new(Duration::from_secs(4)), Instant::now(), Vec::new());
+    let (mut teacher, start, mut steps) = (ButtonTeaching::new(Duration::from_secs(4)), Instant::now(), Vec::new());
     let script =
         "......".chars().chain(view.chars()).zip("      ".chars().chain(button.chars()).chain(std::iter::repeat(' ')));
     for (tenth, (seen, gesture)) in (0..).zip(script) {

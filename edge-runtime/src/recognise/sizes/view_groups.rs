@@ -6,7 +6,7 @@ use super::median;
 use crate::store::library::{Captures, Geometry};
 
 /// The views by when they were taught.
-pub(super) struct Eras {
+pub(super) struct ViewGroups {
     /// For each earlier geometry, its views and the crops that were taught before its last.
     pub past: Vec<Vec<i64>>,
     /// The others. The camera's height may have changed among them.
@@ -15,7 +15,7 @@ pub(super) struct Eras {
     pub shifted: Vec<(i64, f32)>,
 }
 
-impl Eras {
+impl ViewGroups {
     pub fn of(captures: &Captures, now: Option<&Geometry>) -> Self {
         let known = || captures.views().filter_map(|(id, view)| Some((id, captures.geometry(view)?)));
         // What the picture does not tell of its camera, the latest view that could share it does.
@@ -23,16 +23,16 @@ impl Eras {
         let now = now.filter(|now| now.camera().is_some()).or(latest).or(now);
         let mut past: Vec<(&Geometry, Vec<i64>)> = Vec::new();
         for (id, geometry) in known().filter(|(_, geometry)| now.is_some_and(|now| !now.fits(geometry))) {
-            match past.iter_mut().find(|era| era.0.fits(geometry)) {
-                Some(era) => era.1.push(id),
+            match past.iter_mut().find(|group| group.0.fits(geometry)) {
+                Some(group) => group.1.push(id),
                 None => past.push((geometry, vec![id])),
             }
         }
-        let ends: Vec<_> = past.iter().map(|era| era.1.last().copied()).collect();
+        let ends: Vec<_> = past.iter().map(|group| group.1.last().copied()).collect();
         let (mut present, mut shifted) = (Vec::new(), Vec::new());
         for (id, view) in captures.views() {
             match (captures.geometry(view), ends.iter().position(|&end| Some(id) < end)) {
-                (None, Some(era)) => past[era].1.push(id),
+                (None, Some(group)) => past[group].1.push(id),
                 (Some(geometry), _) if now.is_some_and(|now| !now.fits(geometry)) => {}
                 _ => {
                     present.push(id);
@@ -40,7 +40,7 @@ impl Eras {
                 }
             }
         }
-        Self { past: past.into_iter().map(|era| era.1).collect(), present, shifted }
+        Self { past: past.into_iter().map(|group| group.1).collect(), present, shifted }
     }
 
     /// Whether the views from `first` on are nearer to `factor` times their classes' earlier sizes than to those sizes.

@@ -3,7 +3,7 @@
 use std::{iter, sync::Arc, time::Instant};
 
 use super::{
-    Event, Inspection, Rejection, librarian,
+    Event, Inspection, Rejection, library_tasks,
     live::Scene,
     shared::{Shared, lock},
 };
@@ -22,7 +22,7 @@ use crate::{
 const NEAR_MISS_ODDS: f64 = 1.5;
 
 /// A verdict that has not been acted on.
-pub(super) struct Judged {
+pub(super) struct PendingVerdict {
     source: String,
     /// What the pulse is timed from.
     pub captured: Instant,
@@ -35,7 +35,7 @@ pub(super) struct Judged {
     view: Option<View>,
 }
 
-impl Judged {
+impl PendingVerdict {
     pub fn failed(source: String, captured: Instant, error: &Error) -> Self {
         Self { source, captured, answer: Answer::failed(error), is_accepted: false, is_any_whole: false, view: None }
     }
@@ -89,7 +89,7 @@ fn judge_part(shared: &Shared, scene: &Scene, glimpses: &[&Glimpse]) -> Result<J
     shared.state().heard = Instant::now();
     // A recording is judged by the library as it is at each verdict, and loses no history.
     if !shared.may_be_camera {
-        librarian::follow(shared, &mut lock(&shared.station));
+        library_tasks::follow(shared, &mut lock(&shared.station));
         shared.recorder.keep_pace(shared);
     }
     let matcher = &shared.matcher;
@@ -120,8 +120,8 @@ fn judge_part(shared: &Shared, scene: &Scene, glimpses: &[&Glimpse]) -> Result<J
 }
 
 /// Acts on a verdict, and says whether it passed.
-pub(super) fn conclude(shared: &Shared, judged: Judged, trigger: Option<u64>) -> bool {
-    let Judged { source, captured, answer, is_accepted, is_any_whole, view } = judged;
+pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64>) -> bool {
+    let PendingVerdict { source, captured, answer, is_accepted, is_any_whole, view } = judged;
     // Held to the end, so that listeners and the history get verdicts in order.
     let _turn = lock(&shared.verdict_turn);
     let mut reason = match (is_accepted, answer.main.verdict) {
@@ -137,10 +137,10 @@ pub(super) fn conclude(shared: &Shared, judged: Judged, trigger: Option<u64>) ->
         Some(Scheduled::Overflow) => reason = reason.or(Some(Rejection::Fault)),
         Some(Scheduled::InTime) | None => {}
     }
-    let knowledge = shared.matcher.knowledge();
+    let snapshot = shared.matcher.snapshot();
     let (program, mark) =
-        (knowledge.program.id, answer.main.nearest_id.and_then(|id| knowledge.class_marks.get(&id).copied()));
-    drop(knowledge);
+        (snapshot.program.id, answer.main.nearest_id.and_then(|id| snapshot.class_marks.get(&id).copied()));
+    drop(snapshot);
 
     let mut state = shared.state();
     let counters = &mut state.counters;

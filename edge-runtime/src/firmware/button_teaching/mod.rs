@@ -28,10 +28,10 @@ const VIEW_INTERVAL: Duration = Duration::from_millis(400);
 /// Turning a part over changes its diameter by less than this; joining a neighbour or a hand may not.
 const MAX_SIZE_RATIO: f32 = 1.6;
 
-/// What the inspection loop is to do for a lesson.
+/// What the inspection loop is to do for an attempt.
 pub(super) enum Step {
     Tell(Teaching),
-    /// The lesson's first view. In a hold, a part that is known already gains views.
+    /// The attempt's first view. In a hold, a part that is known already gains views.
     Teach {
         glimpse: Glimpse,
         is_held: bool,
@@ -66,23 +66,23 @@ struct Arrivals {
     meant: Option<Vec<u64>>,
 }
 
-struct Lesson {
+struct Attempt {
     began: Instant,
     intent: Intent,
     stage: Stage,
 }
 
-pub(super) struct Teacher {
+pub(super) struct ButtonTeaching {
     timeout: Duration,
-    lesson: Option<Lesson>,
+    attempt: Option<Attempt>,
     /// Whether the present gesture began while an earlier press waited for its part.
     was_waiting: bool,
     brightness: VecDeque<u8>,
 }
 
-impl Teacher {
+impl ButtonTeaching {
     pub fn new(timeout: Duration) -> Self {
-        Self { timeout, lesson: None, was_waiting: false, brightness: VecDeque::new() }
+        Self { timeout, attempt: None, was_waiting: false, brightness: VecDeque::new() }
     }
 
     /// `obstacle` is what forbids teaching at the moment.
@@ -90,26 +90,26 @@ impl Teacher {
         let intent = match gesture {
             Gesture::Begin(began) => {
                 let stage = Stage::Looking { arrivals: None, unfit: None };
-                self.was_waiting = self.lesson.replace(Lesson { began, intent: Intent::Unknown, stage }).is_some();
+                self.was_waiting = self.attempt.replace(Attempt { began, intent: Intent::Unknown, stage }).is_some();
                 return self.was_waiting.then_some(Step::Abandon);
             }
             Gesture::Undo => {
-                self.lesson = None;
+                self.attempt = None;
                 // What is to be taken back is then the waiting press, and not the teaching before it.
                 return (!self.was_waiting).then_some(Step::Undo);
             }
-            Gesture::Cancel => return self.lesson.take().map(|_| Step::Abandon),
+            Gesture::Cancel => return self.attempt.take().map(|_| Step::Abandon),
             Gesture::Release => {
-                self.lesson.take_if(|lesson| matches!(lesson.stage, Stage::Turning { .. }));
-                self.lesson.as_mut()?.intent = Intent::Press;
+                self.attempt.take_if(|attempt| matches!(attempt.stage, Stage::Turning { .. }));
+                self.attempt.as_mut()?.intent = Intent::Press;
                 return None;
             }
             Gesture::Press => Intent::Press,
             Gesture::Hold => Intent::Hold,
         };
-        self.lesson.as_mut()?.intent = intent;
+        self.attempt.as_mut()?.intent = intent;
         if let Some(obstacle) = obstacle {
-            self.lesson = None;
+            self.attempt = None;
             return Some(Step::Tell(obstacle));
         }
         self.act().or(Some(Step::Tell(Teaching::Waiting)))
@@ -120,9 +120,9 @@ impl Teacher {
         self.brightness.drain(..self.brightness.len().saturating_sub(SETTLED_FRAMES));
         let is_settled = self.is_settled();
         // A frame from before the press may show something else.
-        let lesson = self.lesson.as_mut().filter(|lesson| frame.captured >= lesson.began)?;
+        let attempt = self.attempt.as_mut().filter(|attempt| frame.captured >= attempt.began)?;
         let glimpse = |part: Region| Glimpse { frame: frame.clone(), part, parts_in_frame: parts.len() };
-        match &mut lesson.stage {
+        match &mut attempt.stage {
             Stage::Looking { arrivals, unfit } => {
                 let tracks = || parts.iter().map(|part| part.track);
                 let arrivals = arrivals.get_or_insert_with(|| Arrivals {
@@ -140,7 +140,7 @@ impl Teacher {
                         Some(fault)
                     }
                     (Some(Ok(chosen)), _) => {
-                        lesson.stage = Stage::Seen(Ok((chosen.track, glimpse(chosen.part))));
+                        attempt.stage = Stage::Seen(Ok((chosen.track, glimpse(chosen.part))));
                         return self.act();
                     }
                     (Some(Err(fault)), earlier) => {
@@ -159,7 +159,7 @@ impl Teacher {
                         earlier.map(|unfit| unfit.0).filter(|fault| arrivals.has_any || !is_cut_off(fault))
                     }
                 };
-                lesson.stage = Stage::Seen(Err(refusal?));
+                attempt.stage = Stage::Seen(Err(refusal?));
                 self.act()
             }
             Stage::Turning { track, taught, last_view } => {
@@ -168,7 +168,7 @@ impl Teacher {
                     part.diameter.max(taught.diameter) <= MAX_SIZE_RATIO * part.diameter.min(taught.diameter);
                 // Once the belt has carried it off, whatever comes to rest here is another part.
                 if is_same_size && !part.cut_off && part.distance_to(taught.centre) > taught.diameter {
-                    self.lesson = None;
+                    self.attempt = None;
                     return None;
                 }
                 let is_fit = || is_same_size && is_settled && !part.cut_off && doubt(frame, &part).is_none();
@@ -181,11 +181,12 @@ impl Teacher {
         }
     }
 
-    /// Ends a lesson that has waited too long for its part.
+    /// Ends an attempt that has waited too long for its part.
     pub fn tick(&mut self, now: Instant) -> Option<Step> {
-        let is_over =
-            |lesson: &mut Lesson| matches!(lesson.stage, Stage::Looking { .. }) && now - lesson.began >= self.timeout;
-        match self.lesson.take_if(is_over)?.stage {
+        let is_over = |attempt: &mut Attempt| {
+            matches!(attempt.stage, Stage::Looking { .. }) && now - attempt.began >= self.timeout
+        };
+        match self.attempt.take_if(is_over)?.stage {
             Stage::Looking { unfit: Some((fault, _)), .. } => Some(Step::Tell(fault)),
             _ => Some(Step::Tell(Teaching::refused(Refusal::Nothing, "no part came in time"))),
         }
@@ -196,25 +197,26 @@ impl Teacher {
         self.brightness.clear();
         let lost = || Teaching::refused(Refusal::Fault, "the picture was lost");
         // The refusal waits for the gesture's end, which may yet be an undo.
-        if let Some(Lesson { stage: Stage::Seen(seen @ Ok(_)), .. }) = &mut self.lesson {
+        if let Some(Attempt { stage: Stage::Seen(seen @ Ok(_)), .. }) = &mut self.attempt {
             *seen = Err(lost());
         }
-        let lesson = self.lesson.take_if(|lesson| lesson.intent != Intent::Unknown)?;
-        let is_untold = !matches!(lesson.stage, Stage::Turning { .. });
+        let attempt = self.attempt.take_if(|attempt| attempt.intent != Intent::Unknown)?;
+        let is_untold = !matches!(attempt.stage, Stage::Turning { .. });
         is_untold.then(|| Step::Tell(lost()))
     }
 
     /// Goes on once both the gesture and the part are known.
     fn act(&mut self) -> Option<Step> {
-        let is_ripe = |lesson: &mut Lesson| lesson.intent != Intent::Unknown && matches!(lesson.stage, Stage::Seen(_));
-        let Lesson { began, intent, stage } = self.lesson.take_if(is_ripe)?;
+        let is_ripe =
+            |attempt: &mut Attempt| attempt.intent != Intent::Unknown && matches!(attempt.stage, Stage::Seen(_));
+        let Attempt { began, intent, stage } = self.attempt.take_if(is_ripe)?;
         let (track, glimpse) = match stage {
             Stage::Seen(Ok(seen)) => seen,
             Stage::Seen(Err(refusal)) => return Some(Step::Tell(refusal)),
             _ => return None,
         };
         let stage = Stage::Turning { track, taught: glimpse.part, last_view: glimpse.frame.captured };
-        self.lesson = (intent == Intent::Hold).then_some(Lesson { began, intent, stage });
+        self.attempt = (intent == Intent::Hold).then_some(Attempt { began, intent, stage });
         Some(Step::Teach { glimpse, is_held: intent == Intent::Hold })
     }
 
