@@ -38,7 +38,7 @@ faults! {
     CameraStalled = 2, "camera-stalled", "No frames arrive.", "Check the camera's cable and power.";
     CameraFailed = 3, "camera-failed", "The camera cannot be used.", "Follow the detail, or plug the camera in again.";
     CorruptFrames = 4, "corrupt-frames", "The frames are corrupt.", "Use a shorter cable or a smaller picture.";
-    LensCovered = 5, "lens-covered", "The picture is dark.", "Uncover the lens, and check the light.";
+    LensCovered = 5, "lens-covered", "The picture is dark or blank.", "Uncover the lens, and check the light.";
     PictureFrozen = 6, "picture-frozen", "The camera repeats one picture.", "Plug the camera in again.";
     BeltPatterned = 7, "belt-patterned", "The belt is so strongly patterned that parts may go unseen.",
         "Clean the belt, use a plainer one, or narrow the region of interest.";
@@ -64,6 +64,10 @@ faults! {
         "If the camera has moved, rescale from a known part. If not, they are wrong parts.";
     CalibrationUnused = 109, "calibration-unused", "The calibrated threshold does not apply.",
         "Calibrate again, or undo the calibration.";
+    Flicker = 110, "flicker", "The light flickers, so good parts may be rejected.",
+        "Use a lamp on direct current that is not dimmed, or set the exposure to a multiple of 10 ms (8.3 ms on 60 Hz mains).";
+    MotionBlur = 111, "motion-blur", "Moving parts are blurred, so good parts may be rejected.",
+        "Shorten the exposure and add light, or slow the belt.";
 }
 
 impl Fault {

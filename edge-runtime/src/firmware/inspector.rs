@@ -150,15 +150,18 @@ impl<'a> Inspector<'a> {
         }
         let inspected = scene.crop(&frame);
         let due = self.watcher.observe(&inspected);
-        self.shared.set_fault(Fault::BeltPatterned, self.watcher.is_belt_busy().then(String::new));
-        if let Some(fault) = self.blindness.take() {
-            self.shared.set_fault(fault, None);
-        }
+        let troubles = self.watcher.troubles();
+        let is_still_there = |fault: &Fault| troubles.iter().any(|trouble| trouble.0 == *fault && trouble.1.is_some());
+        let cleared = self.blindness.take().filter(|fault| !is_still_there(fault));
+        troubles
+            .into_iter()
+            .chain(cleared.map(|fault| (fault, None)))
+            .for_each(|(fault, detail)| self.shared.set_fault(fault, detail));
         self.shared.set_has_frames(true);
 
         let in_view = self.watcher.in_view();
         self.answer(due);
-        if !is_repeat {
+        if !is_repeat && !self.watcher.is_frame_damaged() {
             let decided = triggers::serve(self.shared, &scene, &inspected, &in_view);
             self.answered.extend(decided);
         }
@@ -206,7 +209,7 @@ impl<'a> Inspector<'a> {
 
     /// Decides the parts in view, since they can be followed no further.
     fn look_away(&mut self) {
-        let due = self.watcher.finish();
+        let due = self.watcher.interrupt();
         self.answer(due);
         let step = self.teacher.lose_sight();
         self.take_step(step);

@@ -5,7 +5,7 @@ use image::Rgb32FImage;
 use rand::{RngExt, SeedableRng};
 
 use super::{
-    Design, Nuisance, Random, Studio,
+    Design, Nuisance, Random, Studio, camera,
     nuisance::{Canvas, Dressing, HALF_WIDTH, camouflage},
     render::Sprite,
 };
@@ -90,8 +90,19 @@ impl Belt {
         Self { studio: studio.clone(), parts, dressing, heading, start, length, stops, scale, frame: 0, random }
     }
 
-    /// The middle of each part in frame number `frame`, in the pixels of a frame of full size.
-    pub(crate) fn places(&self, frame: u32) -> impl Iterator<Item = Vec2> {
+    /// The same belt, run this many pixels farther.
+    pub fn running_on(self, distance: f32) -> Self {
+        Self { length: self.length + distance, ..self }
+    }
+
+    /// Where frame number `frame` shows the middle of each part, in the pixels of a frame of full size.
+    #[cfg(test)]
+    pub(crate) fn shown_places(&self, frame: u32) -> impl Iterator<Item = Vec2> {
+        let is_slanted = self.dressing.has(Nuisance::Slant);
+        self.places(frame).map(move |place| if is_slanted { camera::shown_at(place, MIDDLE) } else { place })
+    }
+
+    fn places(&self, frame: u32) -> impl Iterator<Item = Vec2> {
         let travelled = Vec2::X * self.travelled(frame);
         // Turning about the middle is exact for a belt that runs to the right.
         let turned = |place: Vec2| place + (self.heading - Vec2::X).rotate(place - MIDDLE);
@@ -141,8 +152,14 @@ impl Iterator for Belt {
         } else {
             self.lay_parts(&mut canvas.picture);
         }
-        self.dressing.over_parts(&mut canvas, self.frame);
-        let picture = self.studio.expose(&canvas.picture, 1.0 / self.scale, &mut self.random);
+        self.dressing.over_parts(&mut canvas, self.frame, self.length - travelled);
+        if self.dressing.has(Nuisance::Slant) {
+            canvas.picture = camera::slanted(&canvas.picture);
+        }
+        let mut picture = self.studio.expose(&canvas.picture, 1.0 / self.scale, &mut self.random);
+        if self.dressing.has(Nuisance::Tears) {
+            camera::tear(&mut picture, self.frame);
+        }
         self.frame += 1;
         Some(Frame::new(format!("simulated belt#{}", self.frame - 1), picture))
     }

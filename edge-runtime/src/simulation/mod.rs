@@ -1,8 +1,10 @@
 //! Generated parts and a simulated belt, for the demo, the tests and training.
+//! It may use `base`, `settings` and `vision`. A station never uses it.
 //!
 //! The same seed gives the same pictures within a release. They may change between releases.
 
 mod belt;
+mod camera;
 mod design;
 mod draft;
 mod nuisance;

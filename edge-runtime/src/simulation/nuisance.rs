@@ -32,6 +32,16 @@ pub enum Nuisance {
     Stops,
     /// The belt runs in any direction.
     AnyDirection,
+    /// A glossy belt, whose creases light up as they pass under a lamp.
+    Creases,
+    /// A modular belt, with dark joints and paler ribs all over it.
+    Links,
+    /// The camera looks along the belt, so that parts grow as they come, out of the dark.
+    Slant,
+    /// A hand reaches in over the belt behind the last part, and withdraws.
+    Hand,
+    /// Now and then a frame is shifted sideways, or its lower half is grey.
+    Tears,
 }
 
 impl Nuisance {
@@ -47,6 +57,11 @@ impl Nuisance {
         Self::PartAtStart,
         Self::Stops,
         Self::AnyDirection,
+        Self::Creases,
+        Self::Links,
+        Self::Slant,
+        Self::Hand,
+        Self::Tears,
     ];
 }
 
@@ -54,6 +69,8 @@ impl Nuisance {
 pub(super) const HALF_WIDTH: f32 = 112.0;
 const SEAM_SPACING: f32 = 450.0;
 const SCREW_SPACING: f32 = 130.0;
+const LINK_SPACING: f32 = 52.0;
+const CREASE_SPACING: f32 = 37.0;
 
 /// A drawing of the view, and how it lies on the belt.
 pub(super) struct Canvas {
@@ -107,6 +124,26 @@ impl Dressing {
 
     /// Draws what parts lie on, or beside. The first seam is `seam` pixels past the middle of the view.
     pub fn under_parts(&self, canvas: &mut Canvas, seam: f32, random: &mut Random) {
+        if self.has(Nuisance::Links) {
+            canvas.paint(|place, belt| {
+                let teeth = place.y / 60.0;
+                let along = (place.x - seam) / LINK_SPACING;
+                let to_joint = off_whole(along + if teeth.rem_euclid(2.0) < 1.0 { 0.12 } else { -0.12 }) * LINK_SPACING;
+                let to_tooth = (off_whole(teeth) * 60.0).max((off_whole(along) - 0.12) * LINK_SPACING);
+                let rib = coverage(4.0 - off_whole(along + 0.5) * LINK_SPACING);
+                belt * (1.0 - 0.45 * coverage(0.7 - to_joint.min(to_tooth))) * (1.0 + 0.04 * rib)
+            });
+        }
+        if self.has(Nuisance::Creases) {
+            canvas.paint(|place, belt| {
+                let along = (place.x - seam) / CREASE_SPACING;
+                let scatter = |salt: f32| (along.round() * salt + self.phases.x).sin();
+                let (middle, reach) = (70.0 * scatter(12.9), 25.0 + 20.0 * scatter(78.2));
+                let on_crease = coverage(1.2 - off_whole(along + 0.0004 * place.y * scatter(3.7)) * CREASE_SPACING);
+                let lit = (1.0 - ((place.x - self.glare.x - 50.0 * scatter(5.3)) / 55.0).powi(2)).max(0.0);
+                belt + 0.3 * lit * on_crease * (1.0 - ((place.y - middle) / reach).powi(2)).max(0.0)
+            });
+        }
         if self.has(Nuisance::Seams) {
             canvas.paint(|place, belt| {
                 let turns = (place.x - seam + self.seam_slant * place.y) / SEAM_SPACING;
@@ -137,8 +174,15 @@ impl Dressing {
         }
     }
 
-    /// Applies what the lens and the camera do.
-    pub fn over_parts(&self, canvas: &mut Canvas, frame: u32) {
+    /// Draws a hand, and applies what the lens and the camera do. The belt has `left` pixels still to run.
+    pub fn over_parts(&self, canvas: &mut Canvas, frame: u32, left: f32) {
+        if self.has(Nuisance::Hand) && left < 280.0 {
+            let tip = 20.0 + 2.0 * (left - 150.0).abs();
+            canvas.paint(|place, under| {
+                let from_bone = Vec2::new(place.x + 90.0, (tip - place.y).max(0.0)).length();
+                under.lerp(Vec3::new(0.75, 0.5, 0.4) * (1.0 - 0.01 * from_bone), coverage(24.0 - from_bone))
+            });
+        }
         if self.has(Nuisance::Vignetting) {
             canvas.paint(|place, colour| colour * (1.0 - 0.5 * place.length_squared() / 275.0_f32.powi(2)));
         }

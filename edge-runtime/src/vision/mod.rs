@@ -1,11 +1,15 @@
 //! From pixels to parts: decoding, finding, following and cropping. It may use `base` and `settings`.
 
 pub(crate) mod crop;
+mod find;
 mod frame;
 pub mod locate;
 pub mod picture;
 pub(crate) mod pixels;
 pub(crate) mod quality;
+mod runs;
+mod strength;
+mod track;
 pub(crate) mod watch;
 
 pub use frame::Frame;

@@ -6,9 +6,9 @@ use imageproc::point::Point;
 
 use super::{
     Outline,
-    runs::Run,
     shape::{INSIDE, Shape},
 };
+use crate::vision::runs::Run;
 
 /// A blob less than this many pixels across is a speck.
 const SPECK: f32 = 10.0;
@@ -90,7 +90,7 @@ pub(super) fn crispness(edges: &[Edge]) -> f32 {
     quantile(edges.iter().map(|edge| edge.1 as u8), 0.9).into()
 }
 
-pub(super) fn quantile(levels: impl Iterator<Item = u8>, share: f32) -> u8 {
+pub(crate) fn quantile(levels: impl Iterator<Item = u8>, share: f32) -> u8 {
     let mut counts = [0_u32; 256];
     levels.for_each(|level| counts[usize::from(level)] += 1);
     let (wanted, mut below) = ((counts.iter().sum::<u32>() as f32 * share) as u32, 0);
@@ -102,6 +102,6 @@ pub(super) fn quantile(levels: impl Iterator<Item = u8>, share: f32) -> u8 {
 }
 
 /// Twice the angle of a vector, at the square of its length: opposite directions add up instead of cancelling.
-pub(super) fn doubled(vector: Vec2) -> Vec2 {
+pub(crate) fn doubled(vector: Vec2) -> Vec2 {
     vector.rotate(vector)
 }

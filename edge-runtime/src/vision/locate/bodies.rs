@@ -6,9 +6,9 @@ use glam::Vec2;
 
 use super::{
     blob::doubled,
-    runs::Sets,
     shape::{STEP, Shape},
 };
+use crate::vision::runs::Sets;
 
 /// Cells this close to the outside are the blur of an edge, or a hairline. They belong to no body.
 const SKIN: f32 = 1.0;

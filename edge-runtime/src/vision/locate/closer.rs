@@ -8,10 +8,9 @@ use super::{
     bodies::Necks,
     shape::{INSIDE, Shape},
     share::share_out,
-    strength,
     survey::{Survey, difference},
 };
-use crate::vision::crop;
+use crate::vision::{crop, strength};
 
 /// A look has at most this many cells across a pixel of the searched copy.
 const MAX_ZOOM: f32 = 3.0;

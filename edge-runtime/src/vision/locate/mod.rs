@@ -6,22 +6,19 @@
 mod blob;
 mod bodies;
 mod closer;
-mod edges;
 mod outline;
 mod parts;
 mod rails;
 mod region;
-mod runs;
 mod scenery;
 mod shape;
 mod share;
-mod strength;
 mod survey;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use edges::Edges;
-pub(crate) use outline::Outline;
+pub(crate) use blob::{doubled, quantile};
+pub(crate) use outline::{Outline, SHADOW};
 pub use region::Region;
 use survey::Survey;
 
@@ -35,7 +32,7 @@ const MIN_SEARCH_SIDE: u32 = 12;
 const WEAK_EDGE: (f32, f32) = (10.0, 3.0);
 const STRONG_EDGE: (f32, f32) = (20.0, 5.5);
 /// A background with edges this strong is no background: the subject fills the picture.
-pub(crate) const BUSY_BACKGROUND: f32 = 20.0;
+const BUSY_BACKGROUND: f32 = 20.0;
 /// A rim with both this edge strength and this spread of colour is clutter, in which no outline can be trusted.
 const CLUTTER: (f32, u8) = (9.0, 24);
 /// The blur widens an outline by about this many search pixels on each side.

@@ -4,6 +4,8 @@ use imageproc::{geometry::convex_hull, point::Point};
 
 /// An outline needs this many strong edge pixels; fewer are dust or noise.
 const MIN_STRONG_PIXELS: usize = 12;
+/// The edges of a soft shadow have less than this share of the strength of the part that casts it.
+pub(crate) const SHADOW: f32 = 0.12;
 const CIRCLE_ITERATIONS: u32 = 200;
 
 /// The convex hull of one connected set of edges.
@@ -19,14 +21,18 @@ impl Outline {
         if edges.iter().filter(|edge| edge.1 > strong).count() < MIN_STRONG_PIXELS {
             return None;
         }
-        // Soft shadows are far weaker than the part that casts them.
-        let floor = 0.12 * edges.iter().map(|edge| edge.1).fold(0.0, f32::max);
+        let floor = SHADOW * edges.iter().map(|edge| edge.1).fold(0.0, f32::max);
         let points: Vec<Point<i32>> = edges.iter().filter(|edge| edge.1 >= floor).map(|edge| edge.0).collect();
-        // Points come row by row, and only each row's two ends can be on the hull.
+        Some(Self { weight: edges.iter().map(|edge| edge.1).sum(), ..Self::around(&points) })
+    }
+
+    /// The outline of points that come row by row.
+    pub fn around(points: &[Point<i32>]) -> Self {
+        // Only each row's two ends can be on the hull.
         let ends = points.chunk_by(|a, b| a.y == b.y).flat_map(|row| [row[0], row[row.len() - 1]]);
         let mut ends: Vec<Point<i32>> = ends.collect();
         ends.dedup();
-        Some(Self { hull: convex_hull(ends), weight: edges.iter().map(|edge| edge.1).sum() })
+        Self { hull: convex_hull(ends), weight: 0.0 }
     }
 
     /// The first and last column, then the first and last row.
@@ -76,7 +82,7 @@ impl Outline {
     }
 
     /// Whether the two overlap or come within `margin` of each other.
-    pub(super) fn is_near(&self, other: &Self, margin: i32) -> bool {
+    pub fn is_near(&self, other: &Self, margin: i32) -> bool {
         let ([columns, own], [other_columns, others]) = (self.extent(), other.extent());
         if columns.0 - margin > other_columns.1 || other_columns.0 > columns.1 + margin {
             return false;

@@ -2,7 +2,7 @@
 
 use glam::IVec2;
 
-use super::runs;
+use crate::vision::runs;
 
 /// Depths are in thirds of a cell, since a diagonal step is then very nearly four.
 pub(super) const STEP: u8 = 3;

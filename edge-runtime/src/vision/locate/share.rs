@@ -6,12 +6,11 @@ use super::{
     blob,
     blob::{Blob, Edge, crispness, place},
     closer::Setting,
-    runs,
-    runs::{Run, Sets},
     scenery,
     scenery::{FAINT, Line},
     survey::Survey,
 };
+use crate::vision::runs::{self, Run, Sets};
 
 const UNOWNED: u16 = u16::MAX;
 /// A body owns the edges up to this many steps from it.

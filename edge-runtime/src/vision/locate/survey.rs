@@ -6,9 +6,9 @@ use image::GrayImage;
 use super::{
     blob,
     blob::{Blob, quantile},
-    edge_levels, runs, search_size, strength,
+    edge_levels, search_size,
 };
-use crate::vision::{crop, picture::Picture};
+use crate::vision::{crop, picture::Picture, runs, strength};
 
 /// Edges this many steps apart belong together.
 const REACH: i32 = 3;

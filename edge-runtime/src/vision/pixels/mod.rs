@@ -102,6 +102,11 @@ impl Pixels {
         (self.window[2], self.window[3])
     }
 
+    /// Where these pixels begin in the camera's picture.
+    pub fn origin(&self) -> [u32; 2] {
+        [self.window[0], self.window[1]]
+    }
+
     /// A box that lies within these pixels, and shares their memory.
     pub fn cut(&self, [x, y, width, height]: [u32; 4]) -> Self {
         Self { window: [self.window[0] + x, self.window[1] + y, width, height], ..self.clone() }

@@ -100,14 +100,6 @@ fn a_picture_too_small_to_search_is_one_part() {
     }
 }
 
-#[test]
-fn a_still_has_the_edge_strengths_of_a_belts_frame() {
-    let picture = Picture::from_fn(61, 40, |x, y| Rgb([x * x + y, x * y / 3, 5 * y].map(|level| level as u8)));
-    let mut edges = Edges::default();
-    edges.measure(&picture);
-    assert_eq!(strength::blurred(&picture).into_raw(), edges.strength);
-}
-
 proptest! {
     #![proptest_config(crate::seeded(200))]
     #[test]

@@ -18,11 +18,22 @@ use crate::vision::picture::Picture;
 
 /// Every passage of `pictures`, whose frames are named by their numbers.
 fn watch(pictures: impl IntoIterator<Item = Picture>) -> Vec<Passage> {
-    let mut watcher = Watcher::new();
+    watch_with(&mut Watcher::new(), pictures)
+}
+
+fn watch_with(watcher: &mut Watcher, pictures: impl IntoIterator<Item = Picture>) -> Vec<Passage> {
     let frames = pictures.into_iter().enumerate().map(|(number, picture)| frame(number, picture));
     let mut passages: Vec<_> = frames.flat_map(|frame| watcher.observe(&frame)).collect();
     passages.extend(watcher.finish());
     passages
+}
+
+/// The belt that `pictures` show, as it comes back from the library.
+fn learn(pictures: impl IntoIterator<Item = Picture>) -> Arc<LearntBelt> {
+    let mut watcher = Watcher::new();
+    watcher.start_learning();
+    pictures.into_iter().for_each(|picture| drop(watcher.observe(&frame(0, picture))));
+    Arc::new(LearntBelt::from_bytes(&watcher.finish_learning().unwrap().to_bytes()).unwrap())
 }
 
 fn frame(number: usize, picture: Picture) -> Arc<Frame> {

@@ -8,6 +8,8 @@ use crate::simulation::{Belt, Design, Family, Nuisance, Studio};
 /// Frames of 288 by 162 pixels are still larger than the copy that is searched.
 const SCALE: f32 = 0.6;
 const PARTS: u64 = 4;
+/// The first families are each one solid piece. Some of the later ones are drawn in loose pieces.
+const FAMILIES: usize = 7;
 
 #[derive(Debug, Default, PartialEq)]
 struct Count {
@@ -15,26 +17,39 @@ struct Count {
     missed: usize,
     /// Tracks that were due and are no part, or not its first.
     spurious: usize,
-    /// Passages after a track's first. They give a second verdict only if it differs.
+    /// Passages after a track's first. They give a second verdict only if a passed part then fails.
     repeated: usize,
 }
 
 fn belt(nuisances: &[Nuisance], seed: u64) -> (Belt, Vec<f32>) {
     let longest = if nuisances.contains(&Nuisance::SideBySide) { 72 } else { 140 };
     let numbers = seed * PARTS..(seed + 1) * PARTS;
-    let designs: Vec<_> = numbers.clone().map(|at| Design::new(Family::ALL[at as usize % 7], at)).collect();
+    let designs: Vec<_> = numbers.clone().map(|at| Design::new(Family::ALL[at as usize % FAMILIES], at)).collect();
     let lengths: Vec<f32> = numbers.map(|at| (40 + at * 37 % (longest - 39)) as f32).collect();
     let parts: Vec<_> = designs.iter().zip(lengths.clone()).collect();
     (Belt::drawn_at(SCALE, &Studio::tidy(), &parts, nuisances, seed), lengths)
 }
 
+/// What is due and not ignored. A belt with seams is first learnt empty, as the manual says.
+fn run(nuisances: &[Nuisance], seed: u64) -> Vec<Passage> {
+    let mut watcher = Watcher::new();
+    if nuisances.contains(&Nuisance::Seams) {
+        let empty = Belt::drawn_at(SCALE, &Studio::tidy(), &[], nuisances, seed).running_on(900.0);
+        watcher.use_belt(Some(learn(empty.map(|frame| frame.to_picture()))));
+    }
+    let frames = belt(nuisances, seed).0;
+    let mut passages = watch_with(&mut watcher, frames.map(|frame| frame.to_picture()));
+    passages.retain(|passage| passage.ignored.is_none());
+    passages
+}
+
 fn count(nuisances: &[Nuisance], seeds: std::ops::Range<u64>) -> Count {
     let mut count = Count::default();
     for seed in seeds {
-        let (mut belt, lengths) = belt(nuisances, seed);
-        let passages = watch(belt.by_ref().map(|frame| frame.to_picture()));
+        let ((belt, lengths), passages) = (belt(nuisances, seed), run(nuisances, seed));
         let shows = |glimpse: &Glimpse, part: usize| {
-            let (place, length) = (SCALE * belt.places(number(glimpse)).nth(part).unwrap(), SCALE * lengths[part]);
+            let (place, length) =
+                (SCALE * belt.shown_places(number(glimpse)).nth(part).unwrap(), SCALE * lengths[part]);
             let is_there = Vec2::from(glimpse.part.centre).distance(place) < 0.3 * length;
             is_there && !glimpse.part.cut_off && (0.7..1.6).contains(&(glimpse.part.diameter / length))
         };
@@ -88,7 +103,7 @@ fn a_part_measures_as_it_does_in_a_still() {
     for seed in 0..3 {
         let plain: Vec<Picture> = belt(&[], seed).0.map(|frame| frame.to_picture()).collect();
         for nuisances in [&[][..], &[Nuisance::Seams]] {
-            let passages = watch(belt(nuisances, seed).0.map(|frame| frame.to_picture()));
+            let passages = run(nuisances, seed);
             assert_eq!(passages.len(), PARTS as usize);
             for Passage { best, .. } in passages {
                 let still = crate::vision::locate::find_parts(&plain[number(&best) as usize])[0];

@@ -1,10 +1,11 @@
 use super::*;
-use crate::vision::watch::find::{Look, Substance};
+use crate::vision::find::{Sharpness, Thumbnail};
 
 fn observe(tracker: &mut Tracker<usize>, frame: usize, parts: &[Region]) -> Vec<Due<usize>> {
     let find = |&part: &Region| {
         let thickness = Area::of(&part).size().min_element();
-        Find { part, thickness, is_faint: false, substance: Substance::Solid, look: Look::plain() }
+        let (thumbnail, sharpness) = (Thumbnail([glam::Vec3::ZERO; 64]), Sharpness::default());
+        Find { part, thickness, evidence: Evidence::Solid, is_beside_belt: false, line: None, thumbnail, sharpness }
     };
     tracker.observe(&frame, Vec2::new(400.0, 200.0), &parts.iter().map(find).collect::<Vec<_>>()).due
 }
@@ -23,11 +24,11 @@ fn at(x: f32, y: f32) -> Option<Region> {
 
 /// Each verdict's frame number and row.
 fn decided(frames: usize, scene: impl Fn(f32) -> Vec<Option<Region>>) -> Vec<(usize, f32)> {
-    let mut tracker = Tracker::new();
+    let mut tracker = Tracker::new(0);
     let parts = |frame: usize| scene(frame as f32).into_iter().flatten().collect::<Vec<_>>();
     let mut due: Vec<_> = (0..frames).flat_map(|frame| observe(&mut tracker, frame, &parts(frame))).collect();
-    due.extend(tracker.finish());
-    due.iter().map(|due| (due.shots[0].0, due.shots[0].1.centre[1])).collect()
+    due.extend(tracker.interrupt());
+    due.iter().map(|due| (due.shots[0].0, due.shots[0].1.part.centre[1])).collect()
 }
 
 #[test]
@@ -61,7 +62,7 @@ fn a_decided_part_is_looked_at_again_after_a_gap_or_a_change_of_size() {
 
 #[test]
 fn a_long_part_that_leaves_does_not_take_over_the_next_one() {
-    let mut tracker = Tracker::new();
+    let mut tracker = Tracker::new(0);
     let mut tracks = Vec::new();
     for frame in 0..60 {
         let bar = at(20.0 * frame as f32, 100.0).map(|part| Region { diameter: 300.0, ..part });

@@ -2,7 +2,7 @@
 
 /// Columns `from..to` of row `y`.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub y: i32,
     pub from: i32,
     pub to: i32,
@@ -16,7 +16,7 @@ impl Run {
 }
 
 /// The runs of levels that are wanted, in reading order.
-pub(super) fn of<T: Copy>(levels: &[T], width: usize, is_wanted: impl Fn(T) -> bool) -> Vec<Run> {
+pub(crate) fn of<T: Copy>(levels: &[T], width: usize, is_wanted: impl Fn(T) -> bool) -> Vec<Run> {
     let mut runs = Vec::new();
     for (y, row) in (0..).zip(levels.chunks_exact(width)) {
         let mut to = 0;
@@ -30,7 +30,7 @@ pub(super) fn of<T: Copy>(levels: &[T], width: usize, is_wanted: impl Fn(T) -> b
 }
 
 /// Groups runs, given in reading order, whose pixels are at most `reach` steps along rows and columns apart.
-pub(super) fn groups(runs: &[Run], reach: i32) -> Vec<Vec<Run>> {
+pub(crate) fn groups(runs: &[Run], reach: i32) -> Vec<Vec<Run>> {
     let mut sets = Sets::new(runs.len());
     // Per number of rows up, the first run that may still be in reach.
     let mut starts = vec![0; reach as usize + 1];
@@ -51,7 +51,7 @@ pub(super) fn groups(runs: &[Run], reach: i32) -> Vec<Vec<Run>> {
 }
 
 /// Disjoint sets of indices. The lowest of each is its root.
-pub(super) struct Sets(Vec<usize>);
+pub(crate) struct Sets(Vec<usize>);
 
 impl Sets {
     pub fn new(count: usize) -> Self {

@@ -1,7 +1,7 @@
 //! Which track each of a frame's finds continues, and what becomes of tracks whose outlines have run together.
 
-use super::{area::Area, motion::Belt, shots::OTHER_AREA, track::Track};
-use crate::vision::watch::find::Find;
+use super::{area::Area, motion::Belt, shots::OTHER_AREA, thing::Track};
+use crate::vision::find::Find;
 
 /// A box that grows by less than this ratio has taken in nothing that shows.
 const SAME_AREA: f32 = 1.15;
@@ -40,7 +40,7 @@ pub(super) fn assign<F: Clone>(tracks: &[Track<F>], finds: &[Find], belt: &Belt)
     finds.iter().zip(paired).map(members).collect()
 }
 
-fn lies_in<F: Clone>(track: &Track<F>, find: &Find, belt: &Belt) -> bool {
+pub(super) fn lies_in<F: Clone>(track: &Track<F>, find: &Find, belt: &Belt) -> bool {
     let [moved_on, stopped] = track.motion.expected(&track.last.part, belt);
     let is_inside = |area: Area| area.is_mostly_in(Area::of(&find.part), belt.view);
     let has_started_off = track.is_guest && is_inside(stopped.moved(belt.velocity.unwrap_or_default()));
@@ -62,7 +62,10 @@ fn sort_out<F: Clone>(
     let pixels = Area::of(&find.part).pixels();
     let is_joint = match guests[..] {
         [] => false,
-        [only] => find.part.cut_off && pixels > OTHER_AREA * tracks[only].whole_pixels,
+        [only] => {
+            find.part.cut_off
+                && pixels > OTHER_AREA * tracks[only].whole_pixels.max(Area::of(&tracks[only].last.part).pixels())
+        }
         [first, ..] => paired != Some(first) || pixels > SAME_AREA * Area::of(&tracks[first].last.part).pixels(),
     };
     let owner = if is_joint {

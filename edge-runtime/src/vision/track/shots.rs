@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::{Due, area::Area, motion::Step};
-use crate::vision::{locate::Region, watch::find::Find};
+use crate::vision::{find::Find, locate::Region};
 
 const MAX_SHOTS: usize = 3;
 /// A part at rest seems to move by up to this many pixels, which is no progress.
@@ -16,7 +16,7 @@ const MAX_UNSETTLED: u32 = 30;
 const OTHER_DIAMETER: f32 = 1.2;
 pub(super) const OTHER_AREA: f32 = 1.5;
 /// A frame shows a part well if its diameter is within this ratio of that in the last so many frames.
-const USUAL_DIAMETER: (f32, usize) = (1.08, 7);
+const USUAL_DIAMETER: (f32, usize) = (1.1, 5);
 
 struct Shot<F> {
     frame: F,
@@ -34,6 +34,8 @@ pub(super) struct Shots<F> {
     /// How often the part may have been exchanged or joined unseen.
     doubts: u32,
     diameters: Vec<f32>,
+    /// The nearest to the middle that it has been whole, in any frame.
+    nearest: f32,
     frames_since_best: u32,
     /// How many frames have been taken for the verdict that is owed.
     taken: u32,
@@ -48,6 +50,7 @@ impl<F: Clone> Shots<F> {
             judged: None,
             doubts: 0,
             diameters: Vec::new(),
+            nearest: f32::MAX,
             frames_since_best: 0,
             taken: 0,
             leaving: None,
@@ -110,12 +113,16 @@ impl<F: Clone> Shots<F> {
         let usual = diameters.get(diameters.len() / 2).copied().unwrap_or(1.0);
         self.best.sort_by_key(|shot| shot.flaw(usual));
         let place = self.best.iter().position(|other| shot.beats(other, usual)).unwrap_or(self.best.len());
+        let is_approaching = !find.part.cut_off && shot.off_centre < self.nearest - JITTER;
+        if is_approaching {
+            self.nearest = shot.off_centre;
+        }
         self.best.insert(place, shot);
         let flaw = self.best[0].flaw(usual);
         self.best.retain(|shot| shot.flaw(usual) == flaw);
         self.best.truncate(if flaw == Flaw::CutOff { 1 } else { MAX_SHOTS });
         self.taken = self.taken.saturating_add(1);
-        if place == 0 { self.frames_since_best = 0 } else { self.wait() }
+        if place == 0 || is_approaching { self.frames_since_best = 0 } else { self.wait() }
     }
 
     /// Notes a frame that brought no better view.
@@ -134,7 +141,7 @@ impl<F: Clone> Shots<F> {
     }
 
     /// Hands over the frames for a verdict, the best first.
-    pub fn decide(&mut self, track: u64) -> Option<Due<F>> {
+    pub fn decide(&mut self, track: u64, velocity: Vec2) -> Option<Due<F>> {
         let mut shots = std::mem::take(&mut self.best);
         if let Some(&Shot { find, doubts, .. }) = shots.first() {
             shots.retain(|shot| shot.doubts == doubts);
@@ -142,9 +149,9 @@ impl<F: Clone> Shots<F> {
         }
         self.forget_frames();
         self.taken = 0;
-        let shots: Vec<_> = shots.into_iter().map(|shot| (shot.frame, shot.find.part)).collect();
+        let shots: Vec<_> = shots.into_iter().map(|shot| (shot.frame, shot.find)).collect();
         let leaving = self.leaving.take().map(|(_, latest)| latest);
-        (!shots.is_empty()).then_some(Due { track, shots, leaving })
+        (!shots.is_empty()).then_some(Due { track, shots, leaving, velocity })
     }
 
     fn is_owed(&mut self, find: &Find, step: Step) -> bool {
@@ -153,11 +160,11 @@ impl<F: Clone> Shots<F> {
             return true;
         }
         if find.part.cut_off {
-            return Area::of(&find.part).pixels() > OTHER_AREA * Area::of(&judged.part).pixels();
+            return step != Step::Onward
+                && Area::of(&find.part).pixels() > OTHER_AREA * Area::of(&judged.part).pixels();
         }
-        // Metal looks different at each place along the belt, so only a part that has not moved on is held to its look.
-        let is_changed = if step == Step::Onward { is_other_size(judged, find) } else { is_unlike(judged, find) };
-        if is_changed || judged.part.cut_off {
+        // A part that moves on as expected is the same part, whatever the light and the slant make of it.
+        if judged.part.cut_off || (step != Step::Onward && is_unlike(judged, find)) {
             return true;
         }
         if step == Step::Onward {
@@ -171,6 +178,7 @@ impl<F: Clone> Shots<F> {
     fn forget_frames(&mut self) {
         self.best.clear();
         self.diameters.clear();
+        self.nearest = f32::MAX;
     }
 }
 
@@ -204,10 +212,6 @@ fn ratio(a: f32, b: f32) -> f32 {
     a.max(b) / a.min(b)
 }
 
-fn is_other_size(a: &Find, b: &Find) -> bool {
-    ratio(a.part.diameter, b.part.diameter) > OTHER_DIAMETER
-}
-
 fn is_unlike(a: &Find, b: &Find) -> bool {
-    is_other_size(a, b) || a.look.differs_from(&b.look)
+    ratio(a.part.diameter, b.part.diameter) > OTHER_DIAMETER || a.thumbnail.differs_from(&b.thumbnail)
 }

@@ -1,11 +1,11 @@
-//! Edge strength alone, as `Edges` gives it, in a few rows of memory and a fraction of the time.
+//! Edge strength: the steepest change of any colour channel, in quarters of a level per pixel.
 
 use image::GrayImage;
 
 use crate::vision::picture::Picture;
 
 /// After a light blur, which quietens noise and widens each edge.
-pub(super) fn blurred(picture: &Picture) -> GrayImage {
+pub(crate) fn blurred(picture: &Picture) -> GrayImage {
     let mut tall = vec![0_i16; 3 * picture.width() as usize];
     measure(picture, |y, smooth| {
         let [above, at, below] = [y.saturating_sub(1), y, y + 1].map(|y| row(picture, y));
@@ -17,7 +17,7 @@ pub(super) fn blurred(picture: &Picture) -> GrayImage {
 }
 
 /// With no blur, which keeps a narrow gap open.
-pub(super) fn sharp(picture: &Picture) -> GrayImage {
+pub(crate) fn sharp(picture: &Picture) -> GrayImage {
     measure(picture, |y, levels| {
         levels.iter_mut().zip(row(picture, y)).for_each(|(level, &byte)| *level = i16::from(byte) << 4);
     })

@@ -14,6 +14,8 @@ const FASTEST: f32 = 0.35;
 const JITTER: (f32, f32) = (0.01, 0.03);
 /// A part that has come this share of the view's shorter side has surely moved.
 const JOURNEY: f32 = 0.1;
+/// No belt throws a part this share of the view's shorter side off its course from one frame to the next.
+const LEAP: f32 = 0.1;
 const MIN_ONWARD_STEPS: u32 = 2;
 /// Diameters are alike while the logarithm of their ratio is below this.
 pub(super) const SAME_SIZE: f32 = 0.25;
@@ -49,6 +51,8 @@ pub(super) struct Motion {
     /// How far it has been carried since it was last found, inside another outline.
     carried: Vec2,
     journey: Vec2,
+    /// The longest that the journey has been.
+    farthest: f32,
     /// How often it has moved as expected from one frame to the next.
     onward_steps: u32,
     /// The journey and the belt's travel when the part last moved by more than jitter.
@@ -63,6 +67,7 @@ impl Motion {
             missed: 0,
             carried: Vec2::ZERO,
             journey: Vec2::ZERO,
+            farthest: 0.0,
             onward_steps: 0,
             rest: (Vec2::ZERO, belt.travelled),
             still_frames: 0,
@@ -76,6 +81,33 @@ impl Motion {
     /// How far the part has come, in shorter sides of the view. Glints that light up in turn do not count.
     pub fn journey(&self, belt: &Belt) -> f32 {
         if self.onward_steps >= MIN_ONWARD_STEPS { self.journey.length() / belt.view.min_element() } else { 0.0 }
+    }
+
+    /// Whether it has gone most of the way back, as a hand does and nothing on a belt.
+    pub fn has_turned_back(&self, belt: &Belt) -> bool {
+        self.farthest > JOURNEY * belt.view.min_element() && self.journey.length() < 0.6 * self.farthest
+    }
+
+    /// The way across the view in the direction that the part has come, in shorter sides of the view.
+    pub fn crossing(&self, belt: &Belt) -> f32 {
+        (belt.view / self.journey.normalize_or(Vec2::X).abs()).min_element() / belt.view.min_element()
+    }
+
+    pub fn still_frames(&self) -> u32 {
+        self.still_frames
+    }
+
+    /// In pixels a frame. It is zero at rest.
+    pub fn velocity(&self) -> Vec2 {
+        self.velocity.filter(|_| !self.is_at_rest()).unwrap_or_default()
+    }
+
+    /// Whether `part` lies where this part could have come since `last`, if that can be told.
+    pub fn could_reach(&self, last: &Region, part: &Region, belt: &Belt) -> Option<bool> {
+        let stride = self.velocity.or(belt.velocity)? * self.frames();
+        let moved = shift(last, part, belt.view) - self.carried;
+        let nearest = stride * (moved.dot(stride) / stride.length_squared().max(1e-6)).clamp(0.0, 1.5);
+        Some(moved.distance(nearest) <= (LEAP * belt.view.min_element()).max(0.75 * stride.length()))
     }
 
     pub fn has_never_stirred(&self) -> bool {
@@ -123,7 +155,8 @@ impl Motion {
         (gap <= reach).then_some(gap / diameter + growth)
     }
 
-    pub fn follow(&mut self, last: &Region, part: &Region, belt: &mut Belt) -> Step {
+    /// Only what `is_cargo` tells how the belt moves.
+    pub fn follow(&mut self, last: &Region, part: &Region, is_cargo: bool, belt: &mut Belt) -> Step {
         let moved = shift(last, part, belt.view) - std::mem::take(&mut self.carried);
         let jitter = JITTER.0 * belt.view.min_element() + JITTER.1 * part.diameter;
         let expected = self.velocity.map(|velocity| velocity * self.frames());
@@ -133,6 +166,7 @@ impl Motion {
         self.velocity = self.velocity.filter(|_| is_reshaped).or(Some(moved / self.frames()));
         let is_next_frame = std::mem::take(&mut self.missed) == 0;
         self.journey += moved;
+        self.farthest = self.farthest.max(self.journey.length());
         let from_rest = self.journey.distance(self.rest.0);
         if from_rest <= jitter {
             self.still_frames = self.still_frames.saturating_add(1);
@@ -140,7 +174,7 @@ impl Motion {
         }
         self.onward_steps = self.onward_steps.saturating_add(u32::from(is_expected && is_next_frame));
         // A hand is always cut off, so it is never taken for the belt.
-        if is_expected && !last.cut_off && !part.cut_off && self.has_moved(belt) {
+        if is_cargo && is_expected && !last.cut_off && !part.cut_off && self.has_moved(belt) {
             belt.velocity = self.velocity;
             belt.travelled = belt.travelled.max(self.rest.1 + f64::from(from_rest));
         }

@@ -1,0 +1,73 @@
+//! What a find looks like: a thumbnail by which to know it again, and how sharp its rim is in each direction.
+
+use std::array;
+
+use glam::{IVec2, Vec2, Vec3};
+
+use super::{
+    Search,
+    belt::{BLACK, colour},
+    pieces::{Piece, rim},
+};
+
+const CELLS: usize = 8;
+/// Each cell is read at this many points in each direction.
+const POINTS: usize = 3;
+/// Thumbnails differ when their difference is this share of their contrast.
+const DIFFERENT: f32 = 0.22;
+/// Noise, as a share of the belt's level.
+const NOISE: f32 = 0.03;
+const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::ONE, IVec2::Y, IVec2::new(-1, 1)];
+
+/// A find's circle in a few cells. Each tells how much lighter than the empty belt it is, so that the light cancels.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Thumbnail(pub [Vec3; CELLS * CELLS]);
+
+impl Thumbnail {
+    pub(super) fn of(centre: Vec2, diameter: f32, search: &Search) -> Self {
+        let side = CELLS * POINTS;
+        let mut cells = [[Vec3::ZERO; 2]; CELLS * CELLS];
+        for (x, y) in (0..side).flat_map(|y| (0..side).map(move |x| (x, y))) {
+            let offset = (Vec2::new(x as f32, y as f32) + 0.5) / side as f32 - 0.5;
+            let at = search.grid.clamped((centre + diameter * offset + 0.5).as_ivec2());
+            let [seen, belt] = &mut cells[y / POINTS * CELLS + x / POINTS];
+            let expected = colour(&search.belt.expected, at);
+            // Beyond the circle lie its neighbours.
+            *seen += BLACK + if offset.length_squared() <= 0.25 { colour(search.seen, at) } else { expected };
+            *belt += BLACK + expected;
+        }
+        Self(cells.map(|[seen, belt]| seen / belt - 1.0))
+    }
+
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|cells| cells.0.iter().sum::<Vec3>() / cells.0.len() as f32);
+        let excess =
+            |(a, b): (&Vec3, &Vec3)| (a - b).abs() - DIFFERENT * ((a - own).abs() + (b - others).abs() + NOISE);
+        self.0.iter().zip(&other.0).map(excess).sum::<Vec3>().max_element() > 0.0
+    }
+}
+
+/// The steepest slope on a find's rim along each of four directions, in levels a pixel.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Sharpness([f32; 4]);
+
+impl Sharpness {
+    pub(super) fn of(piece: &Piece, search: &Search) -> Self {
+        let at = |place: IVec2| colour(search.seen, search.grid.clamped(place));
+        let mut steepest = [0.0; 4];
+        for (place, outward) in rim(&piece.runs).step_by(3) {
+            for place in [place, place - outward, place - 2 * outward] {
+                let slope =
+                    |way: IVec2| (at(place + way) - at(place - way)).abs().max_element() / way.as_vec2().length();
+                steepest = array::from_fn(|way| slope(DIRECTIONS[way]).max(steepest[way]));
+            }
+        }
+        Self(steepest)
+    }
+
+    /// How steep the rim is along `heading`, as a share of how steep it is across that.
+    pub fn along(&self, heading: Vec2) -> f32 {
+        let way = (heading.to_angle() / std::f32::consts::FRAC_PI_4).round().rem_euclid(4.0) as usize % 4;
+        self.0[way] / self.0[(way + 2) % 4].max(1.0)
+    }
+}

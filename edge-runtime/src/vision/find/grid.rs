@@ -1,0 +1,136 @@
+//! The pixels of the small copy in which parts are looked for, numbered row by row.
+
+use std::ops::Range;
+
+use glam::{IVec2, Vec2};
+
+use crate::{base::simd::wide, vision::runs::Run};
+
+/// The side of the squares for which noise and light are measured, in pixels.
+pub(super) const BLOCK: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Grid {
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Grid {
+    pub fn count(self) -> usize {
+        self.width * self.height
+    }
+
+    pub fn dimensions(self) -> (u32, u32) {
+        (self.width as u32, self.height as u32)
+    }
+
+    /// The place beyond the last pixel.
+    pub fn end(self) -> IVec2 {
+        IVec2::new(self.width as i32, self.height as i32)
+    }
+
+    pub fn shorter_side(self) -> f32 {
+        self.width.min(self.height) as f32
+    }
+
+    pub fn blocks(self) -> Self {
+        Self { width: self.width.div_ceil(BLOCK), height: self.height.div_ceil(BLOCK) }
+    }
+
+    pub fn place(self, pixel: usize) -> IVec2 {
+        IVec2::new((pixel % self.width) as i32, (pixel / self.width) as i32)
+    }
+
+    pub fn pixel(self, IVec2 { x, y }: IVec2) -> Option<usize> {
+        ((x as usize) < self.width && (y as usize) < self.height).then(|| y as usize * self.width + x as usize)
+    }
+
+    /// The pixel at `place`, or the nearest one on the border.
+    pub fn clamped(self, place: IVec2) -> usize {
+        let place = place.clamp(IVec2::ZERO, self.end() - 1);
+        place.y as usize * self.width + place.x as usize
+    }
+
+    pub fn nearest(self, point: Vec2) -> Option<usize> {
+        self.pixel(point.round().as_ivec2())
+    }
+
+    /// The stretches of pixels that are at most `margin` rows and columns from the runs. They overlap.
+    pub fn around(self, runs: &[Run], margin: i32) -> impl Iterator<Item = Range<usize>> {
+        let end = self.end();
+        runs.iter().flat_map(move |run| {
+            let (from, to) = ((run.from - margin).clamp(0, end.x), (run.to + margin).clamp(0, end.x));
+            let rows = (run.y - margin).max(0)..(run.y + margin + 1).min(end.y);
+            rows.map(move |y| Run { y, from, to }.indices(self.width))
+        })
+    }
+
+    /// Combines each value with its eight neighbours. `combine` is a minimum or a maximum.
+    pub fn spread(self, values: &[u8], output: &mut [u8], combine: impl Fn(u8, u8) -> u8) {
+        let (width, mut tall) = (self.width, vec![0; self.width + 2]);
+        let row = |y: usize| &values[y.min(self.height - 1) * width..][..width];
+        wide(
+            #[inline(always)]
+            || {
+                for (y, output) in output.chunks_exact_mut(width).enumerate() {
+                    let rows = row(y.saturating_sub(1)).iter().zip(row(y)).zip(row(y + 1));
+                    for (tall, ((&above, &at), &below)) in tall[1..].iter_mut().zip(rows) {
+                        *tall = combine(combine(above, at), below);
+                    }
+                    (tall[0], tall[width + 1]) = (tall[1], tall[width]);
+                    let columns = tall.iter().zip(&tall[1..]).zip(&tall[2..]);
+                    for (output, ((&left, &at), &right)) in output.iter_mut().zip(columns) {
+                        *output = combine(combine(left, at), right);
+                    }
+                }
+            },
+        );
+    }
+
+    /// The largest value in each block, among the pixels where `mask` is 255.
+    pub fn block_peaks(self, values: &[u8], mask: &[u8]) -> Vec<u8> {
+        let (mut peaks, mut columns) = (Vec::with_capacity(self.blocks().count()), vec![0; self.width]);
+        for (values, mask) in values.chunks(BLOCK * self.width).zip(mask.chunks(BLOCK * self.width)) {
+            columns.fill(0);
+            for (values, mask) in values.chunks_exact(self.width).zip(mask.chunks_exact(self.width)) {
+                for (peak, (&value, &mask)) in columns.iter_mut().zip(values.iter().zip(mask)) {
+                    *peak = (value & mask).max(*peak);
+                }
+            }
+            peaks.extend(columns.chunks(BLOCK).map(|block| block.iter().fold(0, |peak, &value| value.max(peak))));
+        }
+        peaks
+    }
+}
+
+/// The first place of the box around some runs, and the place beyond its last.
+pub(super) fn corners(runs: &[Run]) -> [IVec2; 2] {
+    let grow = |[low, high]: [IVec2; 2], run: &Run| {
+        [low.min(IVec2::new(run.from, run.y)), high.max(IVec2::new(run.to, run.y + 1))]
+    };
+    runs.iter().fold([IVec2::MAX, IVec2::MIN], grow)
+}
+
+pub(super) fn places(runs: &[Run]) -> impl Iterator<Item = IVec2> + Clone {
+    runs.iter().flat_map(|run| (run.from..run.to).map(|x| IVec2::new(x, run.y)))
+}
+
+pub(super) fn area(runs: &[Run]) -> usize {
+    runs.iter().map(|run| (run.to - run.from) as usize).sum()
+}
+
+/// What is left of some runs when only the wanted places stay.
+pub(super) fn keep(runs: &[Run], is_wanted: impl Fn(IVec2) -> bool) -> Vec<Run> {
+    let mut kept: Vec<Run> = Vec::new();
+    for IVec2 { x, y } in places(runs).filter(|&place| is_wanted(place)) {
+        match kept.last_mut() {
+            Some(last) if last.y == y && last.to == x => last.to += 1,
+            _ => kept.push(Run { y, from: x, to: x + 1 }),
+        }
+    }
+    kept
+}
+
+pub(super) fn median(values: &mut [f32]) -> Option<f32> {
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f32::total_cmp).1)
+}

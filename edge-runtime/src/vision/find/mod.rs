@@ -1,0 +1,307 @@
+//! Finding what lies on the belt in one frame.
+//!
+//! A real belt is full of edges, so the evidence is an *area* whose colour differs from the learnt belt's by more than
+//! that place differs by itself. A thin or pale thing is found too, but is only [`Evidence::Slight`] until the tracker
+//! has seen it travel. Edges give the precise outline, as in a still.
+
+mod appearance;
+mod belt;
+mod ghost;
+mod grid;
+mod guess;
+mod learnt;
+mod light;
+mod noise;
+mod outline;
+mod pieces;
+mod seams;
+mod search;
+mod upset;
+
+pub(crate) use appearance::{Sharpness, Thumbnail};
+use belt::{Belt, Difference, Planes};
+use glam::Vec2;
+use grid::Grid;
+pub(crate) use learnt::Backdrop;
+use light::Light;
+use noise::Noise;
+pub(crate) use seams::Seam;
+use search::Search;
+use upset::{Change, Detail};
+
+use super::{
+    Pixels, Shrinker,
+    locate::{self, Region},
+    picture::Picture,
+    runs::Run,
+};
+
+/// Nothing is learnt this near to a find, in pixels of the small copy.
+const MARGIN: i32 = 3;
+/// The share by which the belt's colours follow each frame.
+const LEARNING_RATE: f32 = 0.04;
+/// The belt's edges change slowly, so they are measured once in this many frames.
+const EDGE_INTERVAL: u32 = 8;
+/// When the belt gets this many times brighter, the light has come on, and the belt is guessed afresh.
+const LIGHTS_ON: f32 = 2.5;
+/// Below this level the light was off, and nothing was seen that a cover could hide.
+const UNLIT: f32 = 25.0;
+/// A change that lasts longer than this many frames is no damage, but what the camera sees.
+const MAX_DAMAGED: u32 = 2;
+/// No more faint seams than this are kept in mind.
+const MAX_FAINT_SEAMS: usize = 4;
+
+/// How much a single frame says for a find's being a part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Evidence {
+    /// The learnt belt has something here that the frame has not.
+    Ghost,
+    /// It fades out all round, as glare and shadows do.
+    Soft,
+    /// A line or a spark of light: a crease that glints, or a bright pin.
+    Glint,
+    /// It is sharp, but thin, small or nearly the belt's colour.
+    Slight,
+    /// An area that plainly differs.
+    Solid,
+}
+
+impl Evidence {
+    /// From the least to the most.
+    pub const ALL: [Self; 5] = [Self::Ghost, Self::Soft, Self::Glint, Self::Slight, Self::Solid];
+}
+
+/// Something in a frame that is not belt.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Find {
+    pub part: Region,
+    /// Its area divided by its diameter, in pixels.
+    pub thickness: f32,
+    pub evidence: Evidence,
+    /// Whether it lies in the dark beside the belt, where hands hold parts ready.
+    pub is_beside_belt: bool,
+    /// What it is as a line, if it runs right across the belt.
+    pub line: Option<Seam>,
+    pub thumbnail: Thumbnail,
+    pub sharpness: Sharpness,
+}
+
+/// What one frame shows.
+pub(super) enum Sight {
+    Belt {
+        finds: Vec<Find>,
+        seams: Vec<Find>,
+    },
+    /// The frame is torn, shifted or half missing.
+    Damaged,
+    /// Something bright is in front of the lens.
+    Covered,
+}
+
+/// What the tracker makes of a find, and so what the finder may learn from it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Part,
+    /// It counts toward the noise of its place.
+    Doubtful,
+    /// It is belt from now on.
+    Scenery,
+}
+
+/// Finds things in frames of one size.
+pub(super) struct Finder {
+    grid: Grid,
+    shrinker: Shrinker,
+    small: Picture,
+    seen: Planes,
+    /// There is none before the first frame.
+    belt: Option<Belt>,
+    /// What the belt may be, from an earlier learning.
+    backdrop: Option<Backdrop>,
+    light: Light,
+    noise: Noise,
+    difference: Difference,
+    /// These planes are 255 where a pixel differs, is the middle of an area that does, is not masked, showed no find
+    /// in the last frame, and showed no part.
+    marks: Vec<u8>,
+    areas: Vec<u8>,
+    open: Vec<u8>,
+    bare: Vec<u8>,
+    partless: Vec<u8>,
+    /// The pixels of the latest frame's finds, and then of its seams.
+    pieces: Vec<Vec<Run>>,
+    /// The pixels that differ only as the belt itself does.
+    mottles: Vec<Run>,
+    faint_seams: Vec<Seam>,
+    detail: Detail,
+    had_flat_end: bool,
+    is_all_edges: bool,
+    frames: u32,
+    damaged: u32,
+}
+
+impl Finder {
+    /// A finder for frames of this size, if that is large enough to search.
+    pub fn new(size: (u32, u32), backdrop: Option<Backdrop>) -> Option<Self> {
+        let (width, height) = locate::search_size(size)?;
+        let grid = Grid { width: width as usize, height: height as usize };
+        let full = vec![u8::MAX; grid.count()];
+        Some(Self {
+            grid,
+            shrinker: Shrinker::default(),
+            small: Picture::new(width, height),
+            seen: Planes::default(),
+            belt: None,
+            backdrop,
+            light: Light::unchanged(grid),
+            noise: Noise::new(grid),
+            difference: Difference::new(grid),
+            marks: full.clone(),
+            areas: full.clone(),
+            open: full.clone(),
+            bare: full.clone(),
+            partless: full,
+            pieces: Vec::new(),
+            mottles: Vec::new(),
+            faint_seams: Vec::new(),
+            detail: Detail::default(),
+            had_flat_end: false,
+            is_all_edges: false,
+            frames: 0,
+            damaged: 0,
+        })
+    }
+
+    /// Leaves out boxes, each given by two corners in shares of the view.
+    pub fn set_masks(&mut self, masks: impl Iterator<Item = [Vec2; 2]>) {
+        self.open.fill(u8::MAX);
+        for corners in masks {
+            let [low, high] = corners.map(|share| share.clamp(Vec2::ZERO, Vec2::ONE) * self.grid.end().as_vec2());
+            let (low, high) = (low.floor().as_ivec2(), high.ceil().as_ivec2());
+            (low.y..high.y)
+                .for_each(|y| self.open[Run { y, from: low.x, to: high.x }.indices(self.grid.width)].fill(0));
+        }
+    }
+
+    /// Searches a frame. After [`Sight::Belt`], [`Self::learn`] is to follow.
+    pub fn find(&mut self, frame: &Pixels, seams: &[Seam]) -> Sight {
+        self.shrinker.shrink(frame, &mut self.small);
+        belt::split(&self.small, &mut self.seen);
+        let has_flat_end = upset::has_flat_end(&self.small);
+        let mut is_fresh = self.belt.is_none() && !self.start_from_backdrop();
+        if let Some(belt) = &mut self.belt {
+            self.light.measure(&self.seen, &belt.colours, &self.bare);
+            belt.compare(&self.seen, &self.light, &mut self.difference);
+            let (gain, change) =
+                (belt::lightness(self.light.gain), upset::change(self.grid, &self.difference, &self.bare));
+            let detail = Detail::of(&self.seen, self.grid);
+            if belt.level > UNLIT && detail.hides(&self.detail, gain) {
+                return Sight::Covered;
+            }
+            let is_upset = change != Change::Ordinary || (has_flat_end && !self.had_flat_end);
+            if gain > LIGHTS_ON || (change == Change::Whole && self.damaged > MAX_DAMAGED) {
+                is_fresh = true;
+            } else if is_upset && self.damaged < MAX_DAMAGED {
+                self.damaged += 1;
+                return Sight::Damaged;
+            }
+            self.damaged = if is_upset { self.damaged.saturating_add(1) } else { 0 };
+        }
+        self.had_flat_end = has_flat_end;
+        if is_fresh {
+            self.start_from_frame(frame.dimensions());
+        }
+        self.noise.measure(&self.difference, &self.bare);
+        self.search(frame.dimensions(), seams)
+    }
+
+    /// Learns from the latest frame, given the role of each of its finds.
+    pub fn learn(&mut self, roles: &[Role]) {
+        let Some(belt) = &mut self.belt else { return };
+        self.partless.copy_from_slice(&self.open);
+        self.bare.copy_from_slice(&self.open);
+        let with_roles = || self.pieces.iter().zip(roles.iter().chain(std::iter::repeat(&Role::Part)));
+        for (runs, &role) in with_roles().filter(|piece| *piece.1 != Role::Scenery) {
+            for span in self.grid.around(&filled(runs), MARGIN) {
+                self.bare[span.clone()].fill(0);
+                if role == Role::Part {
+                    self.partless[span].fill(0);
+                }
+            }
+        }
+        self.noise.learn(&self.difference, &self.partless);
+        // The first sliver of a part on a slow belt is too small to be a find, and must not be learnt either.
+        self.grid.around(&self.mottles, 1).for_each(|span| self.marks[span].fill(0));
+        self.marks.iter_mut().zip(&self.bare).for_each(|(mark, &bare)| *mark = !*mark & bare);
+        self.frames = self.frames.checked_add(1).unwrap_or(1 << 16);
+        let is_slow_turn = self.frames.is_multiple_of(EDGE_INTERVAL);
+        // A guess holds the links and stains of one frame, which the next few average out.
+        let rate = LEARNING_RATE.max(0.7 / (self.frames as f32 + 1.0));
+        belt.learn(
+            &self.seen,
+            &self.light,
+            if self.frames.is_multiple_of(16) { &self.bare } else { &self.marks },
+            rate,
+        );
+        let scenery = with_roles().filter(|piece| *piece.1 == Role::Scenery);
+        for (runs, _) in scenery {
+            let beside = self.grid.around(runs, 2).flatten().filter(|&at| self.bare[at] != 0);
+            self.grid.around(runs, 0).flatten().chain(beside).for_each(|at| belt.adopt(&self.seen, at));
+        }
+        if is_slow_turn || roles.contains(&Role::Scenery) {
+            self.measure_belt();
+        }
+    }
+
+    /// Whether the belt differs so much from itself that parts on it may go unseen.
+    pub fn is_patterned(&self) -> bool {
+        self.is_all_edges || self.noise.area_limit() > noise::MAX_AREA_LIMIT
+    }
+
+    /// How much brighter the latest frame is than the one before, and the depth of any bands across it.
+    pub fn light_change(&self) -> (f32, Option<f32>) {
+        (belt::lightness(self.light.gain), self.light.band_depth)
+    }
+
+    fn measure_belt(&mut self) {
+        let Some(belt) = &mut self.belt else { return };
+        belt.measure_edges();
+        (self.detail, self.is_all_edges) = (Detail::of(&belt.colours, self.grid), upset::is_all_edges(belt));
+    }
+
+    /// Guesses the belt from the latest frame: all of it but what looks like a part.
+    fn start_from_frame(&mut self, size: (u32, u32)) {
+        let guess = guess::empty_belt(&self.small, self.grid);
+        (self.light, self.noise) = (Light::unchanged(self.grid), Noise::new(self.grid));
+        (self.frames, self.damaged) = (0, 0);
+        let belt = self.belt.insert(Belt::new(self.grid, guess.colours.clone()));
+        belt.compare(&self.seen, &self.light, &mut self.difference);
+        self.measure_belt();
+        self.bare = guess.ground.iter().zip(&self.open).map(|(ground, open)| ground & open).collect();
+        self.noise.measure(&self.difference, &self.bare);
+        let (Sight::Belt { finds, .. }, Some(belt)) = (self.search(size, &[]), &mut self.belt) else { return };
+        let mut is_loose = vec![false; self.grid.count()];
+        for (find, runs) in finds.iter().zip(&self.pieces) {
+            let is_wall = find.part.cut_off && find.part.diameter > 0.75 * size.0.min(size.1) as f32;
+            if find.evidence >= Evidence::Glint
+                && !is_wall
+                && guess.stands_out(runs, find.evidence == Evidence::Solid, &self.seen, self.grid)
+            {
+                self.grid.around(&filled(runs), 1).for_each(|span| is_loose[span].fill(true));
+            }
+        }
+        // The belt's fine lines move on, so only those that stand out from the others are kept as they are.
+        let is_scenery =
+            |&at: &usize| !is_loose[at] && (guess.ground[at] == 0 || guess.main[at] == 0 || self.marks[at] != 0);
+        (0..self.grid.count()).filter(is_scenery).for_each(|at| belt.adopt(&self.seen, at));
+        self.measure_belt();
+        if let Some(belt) = &mut self.belt {
+            belt.compare(&self.seen, &self.light, &mut self.difference);
+        }
+    }
+}
+
+/// Each row of some runs from its first pixel to its last, since a part may be the belt's colour in between.
+fn filled(runs: &[Run]) -> Vec<Run> {
+    runs.chunk_by(|a, b| a.y == b.y).map(|row| Run { to: row[row.len() - 1].to, ..row[0] }).collect()
+}

@@ -1,0 +1,110 @@
+//! How much the empty belt differs from itself at each place, and so how much a part must.
+//!
+//! Weave, links, creases and glints are rare and strong, so an average would miss them. The measure is the largest
+//! difference in a block, apart for each of the planes of a [`Difference`]. A belt with dark links then still shows a
+//! pale tint, and a glossy one a dark wire.
+
+use std::array;
+
+use super::{
+    belt::{BRIGHTER, Difference, WHOLE},
+    grid::{BLOCK, Grid, median},
+};
+use crate::base::simd::wide;
+
+/// The least difference that counts, in each plane.
+const FLOORS: [f32; 6] = [0.10 * WHOLE, 0.10 * WHOLE, 0.10 * WHOLE, 0.025 * WHOLE, 0.025 * WHOLE, 0.035 * WHOLE];
+/// A part differs this many times as much as the usual block of the same frame, and as its place often has.
+const ABOVE_USUAL: f32 = 2.2;
+const ABOVE_PLACE: f32 = 1.5;
+/// A place's noise rises and falls by these factors, so that one frame in about twenty exceeds it.
+const RISE: f32 = 1.15;
+const FALL: f32 = 0.993;
+/// No area needs to differ more than this. A belt that does so itself cannot be handled.
+pub(super) const MAX_AREA_LIMIT: f32 = 0.45 * WHOLE;
+
+pub(super) struct Noise {
+    grid: Grid,
+    /// Each block's own, by plane.
+    pub places: [Vec<f32>; 6],
+    /// What was learnt on the empty belt. No place is taken for quieter than that.
+    pub least: Option<[Vec<f32>; 6]>,
+    /// That of the usual block in the latest frame.
+    pub usual: [f32; 6],
+}
+
+impl Noise {
+    pub fn new(grid: Grid) -> Self {
+        let places = FLOORS.map(|floor| vec![floor / ABOVE_PLACE; grid.blocks().count()]);
+        Self { grid, places, least: None, usual: [0.0; 6] }
+    }
+
+    /// Reads the frame's usual block, where `bare` is 255.
+    pub fn measure(&mut self, difference: &Difference, bare: &[u8]) {
+        let shows_belt = self.grid.block_peaks(bare, bare);
+        for (usual, plane) in self.usual.iter_mut().zip(&difference.planes) {
+            let peaks = self.grid.block_peaks(plane, bare).into_iter().zip(&shows_belt);
+            let mut peaks = Vec::from_iter(peaks.filter(|peak| *peak.1 != 0).map(|peak| f32::from(peak.0)));
+            *usual = median(&mut peaks).unwrap_or(*usual);
+        }
+    }
+
+    /// Learns each place's noise, where `bare` is 255.
+    pub fn learn(&mut self, difference: &Difference, bare: &[u8]) {
+        for (plane, places) in self.places.iter_mut().enumerate() {
+            let peaks = self.grid.block_peaks(&difference.planes[plane], bare);
+            for (block, (place, peak)) in places.iter_mut().zip(peaks).enumerate() {
+                let least = self.least.as_ref().map_or(FLOORS[plane] / ABOVE_PLACE, |least| least[plane][block]);
+                let peak = f32::from(peak);
+                *place = if peak > *place { peak.min(*place * RISE) } else { *place * FALL }.max(least);
+            }
+        }
+    }
+
+    /// What an area must differ by on most of the belt, if there were no upper limit.
+    pub fn area_limit(&self) -> f32 {
+        ABOVE_USUAL * self.usual[3].max(self.usual[4])
+    }
+
+    /// The difference that counts at a pixel, in one plane.
+    pub fn limit(&self, plane: usize, x: usize, y: usize) -> u8 {
+        let place = self.places[plane][y / BLOCK * self.grid.blocks().width + x / BLOCK];
+        let limit = FLOORS[plane].max(ABOVE_USUAL * self.usual[plane]).max(ABOVE_PLACE * place);
+        (if plane < 3 { limit } else { limit.min(MAX_AREA_LIMIT) }) as u8
+    }
+
+    /// Whether bright lines come and go about this pixel.
+    pub fn is_glossy(&self, x: usize, y: usize) -> bool {
+        f32::from(self.limit(BRIGHTER, x, y)) > FLOORS[BRIGHTER]
+    }
+
+    /// Marks with 255 the single pixels that differ, and the middles of the areas that do.
+    pub fn mark(&self, difference: &Difference, pixels: &mut [u8], areas: &mut [u8]) {
+        let width = self.grid.width;
+        for (first, marks) in [(0, pixels), (3, areas)] {
+            for (top, marks) in (0..).step_by(BLOCK).zip(marks.chunks_mut(BLOCK * width)) {
+                let limits: [Vec<u8>; 3] = array::from_fn(|way| {
+                    let mut limits = vec![0; width];
+                    let blocks = (0..).step_by(BLOCK).zip(limits.chunks_mut(BLOCK));
+                    blocks.for_each(|(x, block)| block.fill(self.limit(first + way, x, top)));
+                    limits
+                });
+                wide(
+                    #[inline(always)]
+                    || {
+                        for (y, marks) in (top..).zip(marks.chunks_exact_mut(width)) {
+                            marks.fill(0);
+                            for (plane, limits) in difference.planes[first..].iter().zip(&limits) {
+                                for (mark, (value, limit)) in
+                                    marks.iter_mut().zip(plane[y * width..].iter().zip(limits))
+                                {
+                                    *mark |= if value > limit { u8::MAX } else { 0 };
+                                }
+                            }
+                        }
+                    },
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The search of one frame, once it has been compared with the belt.
+
+use glam::Vec2;
+
+use super::{
+    Evidence, Find, Finder, MAX_FAINT_SEAMS, Seam, Sharpness, Sight, Thumbnail,
+    belt::{Belt, Difference, Planes, WHOLE, colour, lightness},
+    ghost,
+    grid::{Grid, area},
+    noise::Noise,
+    outline,
+    pieces::{self, LINK, MIN_PIXELS, Piece},
+};
+use crate::vision::{
+    locate,
+    picture::Picture,
+    runs::{self, Run},
+};
+
+/// Anything less than this many pixels across, with its blur, is dust.
+const MIN_DIAMETER: f32 = 8.0;
+/// A solid find has this many pixels in the middle of an area, and differs by this share of the belt's level.
+const SOLID: (usize, f32) = (6, 0.22);
+/// One that is mostly such pixels, and has this many, needs only that contrast.
+const BROAD: (usize, f32) = (120, 0.1);
+/// Something that is only brighter than the belt must be this many pixels across to be more than a spark.
+const SPARK: f32 = 16.0;
+/// With less than this share of its rim sharp, a find is soft. A dark one is a shadow only below that contrast.
+const SOFT: (f32, f32) = (0.5, 0.25);
+/// Where the learnt picture has less than this share of the belt's level, it is beside the belt.
+const DARK_BESIDE: f32 = 0.35;
+/// A learnt edge of this strength is a wall.
+const WALL: u8 = (0.1 * WHOLE) as u8;
+/// So many separate things are no parts, and following them all would take long.
+const MAX_PIECES: usize = 400;
+
+/// All that is known of one frame.
+pub(super) struct Search<'a> {
+    pub grid: Grid,
+    pub small: &'a Picture,
+    pub seen: &'a Planes,
+    pub belt: &'a Belt,
+    pub difference: &'a Difference,
+    pub noise: &'a Noise,
+    pub marks: &'a [u8],
+    pub areas: &'a [u8],
+    open: &'a [u8],
+}
+
+impl Finder {
+    /// `seams` are those that have been learnt.
+    pub(super) fn search(&mut self, size: (u32, u32), seams: &[Seam]) -> Sight {
+        let Some(belt) = &self.belt else { return Sight::Damaged };
+        self.noise.mark(&self.difference, &mut self.marks, &mut self.areas);
+        let mut grown = vec![0; self.grid.count()];
+        self.grid.spread(&self.areas, &mut grown, u8::max);
+        for ((mark, grown), open) in self.marks.iter_mut().zip(&grown).zip(&self.open) {
+            *mark = (*mark | grown) & open;
+        }
+        // A difference hardly counts on the belt's own edges, which must not cut a part in two.
+        let (mut closed, mut scratch) = (grown, vec![0; self.grid.count()]);
+        self.grid.spread(&self.marks, &mut scratch, u8::max);
+        self.grid.spread(&scratch, &mut closed, u8::max);
+        self.grid.spread(&closed, &mut scratch, u8::min);
+        self.grid.spread(&scratch, &mut closed, u8::min);
+        for ((mark, &closed), &edge) in self.marks.iter_mut().zip(&closed).zip(&belt.edges) {
+            *mark |= if edge > WALL { closed } else { 0 };
+        }
+        let Self { grid, ref small, ref seen, ref difference, ref noise, ref marks, ref areas, ref open, .. } = *self;
+        let search = Search { grid, small, seen, belt, difference, noise, marks, areas, open };
+
+        let mut waiting = runs::groups(&runs::of(marks, grid.width, |mark| mark != 0), LINK);
+        waiting.sort_by_cached_key(|group| area(group));
+        let (mut pieces, mut lifted) = (Vec::new(), Vec::new());
+        while let Some(group) = waiting.pop().filter(|_| pieces.len() < MAX_PIECES) {
+            if area(&group) < MIN_PIXELS {
+                continue;
+            }
+            if let Some(seam) = Seam::of(&group, &search).filter(Seam::is_faint) {
+                self.faint_seams.retain(|other| !other.is_like(&seam));
+                self.faint_seams.insert(0, seam);
+                self.faint_seams.truncate(MAX_FAINT_SEAMS);
+                lifted.push((seam, group));
+            } else if let Some((seam, [own, rest])) = search.lift_any(&group, seams.iter().chain(&self.faint_seams)) {
+                lifted.push((seam, own));
+                waiting.extend(runs::groups(&rest, LINK));
+            } else if let Some([gone, rest]) = ghost::split(&group, &search) {
+                let ghosts = runs::groups(&gone, LINK)
+                    .into_iter()
+                    .map(|runs| Piece { is_ghost: true, ..Piece::of(runs, &search) });
+                pieces.extend(ghosts);
+                pieces.extend(runs::groups(&rest, LINK).iter().flat_map(|rest| pieces::trimmed(rest, &search)));
+            } else {
+                pieces.extend(pieces::trimmed(&group, &search));
+            }
+        }
+        let (mottles, pieces): (Vec<_>, Vec<_>) = pieces.into_iter().partition(Piece::is_mottle);
+        let described = |piece: Piece| Some((search.describe(&piece, size)?, piece.runs));
+        let (finds, runs): (Vec<_>, Vec<_>) =
+            pieces::gathered(pieces, &search).into_iter().filter_map(described).unzip();
+        let described = |(seam, runs): (Seam, Vec<Run>)| {
+            let (find, runs) = described(Piece::of(runs, &search))?;
+            Some((Find { line: Some(seam), evidence: Evidence::Solid, ..find }, runs))
+        };
+        let (seams, seam_runs): (Vec<_>, Vec<_>) = lifted.into_iter().filter_map(described).unzip();
+        self.mottles = mottles.into_iter().flat_map(|mottle| mottle.runs).collect();
+        self.pieces = runs.into_iter().chain(seam_runs).collect();
+        Sight::Belt { finds, seams }
+    }
+}
+
+impl Search<'_> {
+    /// Whether the belt ends at this pixel, at a wall or a mask.
+    pub fn is_border(&self, pixel: usize) -> bool {
+        self.belt.edges[pixel] > WALL || self.open[pixel] == 0
+    }
+
+    fn lift_any<'a>(&self, group: &[Run], seams: impl Iterator<Item = &'a Seam>) -> Option<(Seam, [Vec<Run>; 2])> {
+        let mut lifted = seams.filter_map(|seam| Some((*seam, seam.lift(group, self)?)));
+        lifted.find(|(_, [own, _])| area(own) >= MIN_PIXELS)
+    }
+
+    fn describe(&self, piece: &Piece, size: (u32, u32)) -> Option<Find> {
+        let outline = outline::of(piece, self);
+        let (centre, diameter) = outline.circle();
+        if diameter < MIN_DIAMETER {
+            return None;
+        }
+        let mut part = locate::region_of(&outline, self.grid.dimensions(), size);
+        // What a mask hides of a part is as unknown as what the view's border does.
+        part.cut_off |= self.grid.around(&piece.runs, 1).any(|span| self.open[span].contains(&0));
+        let under = self.grid.around(&piece.runs, 0).flatten().step_by(5);
+        let in_the_dark =
+            under.filter(|&at| lightness(colour(&self.belt.expected, at)) < DARK_BESIDE * self.belt.level);
+        Some(Find {
+            part,
+            thickness: size.0 as f32 / self.grid.width as f32 * outline.area() / diameter,
+            evidence: evidence(piece, diameter),
+            is_beside_belt: 10 * in_the_dark.count() > piece.area,
+            line: Seam::of(&piece.runs, self),
+            thumbnail: Thumbnail::of(Vec2::from(centre), diameter, self),
+            sharpness: Sharpness::of(piece, self),
+        })
+    }
+}
+
+fn evidence(piece: &Piece, diameter: f32) -> Evidence {
+    let is_light = piece.shine > 0.8;
+    if piece.is_ghost {
+        Evidence::Ghost
+    } else if piece.sharp_rim < SOFT.0 && (is_light || piece.contrast < SOFT.1) {
+        Evidence::Soft
+    } else if piece.is_glint() || (is_light && diameter < SPARK) {
+        Evidence::Glint
+    } else if (piece.thick >= SOLID.0 && piece.contrast >= SOLID.1)
+        || (piece.thick >= BROAD.0.max(2 * piece.area / 3) && piece.contrast >= BROAD.1)
+    {
+        Evidence::Solid
+    } else {
+        Evidence::Slight
+    }
+}
