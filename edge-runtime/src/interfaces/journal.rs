@@ -113,7 +113,7 @@ fn print_all(
             Event::Cleared { fault, .. } => note(format_args!("cleared: {}", fault.name())),
             Event::Ready { ready, .. } if is_live => note(if ready { "ready" } else { "not ready" }),
             Event::Teaching(teaching) => note(describe_teaching(&teaching)),
-            _ => {}
+            Event::Verdict(_) | Event::Ready { .. } | Event::Library | Event::FrameLost { .. } => {}
         }
     }
     Ok(if is_whole { Outcome::AllRead } else { Outcome::SomeUnread })
@@ -128,6 +128,6 @@ fn describe_teaching(teaching: &Teaching) -> String {
         Teaching::Known { class, .. } => format!("already known: {class}"),
         Teaching::Refused { detail, .. } => format!("refused: {detail}"),
         Teaching::Undone { class, .. } => format!("undone: the last teaching of {class}"),
-        _ => "waiting for a part to teach".to_owned(),
+        Teaching::Waiting => "waiting for a part to teach".to_owned(),
     }
 }

@@ -1,4 +1,5 @@
-//! The front ends on the network. Each commands the station through a handle, and none can hold it up.
+//! The front ends: the console, Modbus, MQTT and the terminal. Each commands the station through a handle, and none
+//! can hold it up. It may use every folder but `simulation` and `bench`.
 
 pub mod console;
 pub mod journal;
@@ -7,10 +8,7 @@ pub mod mqtt;
 mod notes;
 pub mod output;
 
-use std::{
-    net::SocketAddr,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::net::SocketAddr;
 
 use anyhow::Result;
 use tokio::runtime::{Builder, Runtime};
@@ -46,9 +44,4 @@ impl Drop for Interfaces {
             runtime.shutdown_background();
         }
     }
-}
-
-/// What the interfaces' locks guard stays usable after a panic in one request.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

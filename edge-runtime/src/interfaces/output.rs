@@ -67,6 +67,6 @@ pub fn describe(decision: &Decision) -> String {
         (Verdict::Unfamiliar, Some((class, score))) => format!("unfamiliar (nearest {class}, score {score:.3})"),
         (Verdict::Unfamiliar, None) => "unfamiliar (the library is empty)".to_owned(),
         (Verdict::Empty, _) => "empty: no part found".to_owned(),
-        _ => "error".to_owned(),
+        (Verdict::Error, _) | (Verdict::Known | Verdict::Ambiguous, None) => "error".to_owned(),
     }
 }

@@ -1,4 +1,5 @@
-//! A station's settings file. `boards/station.toml` shows every key.
+//! What a user may set: a station's settings file, and a program's tuning. `boards/station.toml` shows every key.
+//! It may use `base`.
 
 mod camera;
 mod console;

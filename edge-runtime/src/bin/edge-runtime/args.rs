@@ -12,11 +12,7 @@ use edge_runtime::{
 };
 
 use crate::{
-    bench::{Bench, open_station},
-    calibrate::Calibrate,
-    doctor::Doctor,
-    manage::Manage,
-    rescale::Rescale,
+    bench::Bench, calibrate::Calibrate, doctor::Doctor, manage::Manage, rescale::Rescale, startup::open_station,
 };
 
 pub const DEFAULT_PORT: u16 = 8080;

@@ -1,27 +1,15 @@
 //! Measuring this board, and keeping what is fastest on it.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, Instant},
-};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use edge_runtime::{
-    Library, Station, bench,
-    bench::Figure,
-    durable,
-    interfaces::output::{count, note, say},
-    model::{Arithmetic, Model},
-    toml_file,
+use edge_runtime::{Library, bench, bench::Figure, interfaces::output::say};
+
+use crate::{
+    args::ModelChoice,
+    startup::{keep_arithmetic, open_station},
 };
-use serde::{Deserialize, Serialize};
-
-use crate::args::ModelChoice;
-
-const FILE_NAME: &str = "bench.toml";
-const VERSION: u32 = 1;
-const PROGRESS_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 pub struct Bench {
@@ -44,13 +32,6 @@ pub struct Bench {
     json: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Choice {
-    version: u32,
-    arithmetic: Arithmetic,
-}
-
 pub fn bench(arguments: &Bench) -> Result<()> {
     let mut printed = Ok(());
     let report = &mut |figure: Figure| {
@@ -66,9 +47,7 @@ pub fn bench(arguments: &Bench) -> Result<()> {
     bench::tower(&mut model, report)?;
     let arithmetic = model.arithmetic();
     if arguments.data.is_some() {
-        let (path, text) = (data.join(FILE_NAME), toml::to_string(&Choice { version: VERSION, arithmetic })?);
-        durable::write(&path, text.as_bytes()).with_context(|| format!("{} cannot be written", path.display()))?;
-        note(format_args!("The faster arithmetic is kept in {}, for the next start.", path.display()));
+        keep_arithmetic(data, arithmetic)?;
     }
     let load_model = || {
         let mut model = arguments.model.load()?;
@@ -90,24 +69,4 @@ fn print(figure: &Figure, is_json: bool) -> Result<()> {
         Some(p99) => say(format_args!("{name:<72} p50 {value:>8.2} {unit}   p99 {p99:>8.2} {unit}")),
         None => say(format!("{name:<72}     {value:>8.2} {unit}").trim_end()),
     }
-}
-
-/// With the arithmetic that `bench` chose, and a word on any long wait.
-pub fn open_station(mut model: Model, library: Library) -> edge_runtime::Result<Station> {
-    let path = library.folder().join(FILE_NAME);
-    // Verdicts are the same either way, so a bad file is no reason to stop.
-    match path.exists().then(|| toml_file::read::<Choice>(&path, VERSION)) {
-        Some(Ok(choice)) => model.set_arithmetic(choice.arithmetic),
-        Some(Err(error)) => note(format_args!("warning: {error}\n`edge-runtime bench --data` writes it afresh")),
-        None => {}
-    }
-    let mut told = Instant::now();
-    Station::with_progress(library, model, |done, total| {
-        if done == 0 {
-            note(format_args!("Embedding {} for this model, once.", count(total, "view")));
-        } else if told.elapsed() >= PROGRESS_TIME {
-            told = Instant::now();
-            note(format_args!("  {done} of {total}"));
-        }
-    })
 }

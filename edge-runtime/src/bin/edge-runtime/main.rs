@@ -14,6 +14,7 @@ mod run;
 #[cfg(target_os = "linux")]
 mod service;
 mod setup;
+mod startup;
 mod stills;
 
 use std::{io, process::ExitCode};

@@ -11,7 +11,7 @@ use edge_runtime::{
     panel::Pins,
 };
 
-use crate::{args::Run, bench::open_station};
+use crate::{args::Run, startup::open_station};
 
 pub fn run(arguments: &Run) -> Result<Outcome> {
     ignore_early_triggers()?;

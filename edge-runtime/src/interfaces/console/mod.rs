@@ -21,8 +21,8 @@ use axum::{extract::State, middleware};
 use failure::Failure;
 use tokio::sync::{Semaphore, broadcast};
 
-use super::lock;
 use crate::{
+    base::threads::lock,
     firmware::{Event, Handle},
     interfaces::output::note,
 };

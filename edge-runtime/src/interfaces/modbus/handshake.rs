@@ -10,12 +10,11 @@ use std::{
 use tokio::{task, time};
 
 use super::{
-    lock,
     map::{CommandError, Control, Flag, Outcome, REGISTERS, STATUS, Snapshot},
     results::Results,
 };
 use crate::{
-    base::{Error, Fault},
+    base::{Error, Fault, threads::lock},
     firmware::{Event, Handle},
     settings::{ModbusSettings, TriggerMode},
 };

@@ -21,8 +21,8 @@ use tokio::{
     time,
 };
 
-use super::{lock, notes::Notes};
-use crate::{firmware::Handle, interfaces::output::note, settings::ModbusSettings};
+use super::notes::Notes;
+use crate::{base::threads::lock, firmware::Handle, interfaces::output::note, settings::ModbusSettings};
 
 /// A PLC that loses power leaves its connection open, so a newcomer beyond this many replaces the longest silent.
 const MAX_CONNECTIONS: usize = 16;

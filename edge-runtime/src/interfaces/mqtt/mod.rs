@@ -41,7 +41,7 @@ impl Client {
             move |event| match event {
                 Event::Verdict(inspection) => outbox.push(messages.verdict(inspection)),
                 Event::Fault(_) | Event::Cleared { .. } | Event::Ready { .. } | Event::Library => outbox.mark_status(),
-                _ => {}
+                Event::Teaching(_) | Event::FrameLost { .. } => {}
             }
         });
         let (ending, ended) = mpsc::channel();

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, mem, sync::Mutex};
 use serde::Serialize;
 use tokio::sync::{Notify, watch};
 
-use crate::interfaces::lock;
+use crate::base::threads::lock;
 
 /// How many verdicts are sent before waiting for the broker. As many may be repeated after a broken connection.
 pub const BATCH: usize = 32;
