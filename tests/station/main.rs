@@ -10,6 +10,7 @@ mod flash;
 mod formats;
 mod library;
 mod line;
+mod logging;
 mod nuisances;
 mod pictures;
 mod pipes;

@@ -53,6 +53,7 @@ pub(super) fn run(shared: &Shared, mut source: Source, output: &SyncSender<Captu
     let mut reader = Reader { shared, output, health: Health::default(), dropped: 0 };
     while !shared.is_stopping() {
         let camera = wanted(shared);
+        tracing::debug!("opening the source {}", source.name);
         let ending = (source.connect)(&camera).map_or_else(failure, |frames| reader.read(frames, &camera));
         let (fault, detail) = match ending {
             Ending::Failed(fault, detail) => (fault, detail),
@@ -67,6 +68,7 @@ pub(super) fn run(shared: &Shared, mut source: Source, output: &SyncSender<Captu
             Ending::Frozen => continue,
             Ending::Exhausted | Ending::Stopping => return,
         };
+        tracing::debug!("{detail}");
         if output.send(Captured::Failed(fault, detail)).is_err() || !source.is_live {
             return;
         }

@@ -13,11 +13,15 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+use tracing::{debug, error, info, warn};
 
 use crate::{
     base::{ActiveFault, Fault, Inspection},
     firmware::{Event, Firmware, Handle, Teaching},
-    interfaces::output::{Outcome, count, describe_fault, note},
+    interfaces::{
+        logging::log_fault,
+        output::{Outcome, count},
+    },
 };
 
 const QUEUE: usize = 1024;
@@ -85,7 +89,7 @@ fn print_all(
     let (mut is_whole, mut can_print) = (true, true);
     for event in events.iter().map_while(|event| event) {
         if let gap @ 1.. = skipped.swap(0, Ordering::Relaxed) {
-            note(format_args!("warning: {} not printed, because the reader is too slow", count(gap as usize, "event")));
+            warn!("{} not printed, because the reader is too slow", count(gap as usize, "event"));
         }
         match event {
             Event::Verdict(inspection) if can_print => {
@@ -94,7 +98,7 @@ fn print_all(
                     Ok(()) => {}
                     Err(error) if is_live => {
                         can_print = false;
-                        note(format_args!("warning: {error:#}; inspection goes on"));
+                        warn!("{error:#}; inspection goes on");
                     }
                     Err(error) => {
                         station.stop();
@@ -107,27 +111,29 @@ fn print_all(
                 if !is_live =>
             {
                 is_whole = false;
-                note(format_args!("error: {reason}"));
+                error!("{reason}");
             }
-            Event::Fault(raised) => note(describe_fault(&raised)),
-            Event::Cleared { fault, .. } => note(format_args!("cleared: {}", fault.name())),
-            Event::Ready { ready, .. } if is_live => note(if ready { "ready" } else { "not ready" }),
-            Event::Teaching(teaching) => note(describe_teaching(&teaching)),
-            Event::Verdict(_) | Event::Ready { .. } | Event::Library | Event::FrameLost { .. } => {}
+            Event::Fault(raised) => log_fault(&raised),
+            Event::Cleared { fault, .. } => info!("cleared: {}", fault.name()),
+            Event::Ready { ready, .. } if is_live => info!("{}ready", if ready { "" } else { "not " }),
+            Event::Teaching(teaching) => log_teaching(&teaching),
+            Event::FrameLost { reason } => debug!("a frame is lost: {reason}"),
+            Event::Library => debug!("the library has changed"),
+            Event::Verdict(_) | Event::Ready { .. } => {}
         }
     }
     Ok(if is_whole { Outcome::AllRead } else { Outcome::SomeUnread })
 }
 
-fn describe_teaching(teaching: &Teaching) -> String {
+fn log_teaching(teaching: &Teaching) {
     match teaching {
-        Teaching::Taught { class, warnings, .. } => {
-            let warnings = warnings.iter().map(|warning| format!("\nwarning: {}: {warning}", class.name));
-            warnings.fold(format!("taught {} (view {})", class.name, class.views), |lines, line| lines + &line)
+        Teaching::Taught { class, warnings } => {
+            info!("taught {} (view {})", class.name, class.views);
+            warnings.iter().for_each(|warning| warn!("{}: {warning}", class.name));
         }
-        Teaching::Known { class, .. } => format!("already known: {class}"),
-        Teaching::Refused { detail, .. } => format!("refused: {detail}"),
-        Teaching::Undone { class, .. } => format!("undone: the last teaching of {class}"),
-        Teaching::Waiting => "waiting for a part to teach".to_owned(),
+        Teaching::Known { class } => info!("already known: {class}"),
+        Teaching::Refused { detail, .. } => info!("refused: {detail}"),
+        Teaching::Undone { class } => info!("undone: the last teaching of {class}"),
+        Teaching::Waiting => info!("waiting for a part to teach"),
     }
 }

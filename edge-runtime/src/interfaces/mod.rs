@@ -3,6 +3,7 @@
 
 pub mod console;
 pub mod journal;
+pub mod logging;
 mod modbus;
 pub mod mqtt;
 mod notes;

@@ -1,10 +1,10 @@
-//! Results go to standard output and everything else to standard error. Neither panics when it is closed.
+//! Results, in words and on standard output. Everything else goes to the [log](super::logging).
 
 use std::{fmt::Display, io, io::Write};
 
 use anyhow::{Context, Result};
 
-use crate::base::{ActiveFault, Answer, Decision, Inspection, Rejection, Verdict};
+use crate::base::{Answer, Decision, Inspection, Rejection, Verdict};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -14,10 +14,6 @@ pub enum Outcome {
 
 pub fn say(line: impl Display) -> Result<()> {
     writeln!(io::stdout(), "{line}").context("cannot write to standard output")
-}
-
-pub fn note(line: impl Display) {
-    writeln!(io::stderr(), "{line}").ok();
 }
 
 pub fn count(number: usize, noun: &str) -> String {
@@ -45,12 +41,6 @@ pub fn action(inspection: &Inspection) -> String {
         Some(Rejection::Verdict) => "REJECT".to_owned(),
         Some(reason) => format!("REJECT ({})", reason.name()),
     }
-}
-
-pub fn describe_fault(ActiveFault { fault, stops_inspection, meaning, detail, remedy, .. }: &ActiveFault) -> String {
-    let kind = if *stops_inspection { "fault" } else { "warning" };
-    let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
-    format!("{kind}: {}: {meaning} {remedy}{detail}", fault.name())
 }
 
 /// Milliseconds since 1970 as a date and time in UTC.

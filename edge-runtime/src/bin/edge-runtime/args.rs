@@ -26,6 +26,9 @@ pub const DEFAULT_PORT: u16 = 8080;
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
+    /// Also log what helps to find a fault
+    #[arg(short, long, global = true, display_order = 100)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use edge_runtime::{
     CalibrateOptions, CalibrationReport, Figures, Objection, Share,
-    interfaces::output::{Outcome, count, note, say},
+    interfaces::output::{Outcome, count, say},
     picture::ClassFolder,
 };
+use tracing::{error, info, warn};
 
 use crate::args::{SizeChoice, StationChoice};
 
@@ -47,18 +48,15 @@ impl Calibrate {
             return Ok(Outcome::AllRead);
         }
         let folder = self.from.as_deref().map(ClassFolder::scan).transpose()?;
-        folder
-            .iter()
-            .flat_map(|folder| &folder.skipped)
-            .for_each(|path| note(format_args!("skipped {}", path.display())));
+        folder.iter().flat_map(|folder| &folder.skipped).for_each(|path| info!("skipped {}", path.display()));
         let mut station = self.station.open_existing()?;
         station.set_size(self.size.size());
         let mut options = CalibrateOptions::default();
         (options.strangers_passed, options.dry_run, options.force) = (self.strangers_passed, self.dry_run, self.force);
         let report = station.calibrate(folder.as_ref(), options)?;
 
-        report.unread.iter().for_each(|error| note(format_args!("error: {error}")));
-        report.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+        report.unread.iter().for_each(|error| error!("{error}"));
+        report.warnings.iter().for_each(|warning| warn!("{warning}"));
         say(if self.json { serde_json::to_string(&report)? } else { self.describe(&report).join("\n") })?;
         Ok(if report.unread.is_empty() { Outcome::AllRead } else { Outcome::SomeUnread })
     }

@@ -3,17 +3,19 @@ use std::{collections::BTreeSet, path::PathBuf};
 use anyhow::Result;
 use edge_runtime::{
     Error, Fault,
-    interfaces::output::{Outcome, count, describe_fault, note, say},
+    interfaces::logging::log_fault,
+    interfaces::output::{Outcome, count, say},
     picture,
     picture::ClassFolder,
 };
+use tracing::{error, info, warn};
 
 use crate::args::Enroll;
 
 pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
     let mut errors = 0;
     let mut report = |error: &Error| {
-        note(format_args!("error: {error}"));
+        error!("{error}");
         errors += 1;
     };
     let (classes, skipped): (Vec<(String, Vec<PathBuf>)>, _) = match &arguments.from {
@@ -24,7 +26,7 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
         }
         None => (vec![(arguments.name.clone().unwrap_or_default(), arguments.pictures.clone())], Vec::new()),
     };
-    skipped.iter().for_each(|path| note(format_args!("skipped {}", path.display())));
+    skipped.iter().for_each(|path| info!("skipped {}", path.display()));
 
     let mut station = arguments.station.open()?;
     let (mut views, mut taught) = (0, BTreeSet::new());
@@ -32,7 +34,7 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
         match picture::load(path).and_then(|picture| station.enroll(name, &picture)) {
             Ok(enrolment) => {
                 let (path, class) = (path.display(), enrolment.class);
-                enrolment.warnings.iter().for_each(|warning| note(format_args!("warning: {path}: {warning}")));
+                enrolment.warnings.iter().for_each(|warning| warn!("{path}: {warning}"));
                 // The view is stored; a closed output must not keep the rest from being taught.
                 say(format_args!("enrolled {path} as {} (view {})", class.name, class.views)).ok();
                 taught.insert(class.id);
@@ -43,7 +45,7 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
         }
     }
     // Only now, since it takes several crops to tell them from a camera's pictures.
-    station.warnings().iter().filter(|raised| raised.fault == Fault::CameraChanged).map(describe_fault).for_each(note);
+    station.warnings().iter().filter(|raised| raised.fault == Fault::CameraChanged).for_each(log_fault);
     if arguments.from.is_some() {
         let (views, classes) = (count(views, "view"), count(taught.len(), "class"));
         let (skipped, errors) = (count(skipped.len(), "stray file"), count(errors, "error"));

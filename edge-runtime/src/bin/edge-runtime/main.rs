@@ -22,16 +22,19 @@ use std::{io, process::ExitCode};
 use anyhow::Result;
 use args::{Arguments, Command};
 use clap::Parser;
-use edge_runtime::interfaces::output::{Outcome, note};
+use edge_runtime::interfaces::{logging, output::Outcome};
+use tracing::error;
 
 fn main() -> ExitCode {
-    match execute(Arguments::parse().command) {
+    let arguments = Arguments::parse();
+    logging::start(arguments.verbose);
+    match execute(arguments.command) {
         Ok(Outcome::AllRead) => ExitCode::SUCCESS,
         Ok(Outcome::SomeUnread) => ExitCode::FAILURE,
         Err(error) => {
             // A reader that has seen enough, such as `head`, needs no explanation.
             if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-                note(format_args!("error: {error:#}"));
+                error!("{error:#}");
             }
             ExitCode::FAILURE
         }

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use edge_runtime::{
     Change, Class, History, Library, Record, Selection,
-    interfaces::output::{count, note, say, timestamp},
+    interfaces::output::{count, say, timestamp},
 };
 use serde::Serialize;
+use tracing::info;
 
 use crate::{args::Data, programs::Programs};
 
@@ -94,7 +95,7 @@ impl Manage {
             Self::List(listing) => {
                 let classes = listing.data.open()?.classes()?;
                 if classes.is_empty() && !listing.json {
-                    note("the library is empty; teach a part with `enroll`");
+                    info!("the library is empty; teach a part with `enroll`");
                 }
                 listing
                     .print(&classes, |Class { name, views, .. }| format!("{name} ({})", count(*views as usize, "view")))

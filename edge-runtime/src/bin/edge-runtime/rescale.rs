@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use edge_runtime::{
     RescaleOptions, RescaledClass, Rescaling,
-    interfaces::output::{count, note, say},
+    interfaces::output::{count, say},
     picture,
 };
+use tracing::warn;
 
 use crate::args::StationChoice;
 
@@ -54,7 +55,7 @@ impl Rescale {
             options.keep.insert(station.library().class_named(class)?.id);
         }
         let rescaling = station.rescale(name, &pictures, &options)?;
-        rescaling.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+        rescaling.warnings.iter().for_each(|warning| warn!("{warning}"));
         say(if self.json { serde_json::to_string(&rescaling)? } else { describe(name, &rescaling) })
     }
 }

@@ -6,10 +6,11 @@ use edge_runtime::{
     interfaces::{
         Interfaces,
         journal::Journal,
-        output::{Outcome, action, note, print_answer, say},
+        output::{Outcome, action, print_answer, say},
     },
     panel::Pins,
 };
+use tracing::{error, warn};
 
 use crate::{args::Run, startup::open_station};
 
@@ -23,13 +24,13 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     let model = choice.model.load_or(settings.model.as_deref())?;
     let station = open_station(model, choice.data.open()?)?;
     if station.library().classes()?.is_empty() {
-        note("warning: the library is empty, so every part will be unfamiliar");
+        warn!("the library is empty, so every part will be unfamiliar");
     }
     let (is_live, json) = (source.is_live(), arguments.json);
     let firmware = Firmware::new(station, settings, source, pins)?;
     let journal = Journal::start(&firmware, is_live, move |inspection| {
         if let Some(error) = &inspection.answer.error {
-            note(format_args!("error: {error}"));
+            error!("{error}");
         }
         if json {
             return say(serde_json::to_string(inspection)?);
@@ -69,7 +70,7 @@ pub fn obey_signals(firmware: &Firmware) -> Result<()> {
         let mut is_stopping = false;
         for signal in &mut signals {
             match signal {
-                SIGUSR1 => drop(station.trigger().map_err(|error| note(format_args!("error: {error}")))),
+                SIGUSR1 => drop(station.trigger().map_err(|error| error!("{error}"))),
                 // A second Ctrl-C, for a disk or a reader that keeps the station from ending.
                 SIGINT if is_stopping => std::process::exit(1),
                 _ => {

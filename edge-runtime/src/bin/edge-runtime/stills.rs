@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use edge_runtime::{
     Answer,
-    interfaces::output::{Outcome, describe_fault, note, print_answer, say},
+    interfaces::logging::log_fault,
+    interfaces::output::{Outcome, print_answer, say},
     picture,
 };
 use serde::Serialize;
+use tracing::error;
 
 use crate::args::{Compare, Identify};
 
@@ -27,10 +29,10 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
     for path in &arguments.pictures {
         let answer = picture::load(path).and_then(|picture| station.identify(&picture)).unwrap_or_else(|error| {
             outcome = Outcome::SomeUnread;
-            note(format_args!("error: {error}"));
+            error!("{error}");
             Answer::failed(&error)
         });
-        station.warnings().iter().filter(|new| told.insert(new.fault)).map(describe_fault).for_each(note);
+        station.warnings().iter().filter(|new| told.insert(new.fault)).for_each(log_fault);
         let source = path.display().to_string();
         if arguments.json {
             say(serde_json::to_string(&Report { source, answer })?)?;

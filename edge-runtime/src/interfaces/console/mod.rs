@@ -20,11 +20,11 @@ use anyhow::{Result, ensure};
 use axum::{extract::State, middleware};
 use failure::Failure;
 use tokio::sync::{Semaphore, broadcast};
+use tracing::info;
 
 use crate::{
     base::threads::lock,
     firmware::{Event, Handle},
-    interfaces::output::note,
 };
 
 /// Requests that may wait for the disk at once. The others wait their turn without a thread.
@@ -87,7 +87,7 @@ pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
         routes.layer(middleware::from_fn_with_state(console.clone(), access::guard)).with_state(console.clone());
     tokio::spawn(server::serve(tokio::net::TcpListener::from_std(listener)?, routes));
     tokio::spawn(tidy(console));
-    urls(address).iter().for_each(|url| note(format_args!("console at {url}")));
+    urls(address).iter().for_each(|url| info!("console at {url}"));
     Ok(())
 }
 

@@ -20,9 +20,10 @@ use tokio::{
     task::JoinHandle,
     time,
 };
+use tracing::info;
 
 use super::notes::Notes;
-use crate::{base::threads::lock, firmware::Handle, interfaces::output::note, settings::ModbusSettings};
+use crate::{base::threads::lock, firmware::Handle, settings::ModbusSettings};
 
 /// A PLC that loses power leaves its connection open, so a newcomer beyond this many replaces the longest silent.
 const MAX_CONNECTIONS: usize = 16;
@@ -38,7 +39,7 @@ pub fn start(station: Handle) -> Result<()> {
         _ => error.into(),
     });
     let listener = listener.with_context(|| format!("cannot serve Modbus on {}", settings.listen))?;
-    note(format_args!("Modbus TCP on {}", listener.local_addr()?));
+    info!("Modbus TCP on {}", listener.local_addr()?);
     tokio::spawn(accept(listener, Handshake::start(station, settings.clone()), settings));
     Ok(())
 }
@@ -56,18 +57,18 @@ struct Connection {
 }
 
 async fn accept(listener: TcpListener, handshake: Arc<Handshake>, settings: ModbusSettings) {
-    let (mut connections, mut notes) = (Vec::<Connection>::new(), Notes::default());
+    let (mut connections, notes) = (Vec::<Connection>::new(), Notes::start());
     loop {
         let (stream, client) = match listener.accept().await {
             Ok((stream, client)) => (stream, client.ip().to_canonical()),
             Err(error) => {
-                notes.tell_once(format!("warning: a Modbus client could not connect: {error}"));
+                notes.warn(format!("a Modbus client could not connect: {error}"));
                 time::sleep(ACCEPT_PAUSE).await;
                 continue;
             }
         };
         if !settings.allows(client) {
-            notes.tell_once(format!("warning: refused the Modbus client {client}, which is not in modbus.allow"));
+            notes.warn(format!("refused the Modbus client {client}, which is not in modbus.allow"));
             continue;
         }
         connections.retain(|connection| !connection.task.is_finished());
@@ -79,6 +80,7 @@ async fn accept(listener: TcpListener, handshake: Arc<Handshake>, settings: Modb
             let place = (0..connections.len()).max_by_key(surplus).unwrap_or_default();
             connections.swap_remove(place).task.abort();
         }
+        tracing::debug!("the Modbus client {client} has connected");
         let heard = Arc::new(Mutex::new(Instant::now()));
         connections.push(Connection {
             client,

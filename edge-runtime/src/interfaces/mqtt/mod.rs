@@ -14,10 +14,11 @@ use anyhow::Result;
 pub use broker::Broker;
 use message::Messages;
 use outbox::Outbox;
+use tracing::{info, warn};
 
 use crate::{
     firmware::{Event, Handle},
-    interfaces::output::{count, note},
+    interfaces::output::count,
 };
 
 /// How long an ending station waits for its broker.
@@ -34,7 +35,7 @@ impl Client {
     pub fn start(station: Handle) -> Result<Option<Self>> {
         let Some(settings) = &station.settings().mqtt else { return Ok(None) };
         let broker = Broker::new(settings, &station.read(|library| Ok(library.folder().to_owned()))?)?;
-        note(format_args!("MQTT to {}, under {}", broker.address(), broker.topic));
+        info!("MQTT to {}, under {}", broker.address(), broker.topic);
         let (outbox, messages) = (Arc::new(Outbox::new(settings.buffer)), Messages::new());
         station.listen({
             let outbox = outbox.clone();
@@ -59,7 +60,7 @@ impl Client {
         self.ended.recv_timeout(FAREWELL_TIME).ok();
         let tally = self.outbox.tally();
         if let missing @ 1.. = tally.lost as usize + tally.waiting {
-            note(format_args!("warning: the MQTT broker has not confirmed {}", count(missing, "verdict")));
+            warn!("the MQTT broker has not confirmed {}", count(missing, "verdict"));
         }
     }
 }

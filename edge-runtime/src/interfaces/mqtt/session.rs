@@ -36,7 +36,7 @@ struct Link {
 impl Session {
     /// Returns once the outbox is closed, and either delivered or tried once more.
     pub async fn run(self) {
-        let (mut pause, mut notes, mut last_cause) = (FIRST_PAUSE, Notes::default(), None);
+        let (mut pause, notes, mut last_cause) = (FIRST_PAUSE, Notes::start(), None);
         loop {
             let (is_last_try, began) = (self.outbox.is_closed(), Instant::now());
             let Err(error) = self.connect().await else { return };
@@ -45,7 +45,7 @@ impl Session {
             // A fault is printed as it begins, and a broker that comes back may then refuse for another cause.
             let is_away = self.station.status().faults.iter().any(|raised| raised.fault == Fault::BrokerAway);
             if last_cause.replace(cause.clone()).is_some_and(|last| is_away && last != cause) {
-                notes.tell_once(format!("warning: {}: {cause}", Fault::BrokerAway.name()));
+                notes.warn(format!("{}: {cause}", Fault::BrokerAway.name()));
             }
             self.station.set_fault(Fault::BrokerAway, Some(cause));
             if is_last_try {
