@@ -24,6 +24,8 @@ pub(super) struct Stream<R> {
     reader: Option<R>,
     chunk: Vec<u8>,
     pending: Vec<u8>,
+    /// How far the pending frame has been searched for its end.
+    searched: usize,
     bytes_since_frame: usize,
     frames: u64,
 }
@@ -35,6 +37,7 @@ impl<R: Read> Stream<R> {
             reader: Some(reader),
             chunk: vec![0; READ_BYTES],
             pending: Vec::new(),
+            searched: 0,
             bytes_since_frame: 0,
             frames: 0,
         }
@@ -51,7 +54,7 @@ impl<R: Read> Stream<R> {
         let (name, captured) = (format!("{}#{}", self.name, self.frames), Instant::now());
         let picture = if is_whole { picture::decode_bytes(&self.pending[..length]) } else { Err(PictureFault::CutOff) };
         self.pending.drain(..length);
-        (self.frames, self.bytes_since_frame) = (self.frames + 1, 0);
+        (self.frames, self.searched, self.bytes_since_frame) = (self.frames + 1, 0, 0);
         match picture {
             Ok(picture) => Ok(Frame { captured, ..Frame::new(name, picture) }),
             Err(reason) => Err(Error::Frame { frame: name, reason: reason.to_string() }),
@@ -74,7 +77,7 @@ impl<R: Read> Iterator for Stream<R> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             let has_start = self.seek_start();
-            match has_start.then(|| jpeg::extent(&self.pending)) {
+            match has_start.then(|| jpeg::extent_from(&self.pending, &mut self.searched)) {
                 Some(Extent::Whole(length)) => return Some(self.take_frame(length, true)),
                 Some(Extent::Interrupted(length)) => return Some(self.take_frame(length, false)),
                 Some(Extent::Unfinished) if self.reader.is_none() => {
@@ -134,6 +137,18 @@ mod tests {
         let lost = |number| Err(format!("pipe#{number}: the picture is cut off before its end"));
         assert_eq!(widths(&bytes[..]), [Ok(16), lost(1), Ok(32), lost(3)]);
         assert_eq!(widths(Dribble(&bytes)), widths(&bytes[..]));
+    }
+
+    /// Searched from its start after each byte, this frame would take hours.
+    #[test]
+    fn a_frame_that_never_ends_is_searched_only_once() {
+        for filling in [0xff, 0] {
+            let bytes = [&[0xff, 0xd8, 0xff][..], &vec![filling; 8 << 20], &jpeg(16)].concat();
+            assert_eq!(
+                widths(Dribble(&bytes)),
+                [Err("pipe#0: the picture is cut off before its end".to_owned()), Ok(16)]
+            );
+        }
     }
 
     #[test]

@@ -16,15 +16,21 @@ pub(crate) const START: [u8; 2] = [0xff, 0xd8];
 
 /// Walks the segments, so that the end marker of an embedded thumbnail is not taken for the picture's.
 pub(crate) fn extent(bytes: &[u8]) -> Extent {
-    let mut at = START.len();
+    extent_from(bytes, &mut 0)
+}
+
+/// For a picture that is still arriving. The walk goes on from `at`, which starts at 0, and leaves it where it stopped.
+pub(crate) fn extent_from(bytes: &[u8], at: &mut usize) -> Extent {
+    *at = START.len().max(*at);
     loop {
-        let Some(gap) = bytes.get(at..).and_then(|rest| memchr::memchr(0xff, rest)) else {
+        let Some(gap) = bytes.get(*at..).and_then(|rest| memchr::memchr(0xff, rest)) else {
+            *at = bytes.len().max(*at);
             return Extent::Unfinished;
         };
-        at += gap;
-        at += match bytes[at + 1..] {
-            [0xd9, ..] => return Extent::Whole(at + 2),
-            [0xd8, ..] => return Extent::Interrupted(at),
+        *at += gap;
+        *at += match bytes[*at + 1..] {
+            [0xd9, ..] => return Extent::Whole(*at + 2),
+            [0xd8, ..] => return Extent::Interrupted(*at),
             [0xff, ..] => 1,
             // Stuffed bytes and restart markers carry no length.
             [0x00..=0xbf | 0xd0..=0xd7, ..] => 2,
