@@ -18,6 +18,7 @@ deb:
 	boards/debian/pack.sh $(TARGET_DIR)/$(ARM)/release/edge-runtime dist
 
 test: setup
+	scripts/setup.sh rtsp
 	cargo test $(QUICK) --no-fail-fast
 
 test-browser: setup $(VENV)/ready
@@ -88,7 +89,7 @@ lint: setup $(VENV)/ready
 	$(VENV)/bin/ruff format --no-cache --line-length 120 --check .
 
 setup:
-	@scripts/setup.sh build
+	@scripts/setup.sh build video
 
 $(VENV)/ready: tests/requirements.txt
 	scripts/setup.sh python

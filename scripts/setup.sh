@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named jobs (browser, build, lint, python, tls, vulkan, emulator, deb, board) on
-# Debian and Ubuntu. On other systems it names what to install.
+# Installs what is missing for the named jobs (browser, build, video, rtsp, lint, python, tls, vulkan, emulator, deb,
+# board) on Debian and Ubuntu. On other systems it names what to install.
 set -euo pipefail
 
 packages=()
@@ -10,6 +10,14 @@ need() { # what it is, then its Debian packages
     packages+=("${@:2}")
 }
 has() { command -v "$1" >/dev/null; }
+
+has_gstreamer_plugin() {
+    local folder
+    for folder in /usr/lib{,64} /usr/lib/*-linux-gnu*; do
+        [[ -e $folder/gstreamer-1.0/libgst$1.so ]] && return
+    done
+    return 1
+}
 
 has_libclang() {
     local folder
@@ -32,6 +40,14 @@ for job in "$@"; do
             has_libclang || need "libclang with its headers (Fedora: clang-devel; Arch: clang)" libclang-dev
             [[ -e /usr/include/linux/videodev2.h ]] || need "the kernel's headers (Fedora: kernel-headers)" linux-libc-dev libc6-dev
         fi
+        ;;
+    video)
+        has ffmpeg || need "ffmpeg, for videos and network cameras" ffmpeg
+        ;;
+    rtsp)
+        /usr/bin/python3 -c 'import gi; gi.require_version("GstRtspServer", "1.0")' 2>/dev/null ||
+            need "GStreamer's RTSP server, for /usr/bin/python3" python3-gi gir1.2-gst-rtsp-server-1.0
+        has_gstreamer_plugin rtp || need "GStreamer's good plugins" gstreamer1.0-plugins-good
         ;;
     browser)
         has "${CHROMIUM:-chromium}" || has chromium-browser || need Chromium chromium fonts-dejavu-core

@@ -46,6 +46,8 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
         let mut command = Command::new(program);
         command.args(words.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
+        // The tests' cameras are on loopback, and ffmpeg would ask a proxy for them.
+        command.env_remove("http_proxy");
         command
     }
 }

@@ -36,6 +36,8 @@ pub use base::{Answer, Decision, Error, Fault, PartAnswer, Result, Verdict};
 #[doc(hidden)]
 pub use base::{durable, toml_file};
 pub use device::{panel, source};
+#[doc(hidden)]
+pub use recognise::ClipOutcome;
 pub use recognise::{
     CalibrateOptions, CalibrationReport, ClosestStranger, Enrolment, Figures, Objection, RescaleOptions, RescaledClass,
     Rescaling, Share, Station,

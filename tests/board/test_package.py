@@ -33,6 +33,7 @@ class Contents(unittest.TestCase):
         self.assertLessEqual(set(re.findall(r"NEEDED +(\S+)\.so", headers)), glibc)
         self.assertLessEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", headers))), 27)
         self.assertIn("libc6 (>= 2.27)", output("dpkg-deb", "--field", package(), "Depends"))
+        self.assertIn("ffmpeg", output("dpkg-deb", "--field", package(), "Recommends"))
 
     def test_the_program_has_the_sdot_kernel(self):
         # tract leaves it out, name and all, if the assembler cannot encode it.

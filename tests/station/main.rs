@@ -2,15 +2,18 @@
 
 mod belt;
 mod bench;
+mod clips;
 #[path = "../common.rs"]
 mod common;
 mod console;
+mod depths;
 mod doctor;
 mod flash;
 mod formats;
 mod library;
 mod line;
 mod logging;
+mod network;
 mod nuisances;
 mod pictures;
 mod pipes;
@@ -18,6 +21,7 @@ mod service;
 mod soak;
 mod stills;
 mod tuning;
+mod videos;
 
 use common::{Outcome, Scratch};
 use edge_runtime::{

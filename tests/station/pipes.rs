@@ -3,8 +3,11 @@
 
 use std::{
     fs::File,
-    io::{BufRead, BufReader, Lines, PipeReader, Write},
+    io::{BufRead, BufReader, Write},
     process::Child,
+    sync::{mpsc, mpsc::Receiver},
+    thread,
+    time::{Duration, Instant},
 };
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
@@ -15,37 +18,55 @@ use crate::{
     line::wait_until,
 };
 
+const PATIENCE: Duration = Duration::from_secs(120);
+
 /// `run`, with its standard output and error as one stream.
-struct Running(Child, Lines<BufReader<PipeReader>>);
+pub struct Running {
+    child: Child,
+    lines: Receiver<String>,
+    /// Every line that has been looked at.
+    pub heard: String,
+}
 
 impl Running {
     fn start(scratch: &Scratch, settings: &str) -> Self {
+        Self::start_under("env", scratch, settings, "")
+    }
+
+    /// `launcher` is a program that becomes the station.
+    pub fn start_under(launcher: &str, scratch: &Scratch, settings: &str, flags: &str) -> Self {
         scratch.write("station.toml", settings);
-        let (reader, writer) = std::io::pipe().unwrap();
-        let mut command = scratch.command(PROGRAM, "run --data data --config station.toml");
+        let ((reader, writer), (printed, lines)) = (std::io::pipe().unwrap(), mpsc::channel());
+        let mut command = scratch.command("env", launcher);
+        command.arg(PROGRAM).args(format!("run --data data --config station.toml {flags}").split_whitespace());
         let child = command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
-        Self(child, BufReader::new(reader).lines())
+        thread::spawn(move || BufReader::new(reader).lines().try_for_each(|line| printed.send(line.unwrap())));
+        Self { child, lines, heard: String::new() }
     }
 
     #[track_caller]
-    fn expect(&mut self, start: &str) -> String {
-        self.1
-            .by_ref()
-            .take(50)
-            .map(Result::unwrap)
-            .find(|line| line.starts_with(start))
-            .unwrap_or_else(|| panic!("no {start:?}"))
+    pub fn expect(&mut self, start: &str) -> String {
+        let deadline = Instant::now() + PATIENCE;
+        while let Some(line) =
+            deadline.checked_duration_since(Instant::now()).and_then(|left| self.lines.recv_timeout(left).ok())
+        {
+            self.heard += &format!("{line}\n");
+            if line.starts_with(start) {
+                return line;
+            }
+        }
+        panic!("no {start:?} after\n{}", self.heard)
     }
 
-    fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.0), signal).unwrap();
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
+        self.child.kill().ok();
+        self.child.wait().ok();
     }
 }
 
@@ -69,7 +90,7 @@ fn a_command_is_restarted_when_it_fails_or_stalls_and_ends_with_the_station() {
     assert!(station.expect("PASS").contains("known: gear"));
 
     station.signal(Signal::TERM);
-    assert!(station.0.wait().unwrap().success());
+    assert!(station.child.wait().unwrap().success());
     let helper = String::from_utf8(scratch.read("helper")).unwrap();
     let pid = helper.strip_suffix(" 1280\n").unwrap();
     // An orphan may stay a zombie where nothing reaps it.
@@ -78,6 +99,54 @@ fn a_command_is_restarted_when_it_fails_or_stalls_and_ends_with_the_station() {
         is_zombie() || test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_err()
     });
     assert_eq!(scratch.run("history --data data --json").column("nearest"), ["gear"]);
+}
+
+/// It releases its camera only on SIGINT, as `gst-launch-1.0` does, and has more to write before that.
+const CAREFUL_CAMERA: &str = "
+    trap 'head -c 1000000 /dev/zero && touch released; exit' INT
+    while :; do cat gear.mjpeg; sleep 0.05; done";
+const CAREFUL_SETTINGS: &str = "trigger = { mode = 'demand', timeout_ms = 60000 }
+    camera = { command = ['sh', 'camera.sh'], frozen_ms = 0, max_gap_ms = 60000, stall_ms = 60000 }";
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hang_up_ends_the_station_in_order_and_its_command_gets_to_release_the_camera() {
+    let scratch = Scratch::taught();
+    scratch.write("gear.mjpeg", mjpeg(vec![frames(&["gear"]).swap_remove(16)]));
+    scratch.write("camera.sh", CAREFUL_CAMERA);
+    // The tests themselves may run under nohup.
+    let mut station = Running::start_under("env --default-signal=HUP", &scratch, CAREFUL_SETTINGS, "");
+    station.expect("ready");
+    station.signal(Signal::USR1);
+    station.expect("PASS");
+    station.signal(Signal::HUP);
+    assert!(station.child.wait().unwrap().success());
+    assert!(scratch.path("released").exists());
+    assert_eq!(scratch.run("history --data data --json").column("nearest"), ["gear"]);
+
+    let mut station = Running::start_under("nohup", &scratch, CAREFUL_SETTINGS, "");
+    station.expect("ready");
+    station.signal(Signal::HUP);
+    for _ in 0..3 {
+        station.signal(Signal::USR1);
+        station.expect("PASS");
+    }
+}
+
+#[test]
+fn a_recording_whose_reader_has_stalled_still_ends_when_it_is_told_to() {
+    let scratch = Scratch::taught();
+    // Each of these frames is broken, which gives more lines than a pipe and the station's queue hold.
+    scratch.write("broken", [0xff, 0xd8, 0xff, 0].repeat(100_000));
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut command = scratch.command(PROGRAM, "run --data data --source -");
+    let child = command.stdin(File::open(scratch.path("broken")).unwrap()).stderr(writer).spawn().unwrap();
+    let mut station = Running { child, lines: mpsc::channel().1, heard: String::new() };
+    wait_until("the pipe is nearly full", || rustix::io::ioctl_fionread(&reader).unwrap() > 60_000);
+    thread::sleep(Duration::from_millis(500));
+    station.signal(Signal::TERM);
+    wait_until("the station ends", || station.child.try_wait().unwrap().is_some());
+    assert_eq!(station.child.wait().unwrap().code(), Some(1));
 }
 
 #[test]

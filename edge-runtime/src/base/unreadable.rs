@@ -21,7 +21,7 @@ pub enum PictureFault {
     Unreadable(io::Error),
     #[error("the file is empty")]
     Empty,
-    #[error("not a picture (JPEG, PNG, BMP, TIFF, WebP and GIF are read)")]
+    #[error("not a picture (JPEG, PNG, BMP, TIFF, WebP, GIF, PGM and PPM are read)")]
     NotAPicture,
     #[error("this kind of picture is not supported ({0}); save it as JPEG or PNG")]
     Unsupported(String),
@@ -33,6 +33,13 @@ pub enum PictureFault {
     TooManyBytes,
     #[error("the picture is damaged or cut off: {0}")]
     Damaged(String),
+    #[error(
+        "its brightest level is only {brightest} of 65535. If the camera puts 10 or 12 bits in a 16-bit file, \
+         give that depth in --bit-depth or camera.bit_depth. If the picture is really so dark, add light, or give 16"
+    )]
+    DepthUnknown { brightest: u16 },
+    #[error("its brightest level is {brightest}, which does not fit in the {depth} bits that were given as its depth")]
+    DepthExceeded { brightest: u16, depth: u8 },
 }
 
 impl From<io::Error> for PictureFault {

@@ -10,6 +10,7 @@ use std::{
 
 use super::{
     health::{FrameStats, Health},
+    replay,
     shared::Shared,
 };
 use crate::{
@@ -38,6 +39,8 @@ pub(super) enum Captured {
     Failed(Fault, String),
     /// The camera is about to give a picture that differs in its settings.
     Retuned,
+    /// A replay has ended or jumped back, so the next frame does not follow from the last.
+    Ended,
 }
 
 /// Why a source's frames are no longer read.
@@ -50,6 +53,10 @@ enum Ending {
 }
 
 pub(super) fn run(shared: &Shared, mut source: Source, output: &SyncSender<Captured>) {
+    if let Some(player) = &shared.player {
+        replay::run(shared, player, source, output);
+        return;
+    }
     let mut reader = Reader { shared, output, health: Health::default(), dropped: 0 };
     while !shared.is_stopping() {
         let camera = wanted(shared);

@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Event, Live, Status, library_tasks, live,
+    Event, Live, Replay, ReplayCommand, Status, library_tasks, live,
     shared::{Shared, lock},
     triggers,
 };
@@ -101,6 +101,17 @@ impl Handle {
             return Err(Error::Refused("trigger.mode is \"picture\", so the station takes no triggers".to_owned()));
         }
         triggers::request(&self.shared, Instant::now())
+    }
+
+    /// Where the replay stands, if the source is [replayed](crate::source::Source::replayed).
+    pub fn replay(&self) -> Option<Replay> {
+        self.shared.player.as_ref().map(|player| player.state())
+    }
+
+    /// Pauses, steps, loops or rewinds the replay. Any other source refuses.
+    pub fn control_replay(&self, command: ReplayCommand) -> Result<()> {
+        let refusal = || Error::Refused("the station is not replaying a recording".to_owned());
+        self.shared.player.as_ref().map(|player| player.obey(command)).ok_or_else(refusal)
     }
 
     /// Presses or releases a stand-in for the button. The gestures are the real button's.

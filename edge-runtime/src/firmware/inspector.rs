@@ -111,6 +111,12 @@ impl<'a> Inspector<'a> {
                 self.go_blind(fault, detail);
                 self.shared.state().live = None;
             }
+            Captured::Ended => {
+                self.look_away();
+                // Or a part in the first frame could be taken for one that was in the last.
+                let due = self.watcher.finish();
+                self.answer(due);
+            }
             Captured::Retuned => {
                 self.shared.set_has_frames(false);
                 self.look_away();
@@ -132,7 +138,20 @@ impl<'a> Inspector<'a> {
             self.go_blind(fault, format!("source {}: no good frame came in time", self.shared.source_name));
             self.shared.state().live = None;
         }
+        self.trigger_on_paused_frame();
         self.expire_triggers();
+    }
+
+    /// A paused replay gives no new frame, so a trigger is answered from the one that it shows.
+    fn trigger_on_paused_frame(&self) {
+        let is_still = self.shared.player.as_ref().is_some_and(|player| player.is_still());
+        let is_sound = self.blindness.is_none() && !self.watcher.is_frame_damaged();
+        let Some(live) = self.shared.state().live.clone().filter(|_| is_still && is_sound) else {
+            return;
+        };
+        let frame = Arc::new(Frame { captured: Instant::now(), ..Frame::clone(&live.inspected) });
+        let in_view = Vec::from_iter(live.parts.iter().map(|seen| InView { track: seen.track, part: seen.part }));
+        triggers::serve(self.shared, &live.scene, &frame, &in_view);
     }
 
     fn inspect(&mut self, frame: Arc<Frame>, brightness: u8, is_repeat: bool, fault: Option<Fault>) {

@@ -21,6 +21,7 @@ mod library_tasks;
 mod live;
 mod pace;
 mod recorder;
+mod replay;
 mod shared;
 mod signals;
 mod status;
@@ -38,6 +39,7 @@ pub use event::{Event, Refusal, Teaching};
 pub use handle::{Handle, LookAlike, Review};
 pub(crate) use health::FrameStats;
 pub use live::{Live, LivePart};
+pub use replay::{Replay, ReplayCommand};
 use shared::Shared;
 pub use status::{Counters, Status};
 

@@ -13,7 +13,7 @@ use std::{
 
 use super::{
     ActiveFault, Counters, Event, Inspection, Live, Lock, Status, Teaching, library_tasks::Undoable,
-    recorder::Recorder, triggers::Triggers,
+    recorder::Recorder, replay::Player, triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
 use crate::{
@@ -35,6 +35,8 @@ pub(super) struct Shared {
     /// A recording can wait for the disk; a line cannot.
     pub is_live: bool,
     pub may_be_camera: bool,
+    /// Only a replay has one.
+    pub player: Option<Player>,
     pub station: Mutex<Station>,
     pub matcher: Matcher,
     pub undoable: Mutex<Option<Undoable>>,
@@ -92,6 +94,7 @@ impl Shared {
             source_name: source.name.clone(),
             is_live: source.is_live,
             may_be_camera: source.may_be_camera,
+            player: source.frame_times.as_ref().map(|times| Player::new(times.len())),
             matcher: station.matcher.clone(),
             station: Mutex::new(station),
             undoable: Mutex::default(),

@@ -3,9 +3,9 @@
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
         mpsc,
-        mpsc::{Receiver, SyncSender},
+        mpsc::{Receiver, SyncSender, TrySendError},
     },
     thread,
     thread::JoinHandle,
@@ -25,11 +25,14 @@ use crate::{
 };
 
 const QUEUE: usize = 1024;
-/// How long an ending camera station waits for a reader that is behind.
+/// How long a station that is told to end waits for a reader that is behind.
 const DRAIN_TIME: Duration = Duration::from_secs(2);
+const POLL_TIME: Duration = Duration::from_millis(5);
 
 pub struct Journal {
     is_live: bool,
+    /// Whether results wait for their reader, as a recording's do until it is told to end.
+    is_patient: Arc<AtomicBool>,
     /// `None` ends the journal.
     queue: SyncSender<Option<Event>>,
     printer: JoinHandle<Result<Outcome>>,
@@ -43,9 +46,9 @@ impl Journal {
         print: impl FnMut(&Inspection) -> Result<()> + Send + 'static,
     ) -> Result<Self> {
         let (station, (queue, events)) = (firmware.handle("journal"), mpsc::sync_channel(QUEUE));
-        let skipped = Arc::new(AtomicU64::new(0));
+        let (skipped, is_patient) = (Arc::new(AtomicU64::new(0)), Arc::new(AtomicBool::new(!is_live)));
         station.listen({
-            let (queue, skipped) = (queue.clone(), skipped.clone());
+            let (queue, skipped, is_patient) = (queue.clone(), skipped.clone(), is_patient.clone());
             move |event| {
                 let is_result = matches!(
                     event,
@@ -53,28 +56,42 @@ impl Journal {
                         | Event::FrameLost { .. }
                         | Event::Fault(ActiveFault { fault: Fault::CameraFailed, .. })
                 );
-                let event = Some(event.clone());
-                let is_queued =
-                    if is_result && !is_live { queue.send(event).is_ok() } else { queue.try_send(event).is_ok() };
-                skipped.fetch_add((!is_queued).into(), Ordering::Relaxed);
+                let mut sent = queue.try_send(Some(event.clone()));
+                while is_result && is_patient.load(Ordering::SeqCst) {
+                    let Err(TrySendError::Full(event)) = sent else { break };
+                    thread::sleep(POLL_TIME);
+                    sent = queue.try_send(event);
+                }
+                skipped.fetch_add(sent.is_err().into(), Ordering::Relaxed);
             }
         });
         let printer = thread::Builder::new().name("journal".to_owned());
         let printer = printer.spawn(move || print_all(&station, is_live, &events, &skipped, print))?;
-        Ok(Self { is_live, queue, printer })
+        Ok(Self { is_live, is_patient, queue, printer })
+    }
+
+    /// Gives a function after which nothing waits long for the reader.
+    pub fn hurry(&self) -> impl Fn() + Send + use<> {
+        let is_patient = self.is_patient.clone();
+        move || is_patient.store(false, Ordering::SeqCst)
     }
 
     /// Prints what is left, and says whether a recording was read whole.
     pub fn finish(self) -> Result<Outcome> {
-        if self.is_live {
-            let (deadline, mut is_told) = (Instant::now() + DRAIN_TIME, false);
-            while !self.printer.is_finished() && Instant::now() < deadline {
-                is_told = is_told || self.queue.try_send(None).is_ok();
-                thread::sleep(Duration::from_millis(5));
+        let (mut deadline, mut is_told) = (Instant::now() + DRAIN_TIME, false);
+        while !self.printer.is_finished() && Instant::now() < deadline {
+            is_told = is_told || self.queue.try_send(None).is_ok();
+            thread::sleep(POLL_TIME);
+            if self.is_patient.load(Ordering::SeqCst) {
+                deadline = Instant::now() + DRAIN_TIME;
             }
-            return Ok(Outcome::AllRead);
         }
-        self.queue.send(None).ok();
+        if self.is_live {
+            return Ok(Outcome::AllRead);
+        } else if !self.printer.is_finished() {
+            // Nothing is logged, since standard error may have the same reader.
+            return Ok(Outcome::SomeUnread);
+        }
         self.printer.join().map_err(|_| anyhow!("the verdicts could not be printed"))?
     }
 }

@@ -30,6 +30,8 @@ pub struct CameraSettings {
     pub height: u32,
     /// The format to insist on.
     pub format: Option<PixelFormat>,
+    /// How many bits of a 16-bit file the camera fills, for a folder of frames.
+    pub bit_depth: Option<u8>,
     /// Locks the exposure time, in the camera's units.
     pub exposure: Option<i32>,
     /// Locks the gain, in the camera's units.
@@ -53,6 +55,7 @@ impl Default for CameraSettings {
             width: 1280,
             height: 720,
             format: None,
+            bit_depth: None,
             exposure: None,
             gain: None,
             white_balance: None,
@@ -68,6 +71,7 @@ impl CameraSettings {
     pub(super) fn check(&self) -> Result<(), String> {
         within("camera.width", self.width, 16..=8192)?;
         within("camera.height", self.height, 16..=8192)?;
+        self.bit_depth.map_or(Ok(()), |bits| within("camera.bit_depth", bits, 8..=16))?;
         within("camera.stall_ms", self.stall_ms, 100..=HOUR_MS)?;
         within("camera.max_gap_ms", self.max_gap_ms, 10..=HOUR_MS)?;
         within("camera.frozen_ms", self.frozen_ms, 0..=HOUR_MS)

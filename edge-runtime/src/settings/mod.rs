@@ -7,8 +7,10 @@ mod modbus;
 mod mqtt;
 mod pins;
 mod tuning;
+pub(crate) mod url;
 
 use std::{
+    fmt,
     fmt::Display,
     ops::RangeInclusive,
     path::{Path, PathBuf},
@@ -23,6 +25,8 @@ pub(crate) use pins::Role;
 pub use pins::{Input, Level, Output, PinSetting, PinSettings, Pull};
 use serde::{Deserialize, Serialize};
 pub use tuning::{ThresholdSource, Tuning};
+#[doc(hidden)]
+pub use url::hide_passwords;
 
 use crate::base::{Error, Result, toml_file};
 
@@ -30,12 +34,12 @@ const FORMAT_VERSION: u32 = 1;
 const HOUR_MS: u32 = 3_600_000;
 
 /// A station's settings. Every key is optional.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
     version: Option<u32>,
-    /// Where frames come from. A relative path starts at the settings file's folder.
+    /// Where frames come from: a path or a URL. A relative path starts at the settings file's folder.
     pub source: Option<PathBuf>,
     /// A model in place of the built-in one. A relative path starts there too.
     pub model: Option<PathBuf>,
@@ -160,9 +164,16 @@ impl Default for HistorySettings {
 impl Settings {
     /// Reads and checks a settings file.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut settings: Self = toml_file::read(path, FORMAT_VERSION)?;
+        let mut settings: Self = toml_file::read(path, FORMAT_VERSION).map_err(|error| match error {
+            // The parser quotes the faulty line.
+            Error::File { path, reason } => {
+                Error::file(path, Vec::from_iter(reason.lines().map(hide_passwords)).join("\n"))
+            }
+            other => other,
+        })?;
         settings.check().map_err(|reason| Error::file(path, reason))?;
-        let source = settings.source.as_mut().filter(|source| source.as_os_str() != "-");
+        let source =
+            settings.source.as_mut().filter(|source| source.as_os_str() != "-" && url::scheme(source).is_none());
         let mqtt_files = settings.mqtt.iter_mut().flat_map(MqttSettings::files_mut);
         for file in source.into_iter().chain(&mut settings.model).chain(mqtt_files) {
             *file = path.parent().unwrap_or(path).join(&file);
@@ -207,6 +218,23 @@ impl Settings {
             (true, false) => Err("trigger.mode is \"gpio\", but pins.trigger is not set".to_owned()),
             (false, true) => Err("pins.trigger is set, but trigger.mode is not \"gpio\"".to_owned()),
             _ => Ok(()),
+        }
+    }
+}
+
+/// Written out, so that the source's password stays hidden.
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        macro_rules! with_fields {
+            ($($field:ident),*) => {{
+                let Self { source, $($field),* } = self;
+                let source = source.as_ref().map(|source| hide_passwords(&source.to_string_lossy()));
+                f.debug_struct("Settings").field("source", &source)$(.field(stringify!($field), $field))*.finish()
+            }};
+        }
+        with_fields! {
+            version, model, threshold, ignore_size, max_turn, size_tolerance, region, camera, trigger, outputs,
+            teaching, history, console, pins, modbus, mqtt
         }
     }
 }

@@ -5,6 +5,7 @@ mod api;
 mod client;
 mod demo;
 mod files;
+mod replay;
 mod viewers;
 
 use std::{

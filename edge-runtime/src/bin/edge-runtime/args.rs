@@ -5,8 +5,10 @@ use std::{
 
 use clap::{Args, Parser, Subcommand};
 use edge_runtime::{
-    Library, Result, Station,
+    Error, Library, Result, Station,
     model::{Model, Size},
+    picture,
+    picture::Picture,
     settings::Settings,
     source::Source,
 };
@@ -33,7 +35,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Teach classes from pictures. Enrolling a name again adds a view
+    /// Teach classes from pictures or clips. Enrolling a name again adds a view
     Enroll(Enroll),
     /// Name the parts in pictures
     Identify(Identify),
@@ -135,6 +137,34 @@ impl SizeChoice {
 }
 
 #[derive(Args)]
+pub struct RegionChoice {
+    /// Look only within the active program's region of interest, as the line does
+    #[arg(long)]
+    in_region: bool,
+}
+
+impl RegionChoice {
+    pub fn of(&self, station: &Station) -> Result<Option<[u32; 4]>> {
+        let missing =
+            "the active program has no region; draw one in the console, or give it with `program set --region`";
+        self.in_region.then(|| station.region().ok_or_else(|| Error::Refused(missing.to_owned()))).transpose()
+    }
+}
+
+#[derive(Args)]
+pub struct DepthChoice {
+    /// How many bits of a 16-bit file the camera fills, such as 10 or 12
+    #[arg(long, value_name = "BITS", value_parser = clap::value_parser!(u8).range(8..=16))]
+    pub bit_depth: Option<u8>,
+}
+
+impl DepthChoice {
+    pub fn load(&self, path: &Path) -> Result<Picture> {
+        picture::load_with_depth(path, self.bit_depth)
+    }
+}
+
+#[derive(Args)]
 pub struct Enroll {
     #[command(flatten)]
     pub station: StationChoice,
@@ -144,7 +174,11 @@ pub struct Enroll {
     /// A folder with one sub-folder of pictures per class
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["name", "pictures"])]
     pub from: Option<PathBuf>,
-    /// JPEG, PNG, BMP, TIFF or WebP
+    #[command(flatten)]
+    pub depth: DepthChoice,
+    #[command(flatten)]
+    pub region: RegionChoice,
+    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM; or a video or an animated GIF, each of whose parts is taught
     #[arg(value_name = "PICTURE")]
     pub pictures: Vec<PathBuf>,
 }
@@ -161,7 +195,11 @@ pub struct Identify {
     /// Print one JSON object for each picture
     #[arg(long)]
     pub json: bool,
-    /// JPEG, PNG, BMP, TIFF or WebP
+    #[command(flatten)]
+    pub depth: DepthChoice,
+    #[command(flatten)]
+    pub region: RegionChoice,
+    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM
     #[arg(value_name = "PICTURE", required = true)]
     pub pictures: Vec<PathBuf>,
 }
@@ -172,6 +210,8 @@ pub struct Compare {
     pub model: ModelChoice,
     #[command(flatten)]
     pub size: SizeChoice,
+    #[command(flatten)]
+    pub depth: DepthChoice,
     /// Print a JSON object
     #[arg(long)]
     pub json: bool,
@@ -189,14 +229,19 @@ pub struct Installation {
     /// A TOML settings file
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// A V4L2 device, a folder of frames, an animated GIF, or MJPEG from a named pipe or - [default: the first camera]
+    /// A V4L2 device, an rtsp:// or http:// camera, a video, a folder of frames, an animated GIF, or MJPEG from a
+    /// named pipe or - [default: the first camera]
     #[arg(long)]
     source: Option<PathBuf>,
+    #[command(flatten)]
+    depth: DepthChoice,
 }
 
 impl Installation {
     pub fn settings(&self) -> Result<Settings> {
-        self.config.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)
+        let mut settings = self.config.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
+        settings.camera.bit_depth = self.depth.bit_depth.or(settings.camera.bit_depth);
+        Ok(settings)
     }
 
     pub fn source(&self, settings: &Settings) -> Result<Source> {
@@ -211,6 +256,9 @@ pub struct Run {
     /// Serve the console on this address, such as 127.0.0.1:8080. Any but loopback needs `setup` first
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pub listen: Option<SocketAddr>,
+    /// Play a recording at its own speed and stay open, with pause, step and loop in the console
+    #[arg(long)]
+    pub replay: bool,
     /// Print one JSON object for each part
     #[arg(long)]
     pub json: bool,
@@ -226,6 +274,14 @@ pub struct Setup {
     /// The address to listen on [default: every IPv4 address of the board, port 8080]
     #[arg(long, value_name = "ADDR", value_parser = address, requires = "config")]
     pub listen: Option<SocketAddr>,
+}
+
+/// A refusal that is about one picture does not say which.
+pub fn naming(path: &Path, error: Error) -> Error {
+    match error {
+        Error::Refused(reason) => Error::File { path: path.to_owned(), reason },
+        other => other,
+    }
 }
 
 pub fn degrees(text: &str) -> Result<f32, &'static str> {

@@ -11,7 +11,7 @@ use edge_runtime::{
 };
 use tracing::{error, info, warn};
 
-use crate::args::{SizeChoice, StationChoice};
+use crate::args::{DepthChoice, SizeChoice, StationChoice};
 
 #[derive(Args)]
 pub struct Calibrate {
@@ -25,6 +25,8 @@ pub struct Calibrate {
     strangers_passed: f64,
     #[command(flatten)]
     size: SizeChoice,
+    #[command(flatten)]
+    depth: DepthChoice,
     /// Report, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -47,7 +49,8 @@ impl Calibrate {
             say(if self.json { serde_json::json!({ "undone": threshold }).to_string() } else { words })?;
             return Ok(Outcome::AllRead);
         }
-        let folder = self.from.as_deref().map(ClassFolder::scan).transpose()?;
+        let mut folder = self.from.as_deref().map(ClassFolder::scan).transpose()?;
+        folder.iter_mut().for_each(|folder| folder.bit_depth = self.depth.bit_depth);
         folder.iter().flat_map(|folder| &folder.skipped).for_each(|path| info!("skipped {}", path.display()));
         let mut station = self.station.open_existing()?;
         station.set_size(self.size.size());

@@ -79,7 +79,7 @@ pub fn demo(listen: Option<SocketAddr>) -> Result<()> {
             say(format_args!("\nThe belt keeps running. Watch and teach at http://{address}/ and end with Ctrl-C."))
         })
     })?;
-    obey_signals(&firmware)?;
+    obey_signals(&firmware, &journal)?;
     firmware.run()?;
     journal.finish()?;
     let counters = station.status().counters;

@@ -17,16 +17,19 @@ mod setup;
 mod startup;
 mod stills;
 
-use std::{io, process::ExitCode};
+use std::{io, io::Write, process, process::ExitCode};
 
 use anyhow::Result;
 use args::{Arguments, Command};
 use clap::Parser;
-use edge_runtime::interfaces::{logging, output::Outcome};
+use edge_runtime::{
+    interfaces::{logging, output::Outcome},
+    settings::hide_passwords,
+};
 use tracing::error;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
     logging::start(arguments.verbose);
     match execute(arguments.command) {
         Ok(Outcome::AllRead) => ExitCode::SUCCESS,
@@ -39,6 +42,17 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Ends as clap does, but a misplaced URL is not repeated with its password.
+fn refuse(error: &clap::Error) -> ! {
+    let text = error.to_string();
+    let shown: String = text.split_inclusive('\n').map(hide_passwords).collect();
+    if !error.use_stderr() || shown == text {
+        error.exit();
+    }
+    writeln!(io::stderr(), "{}", shown.trim_end()).ok();
+    process::exit(error.exit_code())
 }
 
 fn execute(command: Command) -> Result<Outcome> {

@@ -7,11 +7,10 @@ use clap::Args;
 use edge_runtime::{
     RescaleOptions, RescaledClass, Rescaling,
     interfaces::output::{count, say},
-    picture,
 };
 use tracing::warn;
 
-use crate::args::StationChoice;
+use crate::args::{DepthChoice, StationChoice};
 
 #[derive(Args)]
 pub struct Rescale {
@@ -35,6 +34,8 @@ pub struct Rescale {
     /// Print a JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    depth: DepthChoice,
     /// The part under the camera as it is now. Several pictures measure it better
     #[arg(value_name = "PICTURE")]
     pictures: Vec<PathBuf>,
@@ -47,7 +48,7 @@ impl Rescale {
             let words = format!("took back the rescale by {factor:.3}");
             return say(if self.json { serde_json::json!({ "undone": factor }).to_string() } else { words });
         };
-        let pictures = self.pictures.iter().map(|path| picture::load(path)).collect::<Result<Vec<_>, _>>()?;
+        let pictures = self.pictures.iter().map(|path| self.depth.load(path)).collect::<Result<Vec<_>, _>>()?;
         let mut station = self.station.open_existing()?;
         let mut options = RescaleOptions::default();
         (options.dry_run, options.all) = (self.dry_run, self.all);

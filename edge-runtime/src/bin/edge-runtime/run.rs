@@ -1,6 +1,6 @@
 //! Running a station until it is stopped or its recording ends.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use edge_runtime::{
     firmware::Firmware,
     interfaces::{
@@ -12,14 +12,22 @@ use edge_runtime::{
 };
 use tracing::{error, warn};
 
-use crate::{args::Run, startup::open_station};
+use crate::{
+    args::{DEFAULT_PORT, Run},
+    startup::open_station,
+};
 
 pub fn run(arguments: &Run) -> Result<Outcome> {
     ignore_early_triggers()?;
     let settings = arguments.installation.settings()?;
     // First, since a killed station may have left an output active, and the library can take long to load.
     let pins = Pins::open(&settings.pins)?;
-    let source = arguments.installation.source(&settings)?;
+    let mut source = arguments.installation.source(&settings)?;
+    if arguments.replay {
+        source = source.replayed()?;
+        let has_console = arguments.listen.or(settings.console.listen).is_some();
+        ensure!(has_console, "--replay is worked from the console; add --listen 127.0.0.1:{DEFAULT_PORT}");
+    }
     let choice = &arguments.installation.station;
     let model = choice.model.load_or(settings.model.as_deref())?;
     let station = open_station(model, choice.data.open()?)?;
@@ -39,7 +47,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     })?;
     // After the journal, which must hear of a fault that an interface raises at once.
     let interfaces = Interfaces::start(&firmware, arguments.listen)?;
-    obey_signals(&firmware)?;
+    obey_signals(&firmware, &journal)?;
     #[cfg(target_os = "linux")]
     crate::service::attend(firmware.handle("service"))?;
     firmware.run()?;
@@ -59,13 +67,15 @@ fn ignore_early_triggers() -> Result<()> {
 
 /// SIGUSR1 is a trigger. The usual ways of ending a program end it in order, with its outputs dropped.
 #[cfg(unix)]
-pub fn obey_signals(firmware: &Firmware) -> Result<()> {
+pub fn obey_signals(firmware: &Firmware, journal: &Journal) -> Result<()> {
     use signal_hook::{
-        consts::{SIGINT, SIGTERM, SIGUSR1},
+        consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1},
         iterator::Signals,
     };
 
-    let (mut signals, station) = (Signals::new([SIGINT, SIGTERM, SIGUSR1])?, firmware.handle("signal"));
+    let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1].into_iter().chain(hang_up))?;
+    let (station, hurry) = (firmware.handle("signal"), journal.hurry());
     std::thread::Builder::new().name("signals".to_owned()).spawn(move || {
         let mut is_stopping = false;
         for signal in &mut signals {
@@ -76,6 +86,7 @@ pub fn obey_signals(firmware: &Firmware) -> Result<()> {
                 _ => {
                     is_stopping = true;
                     station.stop();
+                    hurry();
                 }
             }
         }
@@ -83,7 +94,15 @@ pub fn obey_signals(firmware: &Firmware) -> Result<()> {
     Ok(())
 }
 
+/// `nohup` starts a program with SIGHUP ignored, and a handler would undo that. Where it cannot be told, none is set.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_none_or(|mask| (mask >> (signal - 1)) & 1 == 1)
+}
+
 #[cfg(not(unix))]
-pub fn obey_signals(_: &Firmware) -> Result<()> {
+pub fn obey_signals(_: &Firmware, _: &Journal) -> Result<()> {
     Ok(())
 }

@@ -7,12 +7,11 @@ use edge_runtime::{
     Answer,
     interfaces::logging::log_fault,
     interfaces::output::{Outcome, print_answer, say},
-    picture,
 };
 use serde::Serialize;
 use tracing::error;
 
-use crate::args::{Compare, Identify};
+use crate::args::{Compare, Identify, naming};
 
 #[derive(Serialize)]
 struct Report {
@@ -25,9 +24,14 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
     let mut station = arguments.station.open()?;
     station.set_size(arguments.size.size());
     arguments.max_turn.map(|degrees| station.set_max_turn(degrees)).transpose()?;
+    let region = arguments.region.of(&station)?;
     let (mut outcome, mut told) = (Outcome::AllRead, BTreeSet::new());
     for path in &arguments.pictures {
-        let answer = picture::load(path).and_then(|picture| station.identify(&picture)).unwrap_or_else(|error| {
+        let answer = arguments.depth.load(path).and_then(|picture| match region {
+            Some(region) => station.identify_in_region(&picture, region).map_err(|error| naming(path, error)),
+            None => station.identify(&picture),
+        });
+        let answer = answer.unwrap_or_else(|error| {
             outcome = Outcome::SomeUnread;
             error!("{error}");
             Answer::failed(&error)
@@ -46,7 +50,7 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
 pub fn compare(arguments: &Compare) -> Result<()> {
     let (model, size) = (arguments.model.load()?, arguments.size.size());
     let paths = [&arguments.first, &arguments.second];
-    let pictures = match paths.map(|path| picture::load(path)) {
+    let pictures = match paths.map(|path| arguments.depth.load(path)) {
         [Ok(first), Ok(second)] => [first, second],
         [Err(first), Err(second)] => bail!("{first}\nerror: {second}"),
         [Err(error), _] | [_, Err(error)] => return Err(error.into()),

@@ -1,20 +1,28 @@
-//! Where frames come from: a V4L2 camera, a command or a pipe that gives MJPEG, a folder or an animated GIF.
+//! Where frames come from: a V4L2 camera, a network camera, a command or a pipe that gives MJPEG, or a recording.
 
 #[cfg(all(feature = "camera", target_os = "linux"))]
 mod camera;
-mod files;
+mod clip;
+#[cfg(unix)]
+mod ffmpeg;
 mod mjpeg;
 #[cfg(unix)]
 mod pipe;
+#[cfg(unix)]
+mod process;
 
 #[cfg(unix)]
 use std::os::unix::fs::FileTypeExt;
 use std::{fs, io, path::Path, time::Duration};
 
+#[doc(hidden)]
+pub use clip::frames_of_file;
+pub(crate) use clip::{Clip, USUAL_FRAME_TIME};
+
 pub use crate::vision::Frame;
 use crate::{
     base::{Error, Fault, Result},
-    settings::CameraSettings,
+    settings::{CameraSettings, url},
 };
 
 /// A camera may take this long over its first frame, whatever `stall_ms` says.
@@ -31,21 +39,26 @@ pub struct Source {
     /// Whether silence, darkness or a repeated picture is a fault. Standard input is played whole, but may be a camera.
     pub(crate) may_be_camera: bool,
     pub(crate) connect: Connect,
+    clip: Option<Clip>,
+    /// For a replay: how long each frame is shown.
+    pub(crate) frame_times: Option<Vec<Duration>>,
 }
 
 impl Source {
     /// A camera of any kind. It waits for nobody, so frames are dropped when the station falls behind,
     /// and `connect` is called again whenever the frames end.
     pub fn live(name: impl ToString, connect: impl FnMut(&CameraSettings) -> Result<Frames> + Send + 'static) -> Self {
-        Self { name: name.to_string(), is_live: true, may_be_camera: true, connect: Box::new(connect) }
+        let (name, connect) = (name.to_string(), Box::new(connect));
+        Self { name, is_live: true, may_be_camera: true, connect, clip: None, frame_times: None }
     }
 
     /// Frames that are played once and whole, as fast as the station takes them.
     pub fn recording(name: impl ToString, mut open: impl FnMut() -> Result<Frames> + Send + 'static) -> Self {
-        Self { name: name.to_string(), is_live: false, may_be_camera: false, connect: Box::new(move |_| open()) }
+        Self { is_live: false, may_be_camera: false, ..Self::live(name, move |_| open()) }
     }
 
-    /// A V4L2 device, a named pipe, a folder of frames, an animated GIF, or `-` for MJPEG on standard input.
+    /// A V4L2 device, a camera's URL, a named pipe, a folder of frames, an animated GIF, a video, or `-` for MJPEG on
+    /// standard input. A URL and a video need the `ffmpeg` program.
     /// Without a path: the camera's command, or else the first camera found.
     /// A camera that is not there yet is no error, since it may be plugged in later.
     pub fn open(path: Option<&Path>, camera: &CameraSettings) -> Result<Self> {
@@ -56,21 +69,41 @@ impl Source {
                 _ => open_camera(None),
             };
         };
+        if let Some(scheme) = url::scheme(&path) {
+            return ffmpeg::camera(&path, &scheme);
+        }
         let name = path.display().to_string();
         if path.as_os_str() == "-" {
             let stdin = Self::recording("stdin", || Ok(Box::new(mjpeg::Stream::new("stdin", io::stdin()))));
             return Ok(Self { may_be_camera: true, ..stdin });
         }
-        let open_files = match fs::metadata(&path).map(|metadata| metadata.file_type()) {
-            Ok(kind) if kind.is_dir() => files::folder,
-            Ok(kind) if kind.is_file() => files::gif,
+        let clip = match fs::metadata(&path).map(|metadata| metadata.file_type()) {
+            Ok(kind) if kind.is_dir() => Clip::Folder(path),
+            Ok(kind) if kind.is_file() => {
+                Clip::of_file(&path).map_err(|reason| fault(&name, reason))?.ok_or_else(|| {
+                    fault(
+                        &name,
+                        "a still picture, not an animated GIF or a video; the name of an MJPEG file ends in .mjpeg",
+                    )
+                })?
+            }
             #[cfg(unix)]
             Ok(kind) if kind.is_fifo() => return Ok(Self::live(name, move |camera| pipe::open(&path, camera))),
-            Err(error) if !path.starts_with("/dev") => return Err(fault(name, error)),
+            Err(error) if !path.starts_with("/dev") => return Err(fault(url::hide_passwords(&name), error)),
             _ => return open_camera(Some(&path)),
         };
-        drop(open_files(&path)?);
-        Ok(Self::recording(name, move || open_files(&path)))
+        clip.check()?;
+        let (played, bit_depth) = (clip.clone(), camera.bit_depth);
+        Ok(Self { clip: Some(clip), ..Self::recording(name, move || played.frames(bit_depth)) })
+    }
+
+    /// Makes a folder, a GIF or a video play at its own speed, and keeps the station running at its end.
+    /// [`Handle::control_replay`](crate::firmware::Handle::control_replay) pauses, steps and loops it.
+    pub fn replayed(self) -> Result<Self> {
+        let clip = self.clip.as_ref();
+        let clip =
+            clip.ok_or_else(|| fault(&self.name, "only a video, a GIF or a folder of frames can be replayed"))?;
+        Ok(Self { frame_times: Some(clip.frame_times()?), ..self })
     }
 
     /// Whether it is a camera, and not a recording.
@@ -92,6 +125,27 @@ use camera::source as open_camera;
 fn open_camera(device: Option<&Path>) -> Result<Source> {
     let name = device.unwrap_or(Path::new("camera")).display();
     Err(fault(name, "this build has no camera support, which needs Linux and the `camera` feature"))
+}
+
+#[cfg(not(unix))]
+mod ffmpeg {
+    use super::{Duration, Frames, Path, Result, Source, fault, url};
+
+    pub fn file(path: &Path) -> Result<Frames> {
+        unsupported(path)
+    }
+
+    pub fn times(path: &Path) -> Result<Vec<Duration>> {
+        unsupported(path)
+    }
+
+    pub fn camera(url: &Path, _scheme: &str) -> Result<Source> {
+        unsupported(url)
+    }
+
+    fn unsupported<T>(source: &Path) -> Result<T> {
+        Err(fault(url::hide_passwords(&source.to_string_lossy()), "videos and network cameras need Linux or macOS"))
+    }
 }
 
 fn fault(source: impl ToString, reason: impl ToString) -> Error {

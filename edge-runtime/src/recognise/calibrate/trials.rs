@@ -85,7 +85,7 @@ impl<'a> Trials<'a> {
             let class_id = classes.iter().find(|class| class.name == name).map(|class| class.id);
             self.add_group(Group { name, class_id });
             for path in &pictures.pictures {
-                let found = picture::load(path).and_then(|picture| {
+                let found = picture::load_with_depth(path, folder.bit_depth).and_then(|picture| {
                     let part = input.parts(&picture).first().copied();
                     Ok((part.ok_or_else(|| Error::file(path, "no part found"))?, picture))
                 });

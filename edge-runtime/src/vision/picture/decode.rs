@@ -5,9 +5,12 @@ use std::{
     path::Path,
 };
 
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, Rgb, metadata::Orientation};
+use image::{
+    ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, Rgb, codecs::pnm::PnmDecoder,
+    metadata::Orientation,
+};
 
-use super::{Picture, jpeg, spare, tiff};
+use super::{Picture, depth, jpeg, spare, tiff};
 use crate::base::{Error, PictureFault, Result, error::contain_panic, unreadable::MAX_MEGAPIXELS};
 
 /// Room for the largest picture uncompressed, at four 16-bit channels.
@@ -16,7 +19,17 @@ const SIGNATURE_BYTES: u64 = 32;
 
 /// Reads a picture by its contents, whatever its name. EXIF rotation is applied, and transparency is shown on white.
 pub fn load(path: &Path) -> Result<Picture> {
-    read(path).and_then(|bytes| decode_bytes(&bytes)).map_err(|fault| Error::Picture { path: path.to_owned(), fault })
+    load_with_depth(path, None)
+}
+
+/// Like [`load`], for a camera that fills only the lowest `bits` of a 16-bit file, from 8 to 16. Without `bits`, a
+/// 16-bit picture whose levels all fit in 12 bits is refused, since it would be read as black.
+pub fn load_with_depth(path: &Path, bits: Option<u8>) -> Result<Picture> {
+    if let Some(bits) = bits.filter(|bits| !depth::DEPTHS.contains(bits)) {
+        return Err(Error::Refused(format!("the bit depth is {bits}; it must be from 8 to 16")));
+    }
+    let picture = read(path).and_then(|bytes| decode_with_depth(&bytes, bits));
+    picture.map_err(|fault| Error::Picture { path: path.to_owned(), fault })
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, PictureFault> {
@@ -46,13 +59,18 @@ pub(super) fn has_picture_signature(path: &Path) -> Result<bool, PictureFault> {
     Ok(matches!(format_of(&signature), Ok(_) | Err(PictureFault::Unsupported(_))))
 }
 
+pub(crate) fn format_of_file(path: &Path) -> Result<ImageFormat, PictureFault> {
+    format_of(&open_at_signature(path)?.1)
+}
+
 fn format_of(bytes: &[u8]) -> Result<ImageFormat, PictureFault> {
-    use ImageFormat::{Avif, Bmp, Gif, Jpeg, Png, Tiff, WebP};
+    use ImageFormat::{Avif, Bmp, Gif, Jpeg, Png, Pnm, Tiff, WebP};
     match image::guess_format(bytes) {
         _ if bytes.is_empty() => Err(PictureFault::Empty),
         // Two letters are a weak signature: a text may start with them. A BMP's header length follows.
         Ok(Bmp) if bytes.get(15..18).is_some_and(|high| high != [0; 3]) => Err(PictureFault::NotAPicture),
         Ok(format @ (Jpeg | Png | Bmp | Tiff | WebP | Gif)) => Ok(format),
+        Ok(Pnm) if has_pnm_size(bytes) => Ok(Pnm),
         // BigTIFF.
         _ if matches!(bytes.get(..4), Some(b"II+\0" | b"MM\0+")) => Ok(Tiff),
         Ok(Avif) => Err(PictureFault::Unsupported("AVIF".to_owned())),
@@ -63,9 +81,20 @@ fn format_of(bytes: &[u8]) -> Result<ImageFormat, PictureFault> {
     }
 }
 
+/// A text may start with `P2` too. In a picture, the width or a comment follows.
+fn has_pnm_size(bytes: &[u8]) -> bool {
+    let rest = &bytes[2..];
+    let is_apart = rest.first().is_some_and(|&byte| byte.is_ascii_whitespace() || byte == b'#');
+    is_apart && rest.trim_ascii_start().first().is_none_or(|&byte| byte.is_ascii_digit() || byte == b'#')
+}
+
 pub(crate) fn decode_bytes(bytes: &[u8]) -> Result<Picture, PictureFault> {
+    decode_with_depth(bytes, None)
+}
+
+fn decode_with_depth(bytes: &[u8], bits: Option<u8>) -> Result<Picture, PictureFault> {
     let format = format_of(bytes)?;
-    let decode = || match decode(bytes, format) {
+    let decode = || match decode(bytes, format, bits) {
         Err(fault @ PictureFault::Unsupported(_)) if format == ImageFormat::Tiff => {
             tiff::decode(bytes)?.map(flatten).ok_or(fault)
         }
@@ -74,7 +103,7 @@ pub(crate) fn decode_bytes(bytes: &[u8]) -> Result<Picture, PictureFault> {
     contain_panic(decode).map_err(PictureFault::Damaged)?
 }
 
-fn decode(bytes: &[u8], format: ImageFormat) -> Result<Picture, PictureFault> {
+fn decode(bytes: &[u8], format: ImageFormat, bits: Option<u8>) -> Result<Picture, PictureFault> {
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(2 * MAX_BYTES);
@@ -99,6 +128,10 @@ fn decode(bytes: &[u8], format: ImageFormat) -> Result<Picture, PictureFault> {
         }
         _ => DynamicImage::from_decoder(decoder)?,
     };
+    // A PGM or PPM with any other maximum has stated its depth, and the decoder has stretched it.
+    if format != ImageFormat::Pnm || PnmDecoder::new(bytes)?.header().maximal_sample() == u32::from(u16::MAX) {
+        depth::stretch(&mut image, bits)?;
+    }
     image.apply_orientation(orientation);
     Ok(flatten(image))
 }

@@ -7,8 +7,10 @@ use std::{
 use super::decode::has_picture_signature;
 use crate::base::{Error, Result};
 
-const PICTURE_EXTENSIONS: [&str; 13] =
-    ["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp", "gif", "heic", "heif", "avif"];
+const PICTURE_EXTENSIONS: [&str; 16] = [
+    "jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp", "gif", "pgm", "ppm", "pnm", "heic", "heif",
+    "avif",
+];
 /// Folders that archivers, file servers and Windows leave behind.
 const SYSTEM_FOLDERS: [&str; 4] = ["__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"];
 
@@ -22,6 +24,8 @@ pub struct ClassFolder {
     pub skipped: Vec<PathBuf>,
     /// Sub-folders that could not be used.
     pub errors: Vec<Error>,
+    /// The depth that its 16-bit pictures are [loaded with](super::load_with_depth), if one is given.
+    pub bit_depth: Option<u8>,
 }
 
 /// The pictures of one class, not yet decoded.

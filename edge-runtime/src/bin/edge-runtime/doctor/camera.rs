@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use edge_runtime::{
-    Library, Station, Tuning,
+    Fault, Library, Station, Tuning,
     firmware::{ActiveFault, Firmware, Handle, Live, Status},
     model::Model,
     panel::Pins,
@@ -27,6 +27,8 @@ const DIM_LEVEL: u8 = 40;
 const WHITE_LEVEL: u8 = 250;
 const MAX_WHITE_PERCENT: usize = 10;
 const MIN_FRAME_RATE: f64 = 8.0;
+const NEEDS_FFMPEG: &str = "needs the ffmpeg program";
+const INSTALL_FFMPEG: &str = "Install ffmpeg, which decodes videos and network cameras.";
 
 pub fn check(
     report: &mut Report,
@@ -39,7 +41,12 @@ pub fn check(
         Ok(source) if source.is_live() => source,
         Ok(_) => return report.ok("camera", "the source is a recording, so there is no camera to try"),
         Err(error) => {
-            return report.fail("camera", error, "Name a camera in the source, or leave it out for the first.");
+            let remedy = if error.to_string().contains(NEEDS_FFMPEG) {
+                INSTALL_FFMPEG
+            } else {
+                "Name a camera in the source, or leave it out for the first."
+            };
+            return report.fail("camera", error, remedy);
         }
     };
     if let Err(error) = try_out(report, trial_settings(settings, tuning), source, model) {
@@ -69,7 +76,8 @@ fn try_out(report: &mut Report, settings: Settings, source: Source, model: Optio
     report_faults(report, &status, live.is_some());
     if let Some(live) = live {
         report_frames(report, &status, &live, frame_rate);
-        report_exposure(report, &live.frame.to_picture(), handle.settings());
+        report_exposure(report, &live.frame.to_picture());
+        report_exposure_lock(report, &status, handle.settings());
     }
     handle.stop();
     Ok(running.join().map_err(|_| anyhow!("the station failed unexpectedly"))??)
@@ -100,6 +108,8 @@ fn report_faults(report: &mut Report, status: &Status, has_frame: bool) {
         let remedy = match detail {
             _ if detail.contains("another program") => STOP_THE_STATION,
             _ if detail.contains("video group") => "sudo usermod -aG video USER, and log in again.",
+            _ if detail.contains(NEEDS_FFMPEG) => INSTALL_FFMPEG,
+            _ if is_on_network(status) => network_remedy(*fault, detail).unwrap_or(remedy),
             _ if detail.contains("cannot be run") => "Install that program, or correct camera.command.",
             _ => remedy,
         };
@@ -108,6 +118,23 @@ fn report_faults(report: &mut Report, status: &Status, has_frame: bool) {
     if !has_frame && stopping_faults(status).next().is_none() {
         report.fail("camera", "no frame came", "Check the camera's cable and power.");
     }
+}
+
+fn is_on_network(status: &Status) -> bool {
+    status.source.contains("://")
+}
+
+/// The usual remedies speak of USB cables.
+fn network_remedy(fault: Fault, detail: &str) -> Option<&'static str> {
+    Some(match fault {
+        _ if detail.contains("Unauthorized") || detail.contains("Forbidden") => {
+            "Check the user name and the password in the URL."
+        }
+        _ if detail.contains("Not Found") => "Check the URL's path against the camera's manual.",
+        Fault::CameraFailed | Fault::CameraStalled => "Check the URL, the network and the camera's power.",
+        Fault::PictureFrozen => "Have the camera send a key frame every second, or set camera.frozen_ms to 0.",
+        _ => return None,
+    })
 }
 
 fn report_frames(report: &mut Report, status: &Status, live: &Live, frame_rate: f64) {
@@ -151,7 +178,7 @@ fn describe_formats(path: &str) -> std::io::Result<String> {
     Ok(format!("{} is in use, of{offers}", name(device.format()?.fourcc)))
 }
 
-fn report_exposure(report: &mut Report, picture: &Picture, settings: &Settings) {
+fn report_exposure(report: &mut Report, picture: &Picture) {
     // Green carries most of the brightness.
     let mut levels: Vec<u8> = picture.pixels().map(|pixel| pixel[1]).collect();
     levels.sort_unstable();
@@ -165,7 +192,12 @@ fn report_exposure(report: &mut Report, picture: &Picture, settings: &Settings) 
         (_, true) => report.warn("exposure", finding, "Add light or raise camera.exposure, unless the belt is black."),
         _ => report.ok("exposure", finding),
     }
+}
+
+fn report_exposure_lock(report: &mut Report, status: &Status, settings: &Settings) {
     match settings.camera.exposure {
+        _ if is_on_network(status) => report
+            .ask("exposure", "lock it in the camera's own settings; camera.exposure does not reach a network camera"),
         Some(exposure) => report.ok("exposure", format_args!("locked at {exposure}")),
         None => report.warn(
             "exposure",

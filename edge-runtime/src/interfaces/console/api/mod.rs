@@ -7,6 +7,7 @@ mod history;
 mod live;
 mod metrics;
 mod programs;
+mod replay;
 mod station;
 mod tuning;
 
@@ -48,6 +49,9 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         post "/api/v1/teach" => live::teach,
         post "/api/v1/trigger" => live::trigger,
         put "/api/v1/button" => live::press,
+        patch "/api/v1/replay" => replay::change,
+        post "/api/v1/replay/step" => replay::step,
+        post "/api/v1/replay/rewind" => replay::rewind,
         get "/api/v1/classes" => classes::list,
         get "/api/v1/classes/{id}" => classes::show,
         patch "/api/v1/classes/{id}" => classes::rename,

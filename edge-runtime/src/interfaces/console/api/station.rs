@@ -18,7 +18,7 @@ use super::{
     history::page_length,
 };
 use crate::{
-    firmware::Status,
+    firmware::{Replay, Status},
     store::library::{Change, Class, Library},
 };
 
@@ -60,13 +60,15 @@ pub struct FullStatus {
     /// The one in force.
     size_tolerance: Option<f32>,
     parts_per_minute: f64,
+    replay: Option<Replay>,
 }
 
 pub async fn status(State(console): Shared) -> Json<FullStatus> {
     let (status, settings) = (console.station.status(), console.station.settings());
     let size_tolerance =
         status.program.tuning.size_tolerance.or(settings.size_tolerance).filter(|_| !settings.ignore_size);
-    Json(FullStatus { status, size_tolerance, parts_per_minute: console.tally.parts_per_minute(Instant::now()) })
+    let parts_per_minute = console.tally.parts_per_minute(Instant::now());
+    Json(FullStatus { status, size_tolerance, parts_per_minute, replay: console.station.replay() })
 }
 
 pub async fn scores(State(console): Shared) -> Json<Vec<f64>> {

@@ -9,6 +9,7 @@ import * as limits from "./limits.js";
 import "./live.js";
 import "./panel.js";
 import * as region from "./region.js";
+import "./replay.js";
 import * as review from "./review.js";
 import "./sizes.js";
 import * as station from "./station.js";

@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = files![
     "picture.js",
     "programs.js",
     "region.js",
+    "replay.js",
     "review.js",
     "sizes.js",
     "station.js",

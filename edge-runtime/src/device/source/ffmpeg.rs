@@ -1,0 +1,167 @@
+//! Video files and network cameras, decoded by the `ffmpeg` program. Its frames come as PPM, which loses nothing.
+//!
+//! Every option here means the same from ffmpeg 4 on. That rules out `-vsync`, `-fps_mode` and RTSP's `-timeout`.
+
+use std::{
+    ffi::{OsStr, OsString},
+    io,
+    io::{BufRead, BufReader, ErrorKind, Read},
+    iter,
+    path::Path,
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use image::{ImageDecoder, ImageError, codecs::pnm::PnmDecoder};
+
+use super::{
+    Frame, Frames, Source, clip, fault,
+    pipe::Impatient,
+    process::{Ending, Process},
+    stalled,
+};
+use crate::{
+    base::{Error, PictureFault, Result},
+    settings::{CameraSettings, hide_passwords},
+    vision::picture::{Picture, check_size, spare},
+};
+
+/// Left to itself, ffmpeg also plays a text file, and follows a playlist to other files.
+const CONTAINERS: &str = "mov,avi,matroska,mpegts,mpeg,asf,flv,ogg,h264,hevc,m4v,mpegvideo,mpjpeg,yuv4mpegpipe";
+/// Many cameras' JPEG frames draw this complaint, and decode whole.
+const HARMLESS: &str = "unable to decode APP fields";
+/// Numbers the frames evenly whatever their time stamps say, so that none is dropped or doubled to fit a rate.
+const EVERY_FRAME: [&str; 2] = ["-r", "25"];
+/// Renumbers the stream's end too, or ffmpeg 4 and 5 repeat the last frame. `N` starts again if the size changes.
+const NO_FRAME_TWICE: [&str; 2] = ["-vf", "settb=1/25,setpts=STARTPTS+N"];
+/// The first video that is not a cover picture.
+const FIRST_VIDEO: [&str; 2] = ["-map", "0:V:0"];
+const AS_PPM: [&str; 7] = ["-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1"];
+/// Frames that were read while the stream was probed are stale, and each further thread holds a frame back.
+const PROMPTLY: [&str; 6] = ["-fflags", "nobuffer", "-analyzeduration", "1000000", "-threads", "2"];
+
+/// A file's frames, each once. Damage that ffmpeg passes over is an error after the last.
+pub(super) fn file(path: &Path) -> Result<Frames> {
+    let (name, mut command) = (path.display().to_string(), ffmpeg());
+    add_file(command.args(EVERY_FRAME), path).args(NO_FRAME_TWICE).args(AS_PPM);
+    let (process, output) = Process::start(&mut command).map_err(|error| cannot_run(&name, &error))?;
+    let mut frames = read_frames(name.clone(), std::fs::File::from(output)).peekable();
+    let has_frames = matches!(frames.peek(), Some(Ok(_)));
+    Ok(process.attend(frames, move |reason, mut ending| {
+        ending.words.retain(|line| !line.contains(HARMLESS));
+        let is_clean = ending.status.as_ref().is_ok_and(|status| status.success()) && ending.words.is_empty();
+        let reason = match reason {
+            Some(reason) => reason,
+            None if has_frames && is_clean => return None,
+            None if has_frames => "the video is damaged or cut off".to_owned(),
+            None => "not a video such as MP4, AVI, MKV or MJPEG, or one that is damaged or cut off".to_owned(),
+        };
+        Some(explain(&name, &reason, ending))
+    }))
+}
+
+/// When each of a file's frames is shown. It reads the whole file, but decodes nothing.
+pub(super) fn times(path: &Path) -> Result<Vec<Duration>> {
+    let mut command = ffmpeg();
+    add_file(&mut command, path).args(["-c", "copy", "-f", "mkvtimestamp_v2", "pipe:1"]).stderr(Stdio::null());
+    let listing = command.output().map_err(|error| cannot_run(&path.display().to_string(), &error))?.stdout;
+    // Milliseconds, one frame a line. The first may lie before zero.
+    let times = Vec::from_iter(String::from_utf8_lossy(&listing).lines().filter_map(|line| line.parse::<i64>().ok()));
+    let since_first = |time: &i64| Duration::from_millis(time.saturating_sub(times[0]).try_into().unwrap_or(0));
+    Ok(times.iter().map(since_first).collect())
+}
+
+/// A network camera. One that cannot be reached yet is no error.
+pub(super) fn camera(url: &Path, scheme: &str) -> Result<Source> {
+    let url = url.to_string_lossy();
+    let (name, rest) = (hide_passwords(&url), &url[scheme.len() + "://".len()..]);
+    let options: &[&str] = match scheme {
+        // Over UDP, a lost packet smears the picture until the next key frame.
+        "rtsp" | "rtsps" => &["-rtsp_transport", "tcp", "-allowed_media_types", "video"],
+        "http" | "https" => &[],
+        _ => return Err(fault(name, "a camera's URL begins with rtsp://, rtsps://, http:// or https://")),
+    };
+    // ffmpeg would take a piece of such a password for the host or the port, and repeat it in its complaint.
+    let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    if (authority.contains(':') && path.contains('@')) || rest.contains(char::is_whitespace) {
+        return Err(fault(name, "write any @, /, ?, # or space in a password or a path as %40, %2F, %3F, %23 or %20"));
+    }
+    if authority.rsplit('@').next().is_none_or(str::is_empty) {
+        return Err(fault(name, "the URL names no host"));
+    }
+    let url = format!("{scheme}://{rest}");
+    Ok(Source::live(name.clone(), move |camera| connect(name.clone(), &url, options, camera)))
+}
+
+fn connect(name: String, url: &str, options: &[&str], camera: &CameraSettings) -> Result<Frames> {
+    let mut command = ffmpeg();
+    command.args(options).args(PROMPTLY).args(EVERY_FRAME).args(["-i", url]).args(FIRST_VIDEO).args(AS_PPM);
+    let (process, output) = Process::start(&mut command).map_err(|error| cannot_run(&name, &error))?;
+    Ok(process.attend(read_frames(name.clone(), Impatient::new(output, camera)), move |reason, ending| {
+        Some(explain(&name, reason.as_deref().unwrap_or("there is no stream"), ending))
+    }))
+}
+
+fn ffmpeg() -> Command {
+    let mut command = Command::new("ffmpeg");
+    // With the first it would write a log that holds the URL, and with the second it would colour its lines.
+    command.env_remove("FFREPORT").env_remove("AV_LOG_FORCE_COLOR").args(["-nostdin", "-loglevel", "repeat+error"]);
+    command
+}
+
+fn add_file<'a>(command: &'a mut Command, path: &Path) -> &'a mut Command {
+    let format = if clip::is_named_mjpeg(path) { ["-f", "mjpeg"] } else { ["-format_whitelist", CONTAINERS] };
+    // With its protocol spelt out, a name may begin with `-` or hold `:`.
+    command.args(format).arg("-i").arg(OsString::from_iter([OsStr::new("file:"), path.as_os_str()])).args(FIRST_VIDEO)
+}
+
+fn cannot_run(name: &str, error: &io::Error) -> Error {
+    let remedy = if error.kind() == ErrorKind::NotFound { "; install it: sudo apt install ffmpeg" } else { "" };
+    fault(name, format!("it needs the ffmpeg program, which cannot be run: {error}{remedy}"))
+}
+
+fn explain(name: &str, reason: &str, mut ending: Ending) -> Error {
+    if ending.words.iter().any(|line| line.contains("matches no streams")) {
+        return fault(name, "it holds no video");
+    }
+    // A line may begin with an address in ffmpeg's memory, as in `[tcp @ 0x55d0] `.
+    for line in ending.words.iter_mut().filter(|line| line.starts_with('[')) {
+        line.drain(..line.find("] ").map_or(0, |end| end + 2));
+    }
+    fault(name, format!("{reason} (ffmpeg: {ending})"))
+}
+
+fn read_frames(name: String, output: impl Read) -> impl Iterator<Item = Result<Frame>> {
+    let (mut output, mut numbers) = (BufReader::new(output), 0_u64..);
+    iter::from_fn(move || match read_picture(&mut output).transpose()? {
+        Ok(picture) => Some(Ok(Frame::new(format!("{name}#{}", numbers.next()?), picture))),
+        Err(PictureFault::Unreadable(error)) if error.kind() == ErrorKind::TimedOut => Some(Err(stalled(&name))),
+        Err(reason) => Some(Err(fault(&name, reason))),
+    })
+}
+
+/// `None` at the end.
+fn read_picture(output: &mut impl BufRead) -> Result<Option<Picture>, PictureFault> {
+    if !has_more(output)? {
+        return Ok(None);
+    }
+    let keep_timeout = |error| match error {
+        ImageError::IoError(error) if error.kind() == ErrorKind::TimedOut => PictureFault::Unreadable(error),
+        other => other.into(),
+    };
+    let decoder = PnmDecoder::new(output).map_err(keep_timeout)?;
+    let (width, height) = decoder.dimensions();
+    check_size((width, height))?;
+    let mut bytes = spare::take(decoder.total_bytes() as usize);
+    decoder.read_image(&mut bytes).map_err(keep_timeout)?;
+    Picture::from_raw(width, height, bytes).map(Some).ok_or(PictureFault::CutOff)
+}
+
+fn has_more(output: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        match output.fill_buf() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            outcome => return outcome.map(|bytes| !bytes.is_empty()),
+        }
+    }
+}

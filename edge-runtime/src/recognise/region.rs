@@ -1,0 +1,78 @@
+//! Still pictures, of which only a region of interest is looked at, as on the line.
+
+use image::imageops::crop_imm;
+
+use super::{Enrolment, Station};
+use crate::{
+    base::{Answer, Error, Result},
+    store::library::{Geometry, Target, View, canonical_name},
+    vision::{locate, locate::Region, picture::Picture, quality, quality::Warning},
+};
+
+impl Station {
+    /// Like [`Self::enroll`], for the main part within `region`: x, y, width and height.
+    pub fn enroll_in_region(&mut self, name: &str, picture: &Picture, region: [u32; 4]) -> Result<Enrolment> {
+        let inside = cut(picture, region)?;
+        let parts = locate::find_parts(&inside);
+        let warning = match parts.len() {
+            0 => Some(Warning::NoPart),
+            1 => None,
+            count => Some(Warning::SeveralParts(count)),
+        };
+        let part = parts.first().copied().unwrap_or(Region::whole(&inside));
+        self.enroll_part(name, picture.dimensions(), &inside, &part, warning)
+    }
+
+    /// Like [`Self::identify`], for the parts within `region`. Their boxes are in the whole picture's pixels.
+    pub fn identify_in_region(&mut self, picture: &Picture, region: [u32; 4]) -> Result<Answer> {
+        let mut answer = self.identify(&cut(picture, region)?)?;
+        self.note_camera(picture.dimensions());
+        for part in &mut answer.parts {
+            part.bounds[0] += region[0];
+            part.bounds[1] += region[1];
+        }
+        Ok(answer)
+    }
+
+    /// The active program's region of interest, if it has one.
+    pub fn region(&self) -> Option<[u32; 4]> {
+        self.matcher.snapshot().program.tuning.region
+    }
+
+    /// Teaches a part that was found in `inside`, which is all or some of a camera's picture of `size`.
+    pub(super) fn enroll_part(
+        &mut self,
+        name: &str,
+        size: (u32, u32),
+        inside: &Picture,
+        part: &Region,
+        warning: Option<Warning>,
+    ) -> Result<Enrolment> {
+        let target = Target::Named(canonical_name(name)?);
+        let input = &self.matcher.model.metadata().input;
+        let warnings = warning.filter(|_| input.locate).into_iter().chain(quality::check(inside, part)).collect();
+        // A model that does not locate takes the inspected picture's size for the part's.
+        let source_size = if input.locate { size } else { inside.dimensions() };
+        let view = View { is_crop: false, source_size, ..View::cut(inside, part, input) };
+        self.note_camera(size);
+        self.add_view(&target, &view, self.embed_view(&view)?, warnings)
+    }
+
+    fn note_camera(&self, size: (u32, u32)) {
+        self.matcher.size_drift().geometry = Some(Geometry::new(size, None));
+    }
+}
+
+/// A region that does not fit was drawn for another camera.
+pub(super) fn check_fit(region: [u32; 4], (width, height): (u32, u32)) -> Result<()> {
+    let fits = |from: u32, length: u32, limit: u32| length > 0 && from.saturating_add(length) <= limit;
+    if fits(region[0], region[2], width) && fits(region[1], region[3], height) {
+        return Ok(());
+    }
+    Err(Error::Refused(format!("the region is {region:?}, and the picture only {width}×{height}")))
+}
+
+fn cut(picture: &Picture, region @ [x, y, width, height]: [u32; 4]) -> Result<Picture> {
+    check_fit(region, picture.dimensions())?;
+    Ok(crop_imm(picture, x, y, width, height).to_image())
+}
