@@ -32,16 +32,16 @@ pub mod simulation;
 mod store;
 mod vision;
 
-pub use base::{Answer, Decision, Error, Fault, PartAnswer, Result, Verdict};
+pub use base::{Answer, Check, Decision, Error, Fault, PartAnswer, Result, Verdict};
 #[doc(hidden)]
 pub use base::{durable, toml_file};
 pub use device::{panel, source};
-#[doc(hidden)]
-pub use recognise::ClipOutcome;
 pub use recognise::{
     CalibrateOptions, CalibrationReport, ClosestStranger, Enrolment, Figures, Objection, RescaleOptions, RescaledClass,
     Rescaling, Share, Station,
 };
+#[doc(hidden)]
+pub use recognise::{ClipOutcome, TrialLibrary};
 pub use settings::Tuning;
 pub use store::{
     history::{History, Record, Selection},

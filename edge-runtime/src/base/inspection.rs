@@ -41,7 +41,7 @@ impl Inspection {
         program: i64,
         trigger: Option<u64>,
     ) -> Self {
-        let class_id = answer.main.nearest_id.filter(|_| answer.main.class.is_some());
+        let class_id = answer.main.class_id();
         let time = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
         Self { source, answer, passed: reason.is_none(), reason, class_id, program, number, time, trigger }
     }

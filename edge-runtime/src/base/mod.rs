@@ -16,4 +16,4 @@ pub use fault::{ActiveFault, Fault};
 pub use inspection::{Inspection, Rejection};
 pub use lock::Lock;
 pub use unreadable::{ModelFault, PictureFault};
-pub use verdict::{Answer, Decision, PartAnswer, Verdict};
+pub use verdict::{Answer, Check, Decision, PartAnswer, Verdict};

@@ -2,49 +2,40 @@
 
 use std::{
     num::NonZero,
-    panic::resume_unwind,
     sync::{LazyLock, Mutex, MutexGuard, PoisonError},
     thread,
 };
 
+use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
+
+use super::Result;
+
 /// Every board has this many, and more would each cost memory for little.
 const MAX_CORES: usize = 4;
 
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(MAX_CORES));
+/// There are two pools, so that a part's frames never queue behind a view's rotations.
+pub(crate) static INSPECTION: Pool = Pool(LazyLock::new(start_pool));
+pub(crate) static TEACHING: Pool = Pool(LazyLock::new(start_pool));
+
+/// Threads that start when they are first needed. If they cannot, the caller does the work.
+pub(crate) struct Pool(LazyLock<Option<ThreadPool>>);
+
+impl Pool {
+    /// Maps `items` in order. A caller that is in some pool already, as the trainer is, keeps its cores busy itself.
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+        match (items.len() > 1 && rayon::current_thread_index().is_none()).then(|| self.0.as_ref()).flatten() {
+            Some(pool) => pool.install(|| items.par_iter().map(&work).collect()),
+            None => items.iter().map(work).collect(),
+        }
+    }
+}
+
+fn start_pool() -> Option<ThreadPool> {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_CORES);
+    ThreadPoolBuilder::new().num_threads(cores).thread_name(|_| "tower".to_owned()).build().ok()
+}
 
 /// A thread that panics stops the station, and the others must still be able to wind down.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Maps `items` in order, on as many cores as there are. The caller does whatever no thread can be started for.
-pub(crate) fn map_across_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let mut shares = items.chunks(items.len().div_ceil(*CORES).max(1));
-    let work = |share: &[T]| share.iter().map(&work).collect::<Vec<R>>();
-    thread::scope(|scope| {
-        let own = shares.next().unwrap_or_default();
-        let start =
-            |share| (share, thread::Builder::new().name("tower".to_owned()).spawn_scoped(scope, move || work(share)));
-        let others: Vec<_> = shares.map(start).collect();
-        let mut results = work(own);
-        for (share, thread) in others {
-            results.extend(match thread {
-                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
-                Err(_) => work(share),
-            });
-        }
-        results
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn results_keep_their_order() {
-        for count in 0..10 {
-            let items = Vec::from_iter(0..count);
-            assert_eq!(super::map_across_cores(&items, |item| item + 1), Vec::from_iter(1..=count));
-        }
-    }
 }

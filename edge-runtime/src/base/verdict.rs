@@ -33,6 +33,20 @@ impl Verdict {
     }
 }
 
+/// What a part must get through to be known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Check {
+    /// Its score against the nearest class reaches the threshold.
+    Look,
+    /// It lies within the largest turn.
+    Turn,
+    /// Its size is within the tolerance.
+    Size,
+    /// No other class fits it as well.
+    Rival,
+}
+
 /// A verdict and what it rests on.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -54,11 +68,23 @@ pub struct Decision {
     /// The id of that class's most alike view.
     #[serde(skip)]
     pub nearest_view: Option<i64>,
+    /// The rotation of that view that fits best, in degrees.
+    #[serde(skip)]
+    pub turn: Option<f32>,
+    /// The first check that the part failed against that class.
+    #[serde(skip)]
+    pub failed: Option<Check>,
 }
 
 impl Decision {
     pub(crate) fn unmatched(verdict: Verdict) -> Self {
-        Self { verdict, class: None, nearest: None, score: None, rival: None, nearest_id: None, nearest_view: None }
+        let (class, nearest, score, rival, nearest_id, nearest_view, turn, failed) = Default::default();
+        Self { verdict, class, nearest, score, rival, nearest_id, nearest_view, turn, failed }
+    }
+
+    /// The id of the class, when the verdict is `Known`.
+    pub(crate) fn class_id(&self) -> Option<i64> {
+        self.nearest_id.filter(|_| self.verdict == Verdict::Known)
     }
 }
 
@@ -72,6 +98,12 @@ pub struct PartAnswer {
     /// The decision.
     #[serde(flatten)]
     pub decision: Decision,
+}
+
+impl PartAnswer {
+    pub(crate) fn new(bounds: [u32; 4], decision: Decision) -> Self {
+        Self { bounds, decision }
+    }
 }
 
 /// The answer about a picture, or about one part on the belt.

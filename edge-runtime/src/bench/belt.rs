@@ -1,6 +1,6 @@
 //! The stages from a 720p frame to a verdict.
 
-use std::{slice, sync::Arc};
+use std::sync::Arc;
 
 use image::codecs::jpeg::JpegEncoder;
 
@@ -49,7 +49,7 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
                         matcher.model.metadata().input.crop(&near, &part)
                     });
                     let features = Features::new(stages.time(|| matcher.model.embed(&crop))?, seen.part.diameter);
-                    stages.time(|| matcher.decide(slice::from_ref(&features)));
+                    stages.time(|| matcher.decide(&[vec![features]]));
                     push(&mut whole, stages.0.iter().sum());
                     let each = [&mut search, &mut cropping, &mut tower, &mut matching];
                     each.into_iter().zip(stages.0).for_each(|(times, time)| push(times, time));

@@ -180,7 +180,7 @@ impl Handle {
     pub fn rescale(&self, live: &Live, track: u64, class_id: i64, options: &RescaleOptions) -> Result<Rescaling> {
         let (picture, part) = live.whole_part(track)?;
         let geometry = Geometry::new(live.frame.dimensions(), live.frame.camera.clone());
-        let parts = [self.shared.matcher.features(&picture, &part)?];
+        let parts = [self.shared.matcher.measure(&picture, &part)?];
         self.tune(options.dry_run, |station| station.rescale_from(class_id, &parts, Some(&geometry), options))
     }
 

@@ -93,10 +93,11 @@ fn work(shared: &Shared, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
     change(shared, BUTTON, |station| {
         require_unlocked(shared)?;
         let features = station.embed_view(&view)?;
-        let (decision, _) = station.matcher.decide(&[features.upright(&station.matcher.model.metadata().head)]);
+        let mut found = station.matcher.decide(&[vec![features.upright(&station.matcher.model.metadata().head)]]);
+        let decision = found.parts.remove(0).decision;
         let known_as = decision.nearest_id.filter(|_| decision.verdict != Verdict::Unfamiliar);
         // Halfway from the threshold to certainty, a view would add nothing.
-        let is_redundant = decision.score.is_some_and(|score| 2.0 * score >= 1.0 + station.matcher.threshold());
+        let is_redundant = decision.score.is_some_and(|score| 2.0 * score >= 1.0 + found.threshold);
         let target = match (hold.as_ref(), known_as) {
             (None, None) => Target::New { name: None, accept: true },
             (None, Some(class_id)) => {

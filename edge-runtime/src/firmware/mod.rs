@@ -73,8 +73,7 @@ impl Firmware {
     pub fn new(mut station: Station, settings: Settings, source: Source, pins: Pins) -> Result<Self> {
         settings.check().map_err(Error::Refused)?;
         station.set_size(if settings.ignore_size { Size::Ignored } else { Size::Compared });
-        (station.matcher.threshold, station.matcher.max_turn) = (settings.threshold, settings.max_turn);
-        station.matcher.size_tolerance = settings.size_tolerance;
+        station.matcher.settings = settings.tuning();
         station.before_batch = i64::MAX;
         Ok(Self { shared: Arc::new(Shared::new(station, settings, &source, pins.has_pulses())), source, pins })
     }

@@ -130,7 +130,7 @@ impl Shared {
 
     /// The active program's values, and the settings file's where it has none.
     pub fn tuning(&self) -> Tuning {
-        self.matcher.snapshot().program.tuning.or(self.settings.tuning())
+        self.matcher.tuning(&self.matcher.snapshot())
     }
 
     pub fn teaching_lock(&self) -> Option<Lock> {
@@ -183,10 +183,11 @@ impl Shared {
     }
 
     pub fn status(&self) -> Status {
-        let (region, teaching_lock) = (self.tuning().region, self.teaching_lock());
+        let teaching_lock = self.teaching_lock();
         let snapshot = self.matcher.snapshot();
         let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
         let (program, max_turn) = (snapshot.program.clone(), self.matcher.rule(&snapshot).max_turn);
+        let Tuning { region, size_tolerance, .. } = self.matcher.tuning(&snapshot);
         drop(snapshot);
         let overruled = self.pulses.as_ref().map_or(0, |pulses| lock(pulses).overruled);
         let state = self.state();
@@ -200,6 +201,7 @@ impl Shared {
             threshold,
             threshold_source,
             max_turn,
+            size_tolerance,
             region,
             trigger_mode: self.settings.trigger.mode,
             lock: teaching_lock,

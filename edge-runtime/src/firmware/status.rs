@@ -33,6 +33,8 @@ pub struct Status {
     pub threshold_source: ThresholdSource,
     /// How far a part may be turned from its views, in degrees either way.
     pub max_turn: f32,
+    /// How far a part's size may be from its nearest view's, in percent.
+    pub size_tolerance: Option<f32>,
     /// The region of interest in force.
     pub region: Option<[u32; 4]>,
     /// What makes the station inspect.

@@ -97,7 +97,7 @@ pub(super) fn refuse(shared: &Shared, trigger: Trigger, reason: &str) {
     let error = Error::Refused(format!("the trigger cannot be served: {reason}"));
     verdicts::issue(
         shared,
-        PendingVerdict::failed(shared.source_name.clone(), trigger.due, &error),
+        PendingVerdict::failed(shared, shared.source_name.clone(), trigger.due, &error),
         Some(trigger.number),
     );
 }

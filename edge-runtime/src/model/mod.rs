@@ -102,11 +102,8 @@ impl Model {
 
     /// The embeddings of a crop at each of the model's rotations, end to end.
     pub fn embed_turns(&self, crop: &Picture) -> Result<Vec<f32>> {
-        let turns: Result<Vec<_>> =
-            threads::map_across_cores(&Vec::from_iter(self.metadata.input.turns(crop)), |turn| self.embed(turn))
-                .into_iter()
-                .collect();
-        Ok(turns?.concat())
+        let turns = Vec::from_iter(self.metadata.input.turns(crop));
+        Ok(threads::TEACHING.map(&turns, |turn| self.embed(turn))?.concat())
     }
 
     /// The probability that the main parts of two pictures are the same thing, or `None` for a picture without a part.

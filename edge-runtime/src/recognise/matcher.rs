@@ -6,15 +6,14 @@ use std::{
 };
 
 use crate::{
-    base::{Decision, Fault, Result},
-    model::{Features, Model, Size},
+    base::{Fault, Result, threads::lock},
+    model::{Model, Size},
     recognise::{
         gallery::{ANY_TURN, Gallery, Rule},
         sizes::SizeDrift,
     },
-    settings::ThresholdSource,
+    settings::{ThresholdSource, Tuning},
     store::library::{Captures, FoundThreshold, Library, Program},
-    vision::{locate::Region, picture::Picture},
 };
 
 /// The library as it stood at one moment.
@@ -48,14 +47,10 @@ impl LibrarySnapshot {
 pub(crate) struct Matcher {
     pub model: Arc<Model>,
     pub size: Size,
-    /// The settings file's.
-    pub threshold: Option<f64>,
-    /// The settings file's, for a program that has none.
-    pub max_turn: Option<f32>,
-    /// In place of the program's.
-    pub forced_max_turn: Option<f32>,
-    /// The settings file's, for a program that has none.
-    pub size_tolerance: Option<f32>,
+    /// The settings file's values.
+    pub settings: Tuning,
+    /// The caller's values, which come before the program's.
+    pub forced: Tuning,
     snapshot: Arc<RwLock<LibrarySnapshot>>,
     /// Never locked before the snapshot.
     size_drift: Arc<Mutex<SizeDrift>>,
@@ -66,10 +61,8 @@ impl Matcher {
         Self {
             model: Arc::new(model),
             size: Size::Compared,
-            threshold: None,
-            max_turn: None,
-            forced_max_turn: None,
-            size_tolerance: None,
+            settings: Tuning::default(),
+            forced: Tuning::default(),
             snapshot: Arc::new(RwLock::new(snapshot)),
             size_drift: Arc::default(),
         }
@@ -84,7 +77,13 @@ impl Matcher {
     }
 
     pub fn size_drift(&self) -> MutexGuard<'_, SizeDrift> {
-        self.size_drift.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.size_drift)
+    }
+
+    /// The values in force, but for the threshold, which a calibration may replace.
+    pub fn tuning(&self, snapshot: &LibrarySnapshot) -> Tuning {
+        let tuning = self.forced.or(snapshot.program.tuning).or(self.settings);
+        Tuning { size_tolerance: tuning.size_tolerance.filter(|_| self.size == Size::Compared), ..tuning }
     }
 
     pub fn rule(&self, snapshot: &LibrarySnapshot) -> Rule<'_> {
@@ -92,9 +91,8 @@ impl Matcher {
         let calibration = &self.model.metadata().calibration;
         rule.scale = calibration.scale_among(gallery.class_count(), gallery.view_count(), rule.head, self.size);
         rule.scale.threshold = self.threshold_and_source(snapshot).0;
-        rule.max_turn = self.forced_max_turn.or(snapshot.program.tuning.max_turn).or(self.max_turn).unwrap_or(ANY_TURN);
-        rule.size_tolerance = snapshot.program.tuning.size_tolerance.or(self.size_tolerance);
-        rule
+        let Tuning { max_turn, size_tolerance, .. } = self.tuning(snapshot);
+        Rule { max_turn: max_turn.unwrap_or(ANY_TURN), size_tolerance, ..rule }
     }
 
     /// For whether a part has a view's shape, at any size and turn.
@@ -104,22 +102,12 @@ impl Matcher {
 
     fn models_rule(&self, size: Size) -> Rule<'_> {
         let metadata = self.model.metadata();
-        Rule {
-            head: &metadata.head,
-            size,
-            scale: metadata.calibration.scale(size),
-            max_turn: ANY_TURN,
-            size_tolerance: None,
-        }
-    }
-
-    pub fn threshold(&self) -> f64 {
-        self.threshold_and_source(&self.snapshot()).0
+        Rule::unlimited(&metadata.head, size, metadata.calibration.scale(size))
     }
 
     /// Of a calibration and the settings file the stricter applies, since `calibrate` cannot see the file.
     pub fn threshold_and_source(&self, snapshot: &LibrarySnapshot) -> (f64, ThresholdSource) {
-        match (snapshot.program.tuning.threshold, self.calibrated(snapshot), self.threshold) {
+        match (snapshot.program.tuning.threshold, self.calibrated(snapshot), self.settings.threshold) {
             (Some(own), ..) => (own, ThresholdSource::Program),
             (_, Some(found), set) if Some(found) >= set => (found, ThresholdSource::Calibration),
             (.., Some(set)) => (set, ThresholdSource::Settings),
@@ -154,17 +142,5 @@ impl Matcher {
         let shift = size_drift.shift(&snapshot.captures);
         let sizes = shift.map(|shift| format!("recent parts are {shift:.2} times their taught size"));
         [(Fault::CameraChanged, camera), (Fault::SizesChanged, sizes), (Fault::CalibrationUnused, calibration)]
-    }
-
-    pub fn features(&self, picture: &Picture, part: &Region) -> Result<Features> {
-        Ok(Features::new(self.model.embed(&self.model.metadata().input.crop(picture, part))?, part.diameter))
-    }
-
-    /// The decision on one part, and whether the program passes it.
-    pub fn decide(&self, frames: &[Features]) -> (Decision, bool) {
-        let snapshot = self.snapshot();
-        let decision = snapshot.gallery.decide(frames, self.rule(&snapshot));
-        let passes = decision.class.is_some() && decision.nearest_id.is_some_and(|id| snapshot.program.passes(id));
-        (decision, passes)
     }
 }

@@ -4,11 +4,13 @@ pub(crate) mod calibrate;
 mod clip;
 pub(crate) mod gallery;
 pub(crate) mod matcher;
+pub(crate) mod recogniser;
 mod region;
 pub(crate) mod sizes;
 mod station;
 
 pub use calibrate::{CalibrateOptions, CalibrationReport, ClosestStranger, Figures, Objection, Share};
 pub use clip::ClipOutcome;
+pub use recogniser::TrialLibrary;
 pub use sizes::{RescaleOptions, RescaledClass, Rescaling};
 pub use station::{Enrolment, Station};

@@ -1,4 +1,4 @@
-use std::mem;
+use std::{borrow::Cow, mem};
 
 use serde::Serialize;
 
@@ -57,8 +57,9 @@ impl Station {
 
     /// Matches a part only where it is turned from a view by at most so many degrees, whatever the program says.
     pub fn set_max_turn(&mut self, degrees: f32) -> Result<()> {
-        Tuning { max_turn: Some(degrees), ..Tuning::default() }.check().map_err(Error::Refused)?;
-        self.matcher.forced_max_turn = Some(degrees);
+        let forced = Tuning { max_turn: Some(degrees), ..self.matcher.forced };
+        forced.check().map_err(Error::Refused)?;
+        self.matcher.forced = forced;
         Ok(())
     }
 
@@ -102,16 +103,13 @@ impl Station {
         self.follow_library()?;
         let parts = self.matcher.model.metadata().input.parts(picture);
         parts.iter().take(1).for_each(|main| self.note_geometry(picture, main));
-        let judge = |part: &Region| {
-            let frames = [self.matcher.features(picture, part)?];
-            let (decision, _) = self.matcher.decide(&frames);
-            // The edge of a crop may touch a whole part.
-            if !part.cut_off || is_crop(picture, part) {
-                self.matcher.note_size(&frames, &decision);
-            }
-            Ok(PartAnswer { bounds: part.bounds, decision })
+        // The edge of a crop may touch a whole part.
+        let pixels = |part: &Region| {
+            vec![(Cow::Borrowed(picture), Region { cut_off: part.cut_off && !is_crop(picture, part), ..*part })]
         };
-        Ok(Answer::of(parts.iter().map(judge).collect::<Result<_>>()?))
+        let recognised = self.matcher.recognise(&Vec::from_iter(parts.iter().map(pixels)))?.parts;
+        let answers = parts.iter().zip(recognised).map(|(part, found)| PartAnswer::new(part.bounds, found.decision));
+        Ok(Answer::of(answers.collect()))
     }
 
     fn note_geometry(&self, picture: &Picture, main: &Region) {

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use edge_runtime::{Verdict, model::Scale};
+use edge_runtime::model::Scale;
 use serde::Serialize;
 
 use super::trials::{Trial, Trials, total_weight};
@@ -59,11 +59,8 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// `trials` have been decided with `scale`.
     pub(crate) fn of(trials: &Trials, scale: Scale) -> Self {
-        let is_named = |trial: &Trial| {
-            let [best, second] = trial.leaders();
-            scale.verdict(best, Some(second)) == Verdict::Known
-        };
         let verified = |[same, different]: [f32; 2]| {
             (f64::from(scale.score(same) > 0.5) + f64::from(scale.score(different) < 0.5)) / 2.0
         };
@@ -73,8 +70,8 @@ impl Figures {
             shots: trials.shots,
             accuracy: trials.accuracy(),
             verification: Rate::of(&trials.familiar, |trial| trial.pair.map_or(0.0, verified)),
-            good_accepted: Rate::of(&trials.familiar, |trial| (trial.is_right() && is_named(trial)).into()),
-            strangers_passed: has_strangers.then(|| Rate::of(&trials.strangers, |trial| is_named(trial).into())),
+            good_accepted: Rate::of(&trials.familiar, |trial| (trial.is_right() && trial.is_named).into()),
+            strangers_passed: has_strangers.then(|| Rate::of(&trials.strangers, |trial| trial.is_named.into())),
             auroc: has_strangers.then(|| trials.auroc()),
         }
     }

@@ -68,9 +68,10 @@ pub fn evaluate(model: &Model, classes: &Path, size: Size, episodes: &Episodes) 
 /// The figures of a station that runs `model`, on groups that suit the episodes.
 pub(crate) fn measure(model: &Model, groups: &[Group], size: Size, episodes: &Episodes) -> Result<Figures> {
     let Metadata { head, calibration, .. } = model.metadata();
-    let trials = Trials::play(&embed_groups(model, groups)?, head, size, episodes);
-    let classes = trials.ways.round() as usize;
-    Ok(Figures::of(&trials, calibration.scale_among(classes, classes * episodes.shots, head, size)))
+    let groups = embed_groups(model, groups)?;
+    let classes = trials::mean_ways(&groups, episodes).round() as usize;
+    let scale = calibration.scale_among(classes, classes * episodes.shots, head, size);
+    Ok(Figures::of(&Trials::decide(&groups, head, size, episodes, scale), scale))
 }
 
 /// Every sample's features as a view, at all of the model's rotations.

@@ -1,6 +1,9 @@
 //! Seeded episodes. Each teaches some of a group's classes from a few pictures, and asks about those and some others.
 
-use edge_runtime::model::{Features, Head, Size};
+use edge_runtime::{
+    TrialLibrary, Verdict,
+    model::{Features, Head, Scale, Size},
+};
 use rand::{SeedableRng, seq::index};
 use rayon::prelude::*;
 
@@ -22,6 +25,8 @@ pub(crate) struct Trial {
     pub others: [f32; 2],
     /// The logits against one view of its own class, if it has one, and one view of another class.
     pub pair: Option<[f32; 2]>,
+    /// Whether a station names it. Only [`Trials::decide`] sets this.
+    pub is_named: bool,
     /// Its weight. Each episode weighs the same, whatever its size.
     pub weight: f64,
     pub episode: usize,
@@ -55,17 +60,28 @@ pub(crate) struct Trials {
 }
 
 impl Trials {
-    /// Every group must suit the episodes. All generated groups together get the episodes of one real one.
+    /// Ranks the classes for each question, which is all that can be done before a scale is fitted.
+    /// Every group must suit the episodes.
     pub fn play(groups: &[Group<Features>], head: &Head, size: Size, episodes: &Episodes) -> Self {
-        let (generated, real): (Vec<_>, Vec<_>) = (0..groups.len()).partition(|&group| groups[group].is_generated);
-        let sources: Vec<_> = real.chunks(1).chain([&generated[..]]).filter(|source| !source.is_empty()).collect();
-        let play = |episode: usize| {
-            let source = sources[episode % sources.len()];
-            play_episode(episode, groups, source[episode / sources.len() % source.len()], head, size, episodes)
-        };
-        let (ways, trials): (Vec<usize>, Vec<Vec<Trial>>) = (0..episodes.count).into_par_iter().map(play).unzip();
+        Self::play_with(groups, head, size, episodes, None)
+    }
+
+    /// Plays the same episodes, and has the station's recogniser decide each question.
+    pub fn decide(groups: &[Group<Features>], head: &Head, size: Size, episodes: &Episodes, scale: Scale) -> Self {
+        Self::play_with(groups, head, size, episodes, Some(scale))
+    }
+
+    fn play_with(
+        groups: &[Group<Features>],
+        head: &Head,
+        size: Size,
+        episodes: &Episodes,
+        scale: Option<Scale>,
+    ) -> Self {
+        let play = |(episode, group)| play_episode(episode, groups, group, head, size, episodes, scale);
+        let trials: Vec<_> = schedule(groups, episodes).into_par_iter().enumerate().map(play).collect();
         let (familiar, strangers) = trials.into_iter().flatten().partition(|trial| trial.own.is_some());
-        Self { familiar, strangers, ways: ways.iter().sum::<usize>() as f64 / ways.len() as f64, shots: episodes.shots }
+        Self { familiar, strangers, ways: mean_ways(groups, episodes), shots: episodes.shots }
     }
 
     /// How often the nearest class is the right one.
@@ -92,7 +108,27 @@ impl Trials {
     }
 }
 
-/// The number of classes taught, and the questions.
+/// Each episode's group. All generated groups together get the episodes of one real one.
+fn schedule(groups: &[Group<Features>], episodes: &Episodes) -> Vec<usize> {
+    let (generated, real): (Vec<_>, Vec<_>) = (0..groups.len()).partition(|&group| groups[group].is_generated);
+    let sources: Vec<_> = real.chunks(1).chain([&generated[..]]).filter(|source| !source.is_empty()).collect();
+    let group = |episode: usize| {
+        let source = sources[episode % sources.len()];
+        source[episode / sources.len() % source.len()]
+    };
+    (0..episodes.count).map(group).collect()
+}
+
+/// The number of classes that an episode teaches.
+fn ways(group: &Group<Features>, episodes: &Episodes) -> usize {
+    episodes.ways.unwrap_or((2 * group.classes.len() / 3).clamp(2, MAX_DEFAULT_WAYS))
+}
+
+pub(crate) fn mean_ways(groups: &[Group<Features>], episodes: &Episodes) -> f64 {
+    let total: usize = schedule(groups, episodes).into_iter().map(|group| ways(&groups[group], episodes)).sum();
+    total as f64 / episodes.count as f64
+}
+
 fn play_episode(
     episode: usize,
     groups: &[Group<Features>],
@@ -100,9 +136,10 @@ fn play_episode(
     head: &Head,
     size: Size,
     episodes: &Episodes,
-) -> (usize, Vec<Trial>) {
+    scale: Option<Scale>,
+) -> Vec<Trial> {
     let (classes, random) = (&groups[group].classes, &mut Random::seed_from_u64(episode as u64));
-    let ways = episodes.ways.unwrap_or((2 * classes.len() / 3).clamp(2, MAX_DEFAULT_WAYS));
+    let ways = ways(&groups[group], episodes);
     let chosen = index::sample(random, classes.len(), classes.len().min(ways + ways.div_ceil(2)));
     let draw = |class: usize| {
         let pictures = classes[class].len();
@@ -111,23 +148,23 @@ fn play_episode(
     };
     let drawn: Vec<Vec<Place>> = chosen.into_iter().map(draw).collect();
     let features = |[_, class, picture]: Place| &classes[class][picture];
+    let views: Vec<Place> = drawn[..ways].iter().flat_map(|pictures| &pictures[..episodes.shots]).copied().collect();
+    let numbered = (0..).zip(&views).map(|(id, &view)| (view[1] as i64, id, features(view)));
+    let library = TrialLibrary::new(head, size, numbered);
     let mut trials = Vec::new();
     for (class, pictures) in drawn.iter().enumerate() {
         let (is_taught, queries) = (class < ways, &pictures[episodes.shots..]);
         for &query in queries {
             let upright = features(query).upright(head);
-            let against = |view: Place| (head.logit(&upright, features(view), size), view);
-            // As on the board, a class is as near as its nearest view.
-            let nearest = |views: &[Place]| {
-                views[..episodes.shots].iter().copied().map(against).max_by(|a, b| a.0.total_cmp(&b.0))
-            };
-            let mut others: Vec<_> = drawn[..ways].iter().filter_map(|views| nearest(views)).collect();
-            let own = is_taught.then(|| others.remove(class));
-            others.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let ranked = library.rank(&upright).into_iter().map(|(_, view, logit)| (logit, views[view as usize]));
+            let (own, others): (Vec<_>, Vec<_>) = ranked.partition(|(_, view)| view[1] == query[1]);
+            let own = own.first();
+            let against = |class: usize| head.logit(&upright, features(drawn[class][0]), size);
             trials.push(Trial {
                 own: own.map(|own| own.0),
                 others: [others[0].0, others.get(1).map_or(f32::NEG_INFINITY, |second| second.0)],
-                pair: is_taught.then(|| [class, (class + 1) % ways].map(|class| against(drawn[class][0]).0)),
+                pair: is_taught.then(|| [class, (class + 1) % ways].map(against)),
+                is_named: scale.is_some_and(|scale| library.decide(&upright, scale).verdict == Verdict::Known),
                 weight: 1.0 / (if is_taught { ways } else { drawn.len() - ways } * queries.len()) as f64,
                 episode,
                 is_generated: groups[group].is_generated,
@@ -137,7 +174,7 @@ fn play_episode(
             });
         }
     }
-    (ways, trials)
+    trials
 }
 
 pub(crate) fn total_weight(trials: &[Trial]) -> f64 {

@@ -79,6 +79,8 @@ pub(crate) fn export(network: &Network, recipe: &Recipe, split: &Split, device: 
     let float_groups = without_twins(&float_groups, &split.validation);
     let float_accuracy = Trials::play(&float_groups, &metadata.head, Size::Compared, episodes).accuracy();
 
+    let decide = |groups: &[_]| Trials::decide(groups, &metadata.head, Size::Compared, episodes, scale);
+    let trials = decide(&groups);
     let (generated, real): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| group.is_generated);
     let with_twins: Vec<_> = with_twins.into_iter().filter(|group| group.is_generated).collect();
     let by_group = real
@@ -86,11 +88,9 @@ pub(crate) fn export(network: &Network, recipe: &Recipe, split: &Split, device: 
         .map(|group| (group[0].name.as_str(), group))
         .chain([("generated", &generated[..]), ("generated, with near twins", &with_twins[..])])
         .filter(|(_, groups)| !groups.is_empty())
-        .map(|(name, groups)| {
-            (name.to_owned(), Figures::of(&Trials::play(groups, &metadata.head, Size::Compared, episodes), scale))
-        })
+        .map(|(name, groups)| (name.to_owned(), Figures::of(&decide(groups), scale)))
         .collect();
-    Ok(Exported { file: seal(&tower, &metadata), agreement, scale, trials: sized, float_accuracy, by_group })
+    Ok(Exported { file: seal(&tower, &metadata), agreement, scale, trials, float_accuracy, by_group })
 }
 
 /// Every sample's float embeddings at all of the input's rotations, end to end.

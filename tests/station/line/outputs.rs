@@ -1,4 +1,11 @@
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::Duration,
+};
 
 use edge_runtime::{
     Verdict,
@@ -161,4 +168,29 @@ fn a_trigger_waits_for_a_frame_newer_than_itself_and_a_flood_is_answered_whole()
         .collect();
     answered.sort();
     assert_eq!(answered, Vec::from_iter((1..=300).map(|number| (number, Verdict::Error))));
+}
+
+#[test]
+fn a_verdict_names_the_program_that_judged_it_however_a_switch_falls() {
+    let scratch = Scratch::taught();
+    scratch.run("program set --data data bolts --accept bolt").ok();
+    let rig = Rig::start(&scratch, |settings| settings.trigger.mode = TriggerMode::Demand);
+    rig.play(vec![side_by_side("gear")]);
+    let (station, is_done) = (rig.station.clone(), Arc::new(AtomicBool::new(false)));
+    let switcher = thread::spawn({
+        let is_done = is_done.clone();
+        move || {
+            let programs = (0..2).cycle().take_while(|_| !is_done.load(Ordering::SeqCst));
+            programs.for_each(|program| station.switch_program(program).unwrap());
+        }
+    });
+    let mut counts = [0; 2];
+    while counts.iter().any(|&count| count < 25) {
+        rig.station.trigger().unwrap();
+        let verdict = rig.verdict();
+        assert_eq!(verdict.reason == Some(Rejection::Program), verdict.program == 1, "{verdict:?}");
+        counts[verdict.program as usize] += 1;
+    }
+    is_done.store(true, Ordering::SeqCst);
+    switcher.join().unwrap();
 }

@@ -96,6 +96,7 @@ impl Station {
                 format!("the program {:?} has its own threshold, {own}, which stays in force there", program.name)
             }),
             self.matcher
+                .settings
                 .threshold
                 .filter(|&set| set > found.threshold)
                 .map(|set| format!("the settings file's threshold, {set}, is stricter and stays in force")),

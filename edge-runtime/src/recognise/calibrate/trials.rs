@@ -11,7 +11,7 @@ use crate::{
     model::Features,
     recognise::{
         Station,
-        gallery::{ANY_TURN, Gallery, Rule},
+        gallery::{Gallery, Rule},
     },
     store::library::{View, canonical_name},
     vision::{picture, picture::ClassFolder},
@@ -92,7 +92,7 @@ impl<'a> Trials<'a> {
                 match found {
                     Ok((part, picture)) => {
                         let thumbnails = Thumbnails::of(&View::cut(&picture, &part, input), &picture);
-                        self.add_sample(matcher.features(&picture, &part)?, &thumbnails)?;
+                        self.add_sample(matcher.measure(&picture, &part)?, &thumbnails)?;
                     }
                     Err(error) => self.unread.push(error.to_string()),
                 }
@@ -137,7 +137,7 @@ impl<'a> Trials<'a> {
     /// Every picture against the library without its class. Any turn and size are allowed, so that the threshold
     /// holds in every program.
     pub fn strangers(&self, rule: Rule) -> Vec<(&Sample, Decision)> {
-        let rule = Rule { max_turn: ANY_TURN, size_tolerance: None, ..rule };
+        let rule = Rule::unlimited(rule.head, rule.size, rule.scale);
         let mut decided = Vec::new();
         for samples in self.samples.chunk_by(|a, b| a.group == b.group) {
             let class_id = self.groups[samples[0].group].class_id;

@@ -1,8 +1,8 @@
-//! From the nearest classes to a decision.
+//! The recogniser's second half: from a part's measurements, through every check, to its decision.
 
-use super::{ANY_TURN, Gallery, Likeness, Rule};
+use super::{ANY_TURN, Gallery, Rule};
 use crate::{
-    base::{Decision, Verdict},
+    base::{Check, Decision, Verdict},
     model::{Features, Size},
 };
 
@@ -13,19 +13,30 @@ impl Gallery {
     /// Decides one part from one or more frames of it.
     pub fn decide(&self, frames: &[Features], rule: Rule) -> Decision {
         let mut ranked = self.nearest(frames, rule, 2);
-        if rule.max_turn < ANY_TURN
-            && let Some(allowed) = ranked.first()
-            && let Some(free) = self.nearest(frames, Rule { max_turn: ANY_TURN, ..rule }, 1).first()
-        {
-            let penalty = TURN_PENALTY * (free.logit - allowed.logit).max(0.0);
-            ranked.iter_mut().for_each(|class| class.logit -= penalty);
-        }
-        let (Some(nearest), second) = (ranked.first(), ranked.get(1)) else {
+        let Some(mut at_any_turn) = ranked.first().map(|nearest| nearest.logit) else {
             return Decision::unmatched(Verdict::Unfamiliar);
         };
-        let verdict = match self.has_its_size(nearest, frames, rule) {
-            true => rule.scale.verdict(nearest.logit, second.map(|other| other.logit)),
-            false => Verdict::Unfamiliar,
+        if rule.max_turn < ANY_TURN
+            && let Some(free) = self.nearest(frames, Rule { max_turn: ANY_TURN, ..rule }, 1).first()
+        {
+            let penalty = TURN_PENALTY * (free.logit - ranked[0].logit).max(0.0);
+            ranked.iter_mut().for_each(|class| class.logit -= penalty);
+            at_any_turn = at_any_turn.max(free.logit);
+        }
+        let (nearest, second) = (ranked[0], ranked.get(1));
+        let view = self.views_of(nearest.class_id).find(|view| view.0 == nearest.view_id).map(|view| view.1);
+        let by_score = rule.scale.verdict(nearest.logit, second.map(|other| other.logit));
+        let checks = [
+            (Check::Look, rule.scale.verdict(at_any_turn, None) == Verdict::Known),
+            (Check::Turn, by_score != Verdict::Unfamiliar),
+            (Check::Size, view.is_some_and(|view| has_size_of(view, frames, rule))),
+            (Check::Rival, by_score != Verdict::Ambiguous),
+        ];
+        let failed = checks.into_iter().find_map(|(check, is_met)| (!is_met).then_some(check));
+        let verdict = match failed {
+            None => Verdict::Known,
+            Some(Check::Rival) => Verdict::Ambiguous,
+            Some(Check::Look | Check::Turn | Check::Size) => Verdict::Unfamiliar,
         };
         Decision {
             verdict,
@@ -35,16 +46,17 @@ impl Gallery {
             rival: second.filter(|_| verdict == Verdict::Ambiguous).map(|other| other.class.to_owned()),
             nearest_id: Some(nearest.class_id),
             nearest_view: Some(nearest.view_id),
+            turn: view.map(|view| rule.best_turn(&frames[0], view).1),
+            failed,
         }
     }
+}
 
-    /// Whether the part's mean size is within the rule's tolerance of its nearest view's.
-    fn has_its_size(&self, nearest: &Likeness, frames: &[Features], rule: Rule) -> bool {
-        let Some(percent) = rule.size_tolerance.filter(|_| rule.size == Size::Compared) else { return true };
-        let size = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32;
-        let view = self.views_of(nearest.class_id).find(|view| view.0 == nearest.view_id);
-        view.is_some_and(|(_, view)| 100.0 * (size - view.size).abs() <= percent * view.size)
-    }
+/// Whether the part's mean size is within the rule's tolerance of the view's.
+fn has_size_of(view: &Features, frames: &[Features], rule: Rule) -> bool {
+    let size = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32;
+    let tolerance = rule.size_tolerance.filter(|_| rule.size == Size::Compared);
+    tolerance.is_none_or(|percent| 100.0 * (size - view.size).abs() <= percent * view.size)
 }
 
 #[cfg(test)]
@@ -95,6 +107,20 @@ mod tests {
             [0.89, 0.91, 1.09, 1.11].map(|size| decide(size).verdict == Verdict::Known)
         };
         assert_eq!((verdicts(None), verdicts(Some(10.0))), ([true; 4], [false, true, true, false]));
+    }
+
+    #[test]
+    fn a_decision_names_its_turn_and_the_check_that_failed() {
+        let evidence = |at: f32, size: f32, max_turn| {
+            let views = vec![("a", vec![0.0, 5.0, 10.0, 15.0]), ("b", vec![16.0])];
+            let decision = decide_under(views, &[Features::new(vec![at], size)], max_turn, Some(10.0));
+            (decision.turn.unwrap(), decision.failed)
+        };
+        assert_eq!(evidence(5.1, 1.0, ANY_TURN), (90.0, None));
+        assert_eq!(evidence(8.0, 1.0, ANY_TURN), (180.0, Some(Check::Look)));
+        assert_eq!(evidence(5.1, 1.0, 45.0), (0.0, Some(Check::Turn)));
+        assert_eq!(evidence(5.1, 1.2, ANY_TURN), (90.0, Some(Check::Size)));
+        assert_eq!(evidence(15.45, 1.0, ANY_TURN), (270.0, Some(Check::Rival)));
     }
 
     #[test]

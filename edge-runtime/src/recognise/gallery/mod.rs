@@ -91,19 +91,29 @@ pub(crate) struct Rule<'a> {
     pub size_tolerance: Option<f32>,
 }
 
-impl Rule<'_> {
+impl<'a> Rule<'a> {
+    /// With no limit on a part's turn or size.
+    pub fn unlimited(head: &'a Head, size: Size, scale: Scale) -> Self {
+        Self { head, size, scale, max_turn: ANY_TURN, size_tolerance: None }
+    }
+
     /// Whether a view's rotation number `turn`, of `turns` evenly spaced ones, is matched.
     fn allows(&self, turn: usize, turns: usize) -> bool {
         turn == 0 || 360.0 * turn.min(turns - turn) as f32 <= self.max_turn * turns as f32
     }
 
     fn logit(&self, query: &Features, view: &Features) -> f32 {
+        self.head.bias() - self.best_turn(query, view).0 - self.head.size_penalty(query.size, view.size, self.size)
+    }
+
+    /// The distance to the nearest of a view's allowed rotations, and its angle in degrees.
+    fn best_turn(&self, query: &Features, view: &Features) -> (f32, f32) {
         let turns = view.embeddings.chunks_exact(self.head.dimensions().max(1));
         let count = turns.len();
         let allowed = turns.enumerate().filter(|&(turn, _)| self.allows(turn, count));
-        let distance =
-            allowed.map(|(_, turn)| self.head.distance(&query.embeddings, turn)).fold(f32::INFINITY, f32::min);
-        self.head.bias() - distance - self.head.size_penalty(query.size, view.size, self.size)
+        let each = allowed.map(|(turn, view)| (self.head.distance(&query.embeddings, view), turn as f32));
+        let (distance, turn) = each.fold((f32::INFINITY, 0.0), |best, next| if next.0 < best.0 { next } else { best });
+        (distance, 360.0 * turn / count as f32)
     }
 }
 

@@ -76,7 +76,7 @@ impl Station {
                     return Err(refuse("its resolution is not that of the pictures before it"));
                 }
             }
-            parts.push(self.matcher.features(picture, part)?);
+            parts.push(self.matcher.measure(picture, part)?);
         }
         self.rescale_from(self.library.class_named(class)?.id, &parts, geometry.as_ref(), options)
     }

@@ -25,7 +25,7 @@ const PRUNED_VERDICTS: i64 = 200;
 pub(crate) struct Entry {
     pub inspection: Inspection,
     /// The nearest class's.
-    pub mark: Option<i64>,
+    pub class_mark: Option<i64>,
     pub view: Option<View>,
 }
 
@@ -79,7 +79,7 @@ fn room(_: &Path) -> Option<u64> {
     Some(u64::MAX - RESERVE)
 }
 
-fn insert(connection: &Connection, Entry { inspection, mark, view }: &Entry) -> rusqlite::Result<()> {
+fn insert(connection: &Connection, Entry { inspection, class_mark, view }: &Entry) -> rusqlite::Result<()> {
     let main = &inspection.answer.main;
     let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
                                      nearest_mark)
@@ -94,7 +94,7 @@ fn insert(connection: &Connection, Entry { inspection, mark, view }: &Entry) -> 
         main.nearest_view,
         main.score,
         inspection.answer.error,
-        mark,
+        class_mark,
     ])?;
     let Some(view) = view else { return Ok(()) };
     let (Some(close_up), Some(scene)) = (jpeg(&view.close_up), jpeg(&view.scene)) else { return Ok(()) };
@@ -156,7 +156,7 @@ mod tests {
                 0,
                 None,
             ),
-            mark: None,
+            class_mark: None,
             view: is_pictured.then(|| View::cut(&noise, &Region::whole(&noise), &input)),
         };
         let mut history = History::open(folder.path()).unwrap();

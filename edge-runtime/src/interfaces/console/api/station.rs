@@ -57,18 +57,13 @@ fn set_cookie(cookie: String) -> Response {
 pub struct FullStatus {
     #[serde(flatten)]
     status: Status,
-    /// The one in force.
-    size_tolerance: Option<f32>,
     parts_per_minute: f64,
     replay: Option<Replay>,
 }
 
 pub async fn status(State(console): Shared) -> Json<FullStatus> {
-    let (status, settings) = (console.station.status(), console.station.settings());
-    let size_tolerance =
-        status.program.tuning.size_tolerance.or(settings.size_tolerance).filter(|_| !settings.ignore_size);
     let parts_per_minute = console.tally.parts_per_minute(Instant::now());
-    Json(FullStatus { status, size_tolerance, parts_per_minute, replay: console.station.replay() })
+    Json(FullStatus { status: console.station.status(), parts_per_minute, replay: console.station.replay() })
 }
 
 pub async fn scores(State(console): Shared) -> Json<Vec<f64>> {
