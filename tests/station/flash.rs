@@ -1,14 +1,30 @@
 //! Backups, programs, the history, and disks that fail.
 
-use std::fs;
+use std::{fs, sync::Barrier, thread};
+
+use edge_runtime::{Library, Station, model::Model};
 
 use crate::{
-    PROGRAM, Scratch,
+    Scratch,
     belt::{frames, save_frames},
-    common::Outcome,
+    photograph,
 };
 
 const LIBRARY: &str = "data/library.sqlite3";
+
+#[cfg(unix)]
+impl Scratch {
+    pub fn run_without_writes(&self, words: &str) -> crate::Outcome {
+        let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {words}");
+        crate::Outcome::of(self.command("sh", "-c").args([&script, crate::PROGRAM]))
+    }
+
+    /// Whether a signal ends the command, which it does at the first write beyond so many 512-byte blocks of a file.
+    pub fn is_killed_at(&self, blocks: u32, words: &str) -> bool {
+        let script = format!("ulimit -c 0; ulimit -f {blocks}; exec \"$0\" {words}");
+        self.command("sh", "-c").args([&script, crate::PROGRAM]).output().unwrap().status.code().is_none()
+    }
+}
 
 fn state(scratch: &Scratch, data: &str) -> String {
     ["list --json", "program list --json", "identify --json bolt.png gear.png stranger.png"]
@@ -54,6 +70,55 @@ fn a_backup_copies_a_station_and_a_restore_can_be_taken_back() {
     assert_eq!(scratch.run("list --data data --json").column("id"), ["1", "2", "4"]);
     let actions = scratch.run("changes --data data --json --limit 6").column("action");
     assert_eq!(actions, ["teach", "restore", "restore", "restore", "teach", "switch-program"]);
+}
+
+#[test]
+fn a_view_that_is_taught_during_a_restore_is_in_the_library_or_in_the_safety_copy() {
+    let scratch = backed_up();
+    let model = Model::from_bytes(include_bytes!("../formats/1/model.onnx"), "tiny").unwrap();
+    let open = || Library::open(&scratch.path("data")).unwrap();
+    let (mut station, picture, start) = (Station::new(open(), model).unwrap(), photograph("bolt", 0), Barrier::new(2));
+    for round in 0..5 {
+        let mut taught = Vec::new();
+        thread::scope(|scope| {
+            let restorer = scope.spawn(|| {
+                start.wait();
+                open().restore(&scratch.path("saved")).unwrap();
+            });
+            start.wait();
+            while !restorer.is_finished() && taught.len() < 25 {
+                taught.push(station.enroll(&format!("{round}.{}", taught.len()), &picture).unwrap().class.name);
+            }
+        });
+        let has = |file: &str, name: &str| {
+            let library = rusqlite::Connection::open(scratch.path(file)).unwrap();
+            library.prepare("SELECT 1 FROM classes WHERE name = ?").unwrap().exists([name]).unwrap()
+        };
+        taught.retain(|name| !has(LIBRARY, name) && !has("data/before-restore.backup", name));
+        assert!(taught.is_empty(), "lost: {taught:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_restore_that_is_killed_keeps_the_old_library_and_piles_up_no_files() {
+    let scratch = backed_up();
+    scratch.run("enroll --data small --name bracket stranger.png").ok();
+    let list = |data: &str| scratch.run(&format!("list --data {data}")).ok().stdout;
+    let (old, mut kills_in_commit) = (list("small"), 0);
+    for blocks in (0..).step_by(23) {
+        if !scratch.is_killed_at(blocks, "restore --data small saved") {
+            break;
+        }
+        assert_eq!(list("small"), old);
+        kills_in_commit += usize::from(scratch.path("small/before-restore.backup").exists());
+        let names = fs::read_dir(scratch.path("small")).unwrap().map(|file| file.unwrap().file_name());
+        assert!(names.filter(|name| name.to_string_lossy().starts_with('.')).count() <= 1);
+    }
+    assert!(kills_in_commit > 0, "the safety copy must have its name before the library changes");
+    assert_eq!((list("small"), fs::read_dir(scratch.path("small")).unwrap().count()), (list("data"), 2));
+    scratch.run("restore --data small small/before-restore.backup").ok();
+    assert_eq!(list("small"), old);
 }
 
 #[test]
@@ -152,10 +217,7 @@ fn the_history_pictures_rejects_survives_its_own_damage_and_guards_the_library()
 fn a_disk_that_takes_no_writes_stops_teaching_and_not_inspection() {
     let scratch = Scratch::taught();
     save_frames(&scratch, &frames(&["gear", "stranger"]));
-    let limited = |words: &str| {
-        let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {words}");
-        Outcome::of(scratch.command("sh", "-c").args([&script, PROGRAM]))
-    };
+    let limited = |words: &str| scratch.run_without_writes(words);
     limited("enroll --data data --name bracket stranger.png").fails_with(&["library.sqlite3", "nothing was changed"]);
     let outcome = limited("run --data data --source belt --json").ok();
     assert_eq!(outcome.column("passed"), ["true", "false"]);

@@ -1,5 +1,7 @@
 //! Files as each format version stored them. They are never made again: a new version adds a folder.
 
+use std::fs;
+
 use edge_runtime::{
     History,
     settings::{Level, PixelFormat, Pull, Settings, TriggerMode, WordOrder},
@@ -8,10 +10,13 @@ use rusqlite::Connection;
 
 use crate::Scratch;
 
+const LIBRARY_1: &[u8] = include_bytes!("../formats/1/library.sqlite3");
+const HISTORY_1: &[u8] = include_bytes!("../formats/1/history.sqlite3");
+
 fn version_1() -> Scratch {
     let scratch = Scratch::new();
-    scratch.write("data/library.sqlite3", include_bytes!("../formats/1/library.sqlite3"));
-    scratch.write("data/history.sqlite3", include_bytes!("../formats/1/history.sqlite3"));
+    scratch.write("data/library.sqlite3", LIBRARY_1);
+    scratch.write("data/history.sqlite3", HISTORY_1);
     scratch.write("station.toml", include_bytes!("../formats/1/station.toml"));
     scratch.write("model.onnx", include_bytes!("../formats/1/model.onnx"));
     scratch.write("cross.png", include_bytes!("../formats/1/cross.png"));
@@ -49,12 +54,108 @@ fn a_version_1_data_folder_keeps_its_tuning_and_its_history_and_runs_with_its_se
 #[test]
 fn a_version_1_backup_restores_whole() {
     let scratch = version_1();
-    scratch.write("saved", include_bytes!("../formats/1/library.sqlite3"));
+    scratch.write("saved", LIBRARY_1);
     assert_eq!(scratch.run("restore --data new saved").ok().stdout, "restored 3 views of 2 classes\n");
+    assert_eq!(scratch.read("saved"), LIBRARY_1, "a backup is never migrated in place");
     assert_eq!(scratch.run("identify --data new --model model.onnx --json cross.png").column("class"), ["Kreuz Ø8"]);
     assert_eq!(scratch.run("program list --data new").stdout, "* 0 all: passes every class\n  1 rings: passes ring\n");
     assert!(scratch.run("rescale --data new --undo").ok().stdout.contains("1.252"));
     assert!(scratch.run("calibrate --data new --undo").ok().stdout.contains("0.8912"));
+}
+
+fn version(scratch: &Scratch, file: &str) -> i64 {
+    Connection::open(scratch.path(file)).unwrap().pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
+}
+
+/// Every value that `file` has in the tables and columns of the file `like`.
+fn rows(scratch: &Scratch, file: &str, like: &str) -> Vec<(String, Option<String>)> {
+    let [file, like] = [file, like].map(|name| Connection::open(scratch.path(name)).unwrap());
+    let sql = "SELECT 'SELECT group_concat(quote(' || info.name || ')) FROM ' || list.name
+               FROM sqlite_schema AS list, pragma_table_info(list.name) AS info WHERE list.type = 'table'";
+    let mut queries = like.prepare(sql).unwrap();
+    let queries = queries.query_map([], |row| row.get::<_, String>(0)).unwrap().map(Result::unwrap);
+    queries.map(|query| (query.clone(), file.query_row(&query, [], |row| row.get(0)).unwrap())).collect()
+}
+
+/// Opens both files, and finds them migrated with every value kept, beside a copy of the old library and nothing else.
+#[track_caller]
+fn assert_migrates_whole(scratch: &Scratch) {
+    scratch.run("check --data data").ok();
+    scratch.run("history --data data").ok();
+    let files = [
+        ("library.sqlite3", LIBRARY_1, 2),
+        ("history.sqlite3", HISTORY_1, 2),
+        ("library.version-1.backup", LIBRARY_1, 1),
+    ];
+    for (name, original, expected_version) in files {
+        let file = format!("data/{name}");
+        scratch.write("original", original);
+        assert_eq!(version(scratch, &file), expected_version, "{name}");
+        assert!(rows(scratch, &file, "original") == rows(scratch, "original", "original"), "{name}");
+    }
+    assert_eq!(fs::read_dir(scratch.path("data")).unwrap().count(), files.len());
+}
+
+#[test]
+fn version_1_files_are_migrated_whole_and_a_table_of_the_users_own_is_no_damage() {
+    let scratch = version_1();
+    let library = Connection::open(scratch.path("data/library.sqlite3")).unwrap();
+    library.execute_batch("CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')").unwrap();
+    assert_migrates_whole(&scratch);
+    assert_eq!(library.query_row("SELECT text FROM notes", [], |row| row.get(0)), Ok("kept".to_owned()));
+    scratch.run("backup --data data saved").ok();
+    assert_eq!(scratch.run("restore --data new saved").ok().stdout, "restored 3 views of 2 classes\n");
+}
+
+#[test]
+fn a_restore_takes_columns_by_their_names() {
+    let scratch = version_1();
+    scratch.write("saved", LIBRARY_1);
+    let reorder = "ALTER TABLE views ADD COLUMN note TEXT; ALTER TABLE views ADD COLUMN moved REAL;
+                   UPDATE views SET moved = centre_x; ALTER TABLE views DROP COLUMN centre_x;
+                   ALTER TABLE views RENAME COLUMN moved TO centre_x;";
+    Connection::open(scratch.path("saved")).unwrap().execute_batch(reorder).unwrap();
+    scratch.run("restore --data new saved").ok();
+    let views = |file| {
+        Vec::from_iter(
+            rows(&scratch, file, "data/library.sqlite3").into_iter().filter(|column| column.0.ends_with(" views")),
+        )
+    };
+    assert!(views("new/library.sqlite3") == views("data/library.sqlite3"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_migration_that_is_killed_at_any_write_loses_nothing() {
+    let (mut kills, mut half_written) = (0, 0);
+    // The program is killed when it first writes beyond so many blocks of any file.
+    for blocks in (0..).step_by(7) {
+        let scratch = version_1();
+        let is_killed =
+            ["check", "history"].map(|command| scratch.is_killed_at(blocks, &format!("{command} --data data")));
+        if is_killed == [false; 2] {
+            break;
+        }
+        kills += 1;
+        half_written += usize::from(scratch.read("data/library.sqlite3") != LIBRARY_1 && is_killed[0]);
+        assert_migrates_whole(&scratch);
+    }
+    assert!(kills > 10 && half_written > 0, "{kills} kills, {half_written} of them in the library's commit");
+}
+
+#[cfg(unix)]
+#[test]
+fn version_1_files_on_a_disk_that_takes_no_writes_still_inspect() {
+    let scratch = version_1();
+    scratch.write("belt/0.png", scratch.read("cross.png"));
+    let run = |words: &str| scratch.run_without_writes(&format!("{words} --data data"));
+    assert_eq!(run("identify --model model.onnx --json cross.png").ok().column("class"), ["Kreuz Ø8"]);
+    assert!(!run("run --model model.onnx --source belt").ok().stderr.contains("library-"));
+    assert_eq!(run("history --json").ok().column("nearest"), ["Kreuz Ø8", "ring"]);
+    run("check").ok();
+    run("rename ring washer").fails_with(&["library.sqlite3", "nothing was changed"]);
+    assert!(scratch.read("data/library.sqlite3") == LIBRARY_1 && scratch.read("data/history.sqlite3") == HISTORY_1);
+    assert_migrates_whole(&scratch);
 }
 
 #[test]

@@ -61,8 +61,8 @@ fn a_damaged_library_is_reported_and_left_as_it_is() {
         assert_eq!(scratch.read(FILE), bytes);
     }
     scratch.write(FILE, whole);
-    tamper(&scratch, "PRAGMA user_version = 2");
-    scratch.run("list --data data").fails_with(&["version is 2"]);
+    tamper(&scratch, "PRAGMA user_version = 999");
+    scratch.run("list --data data").fails_with(&["version is 999"]);
 }
 
 #[test]

@@ -6,9 +6,13 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::fs::OpenOptionsExt;
 #[cfg(unix)]
 use std::os::unix::fs::fchown;
-use std::{fs, fs::File, io, io::Write, path::Path};
+use std::{fs, fs::File, io, io::Write, path::Path, time::Duration};
 
 use tempfile::NamedTempFile;
+
+const TEMPORARY_PREFIX: &str = ".draft-";
+const RANDOM_LETTERS: usize = 6;
+const ABANDONED_AGE: Duration = Duration::from_secs(3600);
 
 /// Replaces a file whole or not at all, making its folder if need be. It keeps its owner and permissions,
 /// and a link stays a link.
@@ -27,22 +31,45 @@ pub fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
 /// Like [`write()`], but only the folder's owner may read the file, and it goes nowhere but where it was asked for.
 pub fn write_secret(path: &Path, contents: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
-    let mut temporary = new_temporary(path, 0o600)?;
+    let mut temporary = new_temporary(path, 0o600, RANDOM_LETTERS)?;
     temporary.write_all(contents)?;
     commit(temporary, path)
 }
 
 /// An empty file, with the permissions of any new one, that can be renamed to `path`.
 pub(crate) fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    new_temporary(path, 0o666)
+    new_temporary(path, 0o666, RANDOM_LETTERS)
 }
 
-fn new_temporary(path: &Path, #[cfg_attr(not(unix), expect(unused))] mode: u32) -> io::Result<NamedTempFile> {
+/// The same for a caller whose lock keeps all others out. Its name is always the same, so that kills leave one at most.
+pub(crate) fn sole_temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    fs::remove_file(folder_of(path).join(TEMPORARY_PREFIX)).ok();
+    new_temporary(path, 0o666, 0)
+}
+
+/// Removes the temporary files that programs left in a folder when they were killed.
+pub(crate) fn remove_abandoned_temporaries(folder: &Path) {
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        if file.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) && age > Some(ABANDONED_AGE) {
+            fs::remove_file(file.path()).ok();
+        }
+    }
+}
+
+fn new_temporary(
+    path: &Path,
+    #[cfg_attr(not(unix), expect(unused))] mode: u32,
+    random_letters: usize,
+) -> io::Result<NamedTempFile> {
     let mut options = File::options();
     options.read(true).write(true).create_new(true);
     #[cfg(unix)]
     options.mode(mode);
-    let temporary = tempfile::Builder::new().prefix(".draft-").make_in(folder_of(path), |path| options.open(path))?;
+    let temporary = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .rand_bytes(random_letters)
+        .make_in(folder_of(path), |path| options.open(path))?;
     give_to_owner_of(temporary.as_file(), folder_of(path));
     Ok(temporary)
 }

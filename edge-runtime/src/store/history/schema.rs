@@ -7,12 +7,12 @@ pub(crate) const FILE_NAME: &str = "history.sqlite3";
 pub(super) static FORMAT: Format = Format {
     noun: "history",
     application_id: 0x5477_4869, // "TwHi"
-    version: 1,
-    tables: TABLES,
+    migrations: &[VERSION_1, VERSION_2],
+    keeps_old_copy: false,
     remedy: "a running station sets it aside and begins another",
 };
 
-const TABLES: &str = "
+const VERSION_1: &str = "
     CREATE TABLE verdicts (
         id           INTEGER PRIMARY KEY AUTOINCREMENT, -- gives the order, since a board's clock may start in 1970
         time         INTEGER NOT NULL, -- milliseconds since 1970
@@ -44,4 +44,10 @@ const TABLES: &str = "
         close_up        BLOB NOT NULL,
         scene           BLOB NOT NULL
     ) STRICT;
+";
+
+/// From this version on, a review may also be `not-a-part`.
+const VERSION_2: &str = "
+    ALTER TABLE verdicts ADD COLUMN part_id INTEGER; -- NULL where there was no part
+    ALTER TABLE pictures ADD COLUMN belt_mark TEXT; -- JSON: how the finder would know the thing again
 ";

@@ -38,6 +38,7 @@ impl History {
         };
         let database = self.database.insert(database);
         database.follow_replacement()?;
+        database.regain_writing()?;
         let cap = cap.min(room(&database.path).unwrap_or(cap).max(MIN_CAP));
         database.write(|transaction| {
             for entry in entries {
@@ -63,6 +64,7 @@ impl History {
         let database = self.database.as_mut().ok_or(super::no_picture(id))?;
         let sql = "UPDATE verdicts SET review = ?, review_class = ?, review_mark = ? WHERE id = ?";
         let (class, mark) = taught_as.unzip();
+        database.regain_writing()?;
         database.write(|transaction| Ok(transaction.execute(sql, params![review, class, mark, id]).map(drop)?))
     }
 }

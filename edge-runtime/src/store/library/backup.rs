@@ -4,27 +4,43 @@ use std::{fs, io, path::Path};
 
 use rusqlite::{Connection, params_from_iter, types::Value};
 
-use super::{Library, schema};
+use super::{Library, Logged, schema};
 use crate::{
     base::{Error, Result, durable},
-    store::{database, database::Database},
+    store::{
+        database,
+        database::{Abort, Database},
+    },
 };
 
 /// What a restore replaces is kept under this name in the data folder, until the next restore.
 const REPLACED_FILE_NAME: &str = "before-restore.backup";
+/// The one before it has this name until the restore is done.
+const EARLIER_FILE_NAME: &str = "before-earlier-restore.backup";
 /// In an order that their references allow. The log and the lock stay the station's own.
-const RESTORED_TABLES: [&str; 8] =
-    ["classes", "views", "embeddings", "rescales", "rescaled", "calibrations", "programs", "accepted"];
+const RESTORED_TABLES: [&str; 10] = [
+    "classes",
+    "views",
+    "embeddings",
+    "rescales",
+    "rescaled",
+    "calibrations",
+    "programs",
+    "accepted",
+    "learnt_belts",
+    "belt_marks",
+];
 
 impl Library {
     /// Writes the whole library to one file, which appears whole or not at all.
     /// It replaces an earlier backup there, but no other file.
     pub fn backup(&self, file: &Path) -> Result<()> {
         let is_library = |file: &Path| file.file_name().is_some_and(|name| name == schema::FILE_NAME);
-        if !database::is_missing(file) && (is_library(file) || Database::open(file, &schema::FORMAT).is_err()) {
+        if !database::is_missing(file) && (is_library(file) || Database::open_unchanged(file, &schema::FORMAT).is_err())
+        {
             return Err(Error::file(file, "this exists and is no backup, so it is not replaced"));
         }
-        self.copy_to(file, true)
+        self.copy_to(file)
     }
 
     /// Replaces all but the log and the lock with a backup's, all at once. A bad backup changes nothing.
@@ -33,14 +49,23 @@ impl Library {
         if backup.database.file == self.database.file {
             return Err(Error::BadBackup("it is the library itself".to_owned()));
         }
-        let replaced = self.folder().join(REPLACED_FILE_NAME);
-        // Staged under another name, since the backup may be that very file.
-        let staged = durable::temporary_beside(&replaced).map_err(|error| self.database.fault(error))?.into_temp_path();
-        self.copy_to(&staged, false)?;
-        self.take_contents(&backup)?;
+        let [replaced, earlier] = [REPLACED_FILE_NAME, EARLIER_FILE_NAME].map(|name| self.folder().join(name));
+        durable::remove_abandoned_temporaries(self.folder());
+        let path = self.database.path.clone();
+        // The write lock spans the safety copy and the replacement, so that no view is taught between them.
+        backup.at_one_moment(|backup| {
+            self.edit(|change| {
+                let safety_copy = schema::FORMAT.copy_locked(&path)?;
+                backup.replace_contents_of(change)?;
+                // The copy has its name before the commit. The earlier one may be the very backup, so it outlives that.
+                let set_aside = if replaced.exists() { fs::rename(&replaced, &earlier) } else { Ok(()) };
+                let kept = set_aside.and_then(|()| durable::commit(safety_copy, &replaced));
+                Ok(kept.map_err(|error| Error::file(&replaced, error))?)
+            })
+        })?;
         drop(backup);
-        let kept = staged.persist(&replaced).map_err(|failure| failure.error);
-        kept.and_then(|()| durable::sync_folder_of(&replaced)).map_err(|error| Error::file(&replaced, error))
+        fs::remove_file(earlier).ok();
+        Ok(())
     }
 
     /// Like [`Self::restore`], but the library in `folder` may be damaged or gone. A damaged one is kept beside the new.
@@ -54,14 +79,14 @@ impl Library {
         let workshop = tempfile::tempdir_in(folder).map_err(|error| Error::file(folder, error))?;
         fs::File::open(&workshop).iter().for_each(|workshop| durable::give_to_owner_of(workshop, folder));
         let mut new = Self::open(workshop.path())?;
-        new.take_contents(&backup)?;
+        backup.at_one_moment(|backup| new.edit(|change| backup.replace_contents_of(change)))?;
         new.set_locked(Self::open_existing(folder).and_then(|old| old.is_locked()).or_else(|_| backup.is_locked())?)?;
         drop(new);
         let path = folder.join(schema::FILE_NAME);
         swap_in(&workshop.path().join(schema::FILE_NAME), &path).map_err(|error| Error::file(path, error))
     }
 
-    fn copy_to(&self, file: &Path, must_be_sound: bool) -> Result<()> {
+    fn copy_to(&self, file: &Path) -> Result<()> {
         let refuse = |error: io::Error| Error::file(file, error);
         let temporary = durable::temporary_beside(file).map_err(refuse)?;
         let temporary_path = std::path::absolute(temporary.path()).map_err(refuse)?;
@@ -69,28 +94,21 @@ impl Library {
             self.database.connection.backup(rusqlite::MAIN_DB, &temporary_path, None::<fn(rusqlite::backup::Progress)>);
         copied.map_err(|error| Error::file(file, format!("the library cannot be copied there: {error}")))?;
         // A backup of damage would be found out only when it is needed, and would replace a sound one.
-        if must_be_sound {
-            let checked = Database::open(&temporary_path, &schema::FORMAT).and_then(|copy| Self::new(copy).check());
-            checked.map_err(|error| match error {
-                Error::Damaged { finding, .. } => self.database.damage(finding),
-                error => error,
-            })?;
-        }
+        let copy = Database::open_unchanged(&temporary_path, &schema::FORMAT);
+        copy.and_then(|copy| Self::new(copy).check()).map_err(|error| match error {
+            Error::Damaged { finding, .. } => self.database.damage(finding),
+            error => error,
+        })?;
         durable::commit(temporary, file).map_err(refuse)
     }
 
-    fn take_contents(&mut self, backup: &Self) -> Result<()> {
-        // The file may be another station's live library.
-        backup.at_one_moment(|backup| {
-            let (program, classes) = (backup.active_program()?.id, backup.classes()?.len());
-            self.edit(|change| {
-                change.execute_batch("PRAGMA defer_foreign_keys = ON")?;
-                RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
-                RESTORED_TABLES.iter().try_for_each(|table| copy_table(&backup.database.connection, change, table))?;
-                change.execute("UPDATE station SET program_id = ?", [program])?;
-                Ok(change.log("restore", "", &format!("classes: {classes}"))?)
-            })
-        })
+    /// The caller reads this backup at one moment, since it may be another station's live library.
+    fn replace_contents_of(&self, change: &Logged) -> Result<(), Abort> {
+        change.execute_batch("PRAGMA defer_foreign_keys = ON")?;
+        RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
+        RESTORED_TABLES.iter().try_for_each(|table| copy_table(&self.database.connection, change, table))?;
+        change.execute("UPDATE station SET program_id = ?", [self.active_program()?.id])?;
+        Ok(change.log("restore", "", &format!("classes: {}", self.classes()?.len()))?)
     }
 }
 
@@ -98,7 +116,7 @@ fn open_backup(file: &Path) -> Result<Library> {
     if !file.metadata().map_err(|error| Error::file(file, error))?.is_file() {
         return Err(Error::BadBackup("it is not a file".to_owned()));
     }
-    let checked = Database::open(file, &schema::FORMAT).map(Library::new).and_then(|backup| {
+    let checked = Database::open_unchanged(file, &schema::FORMAT).map(Library::new).and_then(|backup| {
         // A view or a trigger in a table's place could run for ever.
         let sql = "SELECT 1 FROM sqlite_schema WHERE type NOT IN ('table', 'index') OR sql LIKE 'CREATE VIRTUAL%'";
         if backup.database.row(sql, [], |_| Ok(()))?.is_some()
@@ -106,7 +124,12 @@ fn open_backup(file: &Path) -> Result<Library> {
         {
             return Err(backup.database.damage("its tables are not a library's"));
         }
-        backup.check().map(|()| backup)
+        backup.check()?;
+        // Windows lets no open file be renamed, which a restore does to its own safety copy.
+        if backup.database.is_outdated() || (cfg!(windows) && file.ends_with(REPLACED_FILE_NAME)) {
+            return backup.database.into_current_copy().map(Library::new);
+        }
+        Ok(backup)
     });
     checked.map_err(|error| match error {
         Error::Damaged { finding: reason, .. } | Error::Storage { reason, .. } => Error::BadBackup(reason),
@@ -114,10 +137,18 @@ fn open_backup(file: &Path) -> Result<Library> {
     })
 }
 
+/// Takes the columns that both have, by name.
 fn copy_table(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<()> {
-    let mut select = from.prepare(&format!("SELECT * FROM {table}"))?;
-    let columns = select.column_count();
-    let mut insert = to.prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns].join(", ")))?;
+    let names = |connection: &Connection| -> rusqlite::Result<Vec<String>> {
+        let select = connection.prepare(&format!("SELECT * FROM {table}"))?;
+        Ok(select.column_names().map(|name| format!("\"{}\"", name.replace('"', "\"\""))).collect())
+    };
+    let (mut shared, theirs) = (names(to)?, names(from)?);
+    shared.retain(|name| theirs.contains(name));
+    let (columns, names) = (shared.len(), shared.join(", "));
+    let mut select = from.prepare(&format!("SELECT {names} FROM {table}"))?;
+    let mut insert =
+        to.prepare(&format!("INSERT INTO {table} ({names}) VALUES ({})", vec!["?"; columns].join(", ")))?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
         let values: rusqlite::Result<Vec<Value>> = (0..columns).map(|column| row.get(column)).collect();

@@ -7,12 +7,12 @@ pub(super) const FILE_NAME: &str = "library.sqlite3";
 pub(super) static FORMAT: Format = Format {
     noun: "library",
     application_id: 0x5477_4c62, // "TwLb"
-    version: 1,
-    tables: TABLES,
+    migrations: &[VERSION_1, VERSION_2],
+    keeps_old_copy: true,
     remedy: "`edge-runtime restore` brings back a backup",
 };
 
-const TABLES: &str = "
+const VERSION_1: &str = "
     CREATE TABLE classes (
         id   INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused
         name TEXT NOT NULL UNIQUE,
@@ -89,5 +89,24 @@ const TABLES: &str = "
         action  TEXT NOT NULL,
         subject TEXT NOT NULL,
         detail  TEXT NOT NULL
+    ) STRICT;
+";
+
+/// From this version on, a program's tuning may also hold the sizes of parts, and masks.
+const VERSION_2: &str = "
+    -- Program 0's serves every program that has none of its own.
+    CREATE TABLE learnt_belts (
+        program_id INTEGER PRIMARY KEY REFERENCES programs ON DELETE CASCADE,
+        learnt_at  INTEGER NOT NULL DEFAULT (unixepoch()),
+        checksum   BLOB NOT NULL, -- SHA-256 of belt
+        belt       BLOB NOT NULL  -- begins with a version of its own
+    ) STRICT;
+    -- Things that a person has said are no parts. Program 0's hold in every program.
+    CREATE TABLE belt_marks (
+        id         INTEGER PRIMARY KEY AUTOINCREMENT,
+        program_id INTEGER NOT NULL REFERENCES programs ON DELETE CASCADE,
+        marked_at  INTEGER NOT NULL DEFAULT (unixepoch()),
+        mark       TEXT NOT NULL, -- JSON
+        close_up   BLOB NOT NULL  -- JPEG
     ) STRICT;
 ";

@@ -1,5 +1,7 @@
 //! What the library's and the history's SQLite files share: making, recognising and changing them safely.
 
+mod migrate;
+
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 use std::{
@@ -22,9 +24,11 @@ pub(crate) struct Format {
     pub noun: &'static str,
     /// `PRAGMA application_id`, which tells it from any other SQLite file.
     pub application_id: i64,
-    /// `PRAGMA user_version`.
-    pub version: i64,
-    pub tables: &'static str,
+    /// The SQL that makes each version from the one before. A released one is never changed.
+    /// `PRAGMA user_version` counts those that a file has had.
+    pub migrations: &'static [&'static str],
+    /// Whether a file is copied before it is migrated.
+    pub keeps_old_copy: bool,
     /// What to do about damage.
     pub remedy: &'static str,
 }
@@ -38,6 +42,7 @@ pub(crate) struct Database {
     pub path: PathBuf,
     pub file: FileId,
     format: &'static Format,
+    version: usize,
 }
 
 impl Database {
@@ -50,24 +55,35 @@ impl Database {
         Self::open(path, format)
     }
 
+    /// Opens the file and brings it up to date. If the disk does not allow that, it can still be read.
     pub fn open(path: &Path, format: &'static Format) -> Result<Self> {
+        let mut database = Self::connect(path, format)?;
+        if database.is_outdated() && database.migrate().is_err() {
+            return Self::open_unchanged(path, format);
+        }
+        Ok(database)
+    }
+
+    /// Opens a file of any known version for reading.
+    pub fn open_unchanged(path: &Path, format: &'static Format) -> Result<Self> {
+        let database = Self::connect(path, format)?;
+        if database.is_outdated() {
+            database.add_stand_ins().map_err(|error| database.explain(&error))?;
+        }
+        Ok(database)
+    }
+
+    fn connect(path: &Path, format: &'static Format) -> Result<Self> {
         // SQLite would read a relative path that starts with "file:" as a URI.
         let path = std::path::absolute(path).map_err(|error| format.fault(path, error))?;
         let file = file_id(&path).map_err(|error| format.fault(&path, error))?;
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE - OpenFlags::SQLITE_OPEN_URI;
         let connection = Connection::open_with_flags(&path, flags).map_err(|error| format.explain(&path, &error))?;
         let (id, version) = configure(&connection).map_err(|error| format.explain(&path, &error))?;
-        let database = Self { connection, path, file, format };
         if id != format.application_id {
-            return Err(database.damage(format!("it is emptied, or is not a Twinsight {}", format.noun)));
+            return Err(format.damage(&path, format!("it is emptied, or is not a Twinsight {}", format.noun)));
         }
-        if version != format.version {
-            let known = format.version;
-            return Err(database.fault(format!(
-                "its format version is {version}, and this program reads version {known}; upgrade edge-runtime"
-            )));
-        }
-        Ok(database)
+        Ok(Self { version: format.known_version(&path, version)?, connection, path, file, format })
     }
 
     /// Moves on to the new file, if another has taken this one's name.
@@ -79,7 +95,14 @@ impl Database {
     }
 
     /// A file that was opened on a read-only disk stays read-only until it is opened again. Says whether it was.
+    /// One that could not be migrated is migrated now, or the error says why not.
     pub fn regain_writing(&mut self) -> Result<bool> {
+        if self.is_outdated() {
+            let mut reopened = Self::connect(&self.path, self.format)?;
+            reopened.migrate()?;
+            *self = reopened;
+            return Ok(true);
+        }
         let is_read_only = |database: &Self| database.connection.is_readonly(rusqlite::MAIN_DB).unwrap_or(false);
         let reopened = is_read_only(self).then(|| Self::open(&self.path, self.format)).transpose()?;
         Ok(reopened.filter(|reopened| !is_read_only(reopened)).map(|reopened| *self = reopened).is_some())
@@ -127,26 +150,13 @@ impl Database {
         if let Some(finding) = finding.filter(|finding| finding != "ok") {
             return Err(self.damage(finding.lines().last().unwrap_or_default()));
         }
-        if let Some((table, _, column)) = self.lost_column().map_err(|error| self.explain(&error))? {
+        if let Some((table, column, _)) = self.lost_column().map_err(|error| self.explain(&error))? {
             return Err(self.damage(format!("the column {column} of {table} is missing")));
         }
         match self.row("PRAGMA foreign_key_check", [], |row| row.get::<_, String>(0))? {
             Some(table) => Err(self.damage(format!("a row of {table} has lost its owner"))),
             None => Ok(()),
         }
-    }
-
-    /// The table, place and name of a column that a new file has and this one lacks. SQLite notices no changed name.
-    fn lost_column(&self) -> rusqlite::Result<Option<(String, i64, String)>> {
-        let sql = "SELECT list.name, cid, info.name FROM sqlite_schema AS list, pragma_table_info(list.name) AS info
-                   WHERE list.type = 'table'";
-        let columns = |connection: &Connection| -> rusqlite::Result<Vec<_>> {
-            connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect()
-        };
-        let new = Connection::open_in_memory()?;
-        new.execute_batch(self.format.tables)?;
-        let own = columns(&self.connection)?;
-        Ok(columns(&new)?.into_iter().find(|column| !own.contains(column)))
     }
 
     pub fn fault(&self, reason: impl ToString) -> Error {
@@ -181,6 +191,14 @@ impl From<Error> for Abort {
 }
 
 impl Format {
+    fn known_version(&self, path: &Path, version: i64) -> Result<usize> {
+        let newest = self.version();
+        usize::try_from(version).ok().filter(|version| (1..=newest).contains(version)).ok_or_else(|| {
+            let known = format!("this program reads up to version {newest}; upgrade edge-runtime");
+            self.fault(path, format!("its format version is {version}, and {known}"))
+        })
+    }
+
     fn fault(&self, path: &Path, reason: impl ToString) -> Error {
         Error::Storage { noun: self.noun, path: path.to_owned(), reason: reason.to_string() }
     }
@@ -214,13 +232,12 @@ fn configure(connection: &Connection) -> rusqlite::Result<(i64, i64)> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
     // EXTRA also syncs the folder once the journal is deleted, which is the moment of commit.
     connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")?;
-    let pragma = |name: &str| connection.pragma_query_value(None, name, |row| row.get(0));
-    Ok((pragma("application_id")?, pragma("user_version")?))
+    Ok((connection.pragma_query_value(None, "application_id", |row| row.get(0))?, migrate::version_of(connection)?))
 }
 
 /// The file appears whole or not at all, so an empty one is always damage and never a new one.
 fn create(path: &Path, format: &Format) -> Result<(), Box<dyn std::error::Error>> {
-    let Format { application_id, version, tables, .. } = format;
+    let (application_id, version, tables) = (format.application_id, format.version(), format.migrations.concat());
     std::fs::create_dir_all(folder_of(path))?;
     let temporary = temporary_beside(path)?;
     Connection::open(std::path::absolute(temporary.path())?)?.execute_batch(&format!(
