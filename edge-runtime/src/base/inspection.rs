@@ -30,6 +30,9 @@ pub struct Inspection {
     /// The number of the trigger that it answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<u64>,
+    /// The id of a part that had passed, and that this one has replaced or joined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overrules: Option<u64>,
 }
 
 impl Inspection {
@@ -43,7 +46,18 @@ impl Inspection {
     ) -> Self {
         let class_id = answer.main.class_id();
         let time = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
-        Self { source, answer, passed: reason.is_none(), reason, class_id, program, number, time, trigger }
+        Self {
+            source,
+            answer,
+            passed: reason.is_none(),
+            reason,
+            class_id,
+            program,
+            number,
+            time,
+            trigger,
+            overrules: None,
+        }
     }
 }
 

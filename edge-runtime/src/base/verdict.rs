@@ -62,6 +62,9 @@ pub struct Decision {
     /// The other class, when the verdict is `Ambiguous`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rival: Option<String>,
+    /// On a line, the part's id in every output. No other part of this station has it, in any run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part_id: Option<u64>,
     /// The nearest class's id.
     #[serde(skip)]
     pub nearest_id: Option<i64>,
@@ -78,8 +81,8 @@ pub struct Decision {
 
 impl Decision {
     pub(crate) fn unmatched(verdict: Verdict) -> Self {
-        let (class, nearest, score, rival, nearest_id, nearest_view, turn, failed) = Default::default();
-        Self { verdict, class, nearest, score, rival, nearest_id, nearest_view, turn, failed }
+        let (class, nearest, score, rival, part_id, nearest_id, nearest_view, turn, failed) = Default::default();
+        Self { verdict, class, nearest, score, rival, part_id, nearest_id, nearest_view, turn, failed }
     }
 
     /// The id of the class, when the verdict is `Known`.

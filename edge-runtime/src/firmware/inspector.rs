@@ -1,7 +1,6 @@
 //! The inspection loop.
 
 use std::{
-    collections::BTreeMap,
     sync::{
         Arc,
         atomic::Ordering,
@@ -15,16 +14,17 @@ use super::{
     Event, Live, LivePart, Refusal, Teaching,
     button_teaching::{ButtonTeaching, Step},
     capture::Captured,
+    ledger::Ledger,
     library_tasks,
     library_tasks::Job,
     live::Scene,
     pace::{Gap, Pace},
     shared::{Shared, lock},
-    triggers, verdicts,
+    triggers,
     verdicts::PendingVerdict,
 };
 use crate::{
-    base::{Decision, Fault},
+    base::Fault,
     device::{panel::Gesture, source},
     settings::TriggerMode,
     store::library::Geometry,
@@ -45,8 +45,7 @@ pub(super) struct Inspector<'a> {
     teacher: ButtonTeaching,
     /// What the watcher has been looking at.
     scene: Option<Scene>,
-    /// The decision last given for each part in view, and whether it passed.
-    answered: BTreeMap<u64, (Decision, bool)>,
+    ledger: Ledger,
     /// At most one thing is wrong with the picture at a time.
     blindness: Option<Fault>,
     /// When the last good frame arrived, or the camera was opened, and whether it was a frame.
@@ -57,14 +56,14 @@ pub(super) struct Inspector<'a> {
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(shared: &'a Shared, jobs: Sender<Job>) -> Self {
+    pub fn new(shared: &'a Shared, jobs: Sender<Job>, ledger: Ledger) -> Self {
         Self {
             shared,
             jobs,
             watcher: Watcher::new(),
             teacher: ButtonTeaching::new(Duration::from_secs(shared.settings.teaching.timeout_s.into())),
             scene: None,
-            answered: BTreeMap::new(),
+            ledger,
             blindness: None,
             waiting_since: (Instant::now(), false),
             has_lost_frame: false,
@@ -143,7 +142,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// A paused replay gives no new frame, so a trigger is answered from the one that it shows.
-    fn trigger_on_paused_frame(&self) {
+    fn trigger_on_paused_frame(&mut self) {
         let is_still = self.shared.player.as_ref().is_some_and(|player| player.is_still());
         let is_sound = self.blindness.is_none() && !self.watcher.is_frame_damaged();
         let Some(live) = self.shared.state().live.clone().filter(|_| is_still && is_sound) else {
@@ -151,7 +150,7 @@ impl<'a> Inspector<'a> {
         };
         let frame = Arc::new(Frame { captured: Instant::now(), ..Frame::clone(&live.inspected) });
         let in_view = Vec::from_iter(live.parts.iter().map(|seen| InView { track: seen.track, part: seen.part }));
-        triggers::serve(self.shared, &live.scene, &frame, &in_view);
+        triggers::serve(self.shared, &mut self.ledger, &live.scene, &frame, &in_view);
     }
 
     fn inspect(&mut self, frame: Arc<Frame>, brightness: u8, is_repeat: bool, fault: Option<Fault>) {
@@ -181,8 +180,7 @@ impl<'a> Inspector<'a> {
         let in_view = self.watcher.in_view();
         self.answer(due);
         if !is_repeat && !self.watcher.is_frame_damaged() {
-            let decided = triggers::serve(self.shared, &scene, &inspected, &in_view);
-            self.answered.extend(decided);
+            triggers::serve(self.shared, &mut self.ledger, &scene, &inspected, &in_view);
         }
         self.expire_triggers();
         let step = self.teacher.frame(&inspected, brightness, &in_view);
@@ -236,19 +234,16 @@ impl<'a> Inspector<'a> {
 
     fn answer(&mut self, due: Vec<Passage>) {
         let Some(scene) = self.scene.filter(|_| self.shared.settings.trigger.mode == TriggerMode::Picture) else {
-            return self.answered.retain(|&track, _| self.watcher.is_following(track));
+            return self.ledger.retain(|track| self.watcher.is_following(track));
         };
         for passage in due {
-            let mut judged = PendingVerdict::passage(self.shared, &scene, &passage);
-            judged.captured = passage.crossed;
-            // A second look that finds the same is no news.
-            let finding = |decision: &Decision| (decision.verdict, decision.class.clone());
-            let decision = judged.answer.main.clone();
-            if self.answered.get(&passage.track).is_none_or(|(last, _)| finding(last) != finding(&decision)) {
-                self.answered.insert(passage.track, (decision, verdicts::issue(self.shared, judged, None)));
-            }
+            self.ledger.settle_passage(
+                self.shared,
+                passage.track,
+                PendingVerdict::passage(self.shared, &scene, &passage),
+            );
         }
-        self.answered.retain(|&track, _| self.watcher.is_following(track));
+        self.ledger.retain(|track| self.watcher.is_following(track));
         if let Some(pulses) = &self.shared.pulses {
             lock(pulses).undecided = self.watcher.undecided();
         }
@@ -284,7 +279,8 @@ impl<'a> Inspector<'a> {
 
     fn publish(&self, frame: Arc<Frame>, scene: Scene, inspected: Arc<Frame>, in_view: &[InView]) {
         let live_part = |&InView { track, part }: &InView| {
-            let (decision, passed) = self.answered.get(&track).cloned().unzip();
+            let (decision, passed) =
+                self.ledger.get(track).map(|result| (result.decision.clone(), result.passed)).unzip();
             LivePart { track, bounds: scene.bounds(&part), cut_off: part.cut_off, decision, passed, part }
         };
         let parts = in_view.iter().map(live_part).collect();

@@ -17,6 +17,7 @@ mod event;
 mod handle;
 mod health;
 mod inspector;
+mod ledger;
 mod library_tasks;
 mod live;
 mod pace;
@@ -87,6 +88,7 @@ impl Firmware {
     /// and the history is written.
     pub fn run(self) -> Result<()> {
         let Self { shared, source, pins } = self;
+        let ledger = ledger::Ledger::new(&shared.folder);
         // The time since `new` was no stall.
         shared.state().heard = Instant::now();
         let (frames_in, frames) = mpsc::sync_channel(FRAME_QUEUE);
@@ -104,7 +106,7 @@ impl Firmware {
             spawn(scope, shared, "panel", move || signals::run(shared, pins, &gestures_in))?;
             spawn(scope, shared, "library", move || library_tasks::run(shared, &jobs_out))?;
             spawn(scope, shared, "recorder", move || shared.recorder.run(shared))?;
-            inspector::Inspector::new(shared, jobs).run(frames, &gestures);
+            inspector::Inspector::new(shared, jobs, ledger).run(frames, &gestures);
             Ok(())
         });
         library_tasks::warn_of_misfits(&shared);

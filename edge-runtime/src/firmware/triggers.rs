@@ -8,13 +8,14 @@ use std::{
 };
 
 use super::{
+    ledger::Ledger,
     live::Scene,
     shared::{Shared, lock},
     verdicts,
     verdicts::PendingVerdict,
 };
 use crate::{
-    base::{Decision, Error, Fault, Result},
+    base::{Error, Fault, Result},
     vision::{Frame, watch::InView},
 };
 
@@ -63,23 +64,14 @@ pub(super) fn request(shared: &Shared, due: Instant) -> Result<u64> {
     Ok(trigger.number)
 }
 
-/// Judges the frame if a trigger waits for it, and returns each track's decision and whether the trigger passed.
-/// The parts in a frame pass or are rejected together.
-pub(super) fn serve(
-    shared: &Shared,
-    scene: &Scene,
-    frame: &Arc<Frame>,
-    parts: &[InView],
-) -> Vec<(u64, (Decision, bool))> {
+/// Judges the frame if a trigger waits for it. The parts in a frame pass or are rejected together.
+pub(super) fn serve(shared: &Shared, ledger: &mut Ledger, scene: &Scene, frame: &Arc<Frame>, parts: &[InView]) {
     expire(shared, frame.captured, None);
     let mut due = lock(&shared.triggers).take_due_by(frame.captured);
-    let Some(trigger) = due.pop() else { return Vec::new() };
+    let Some(trigger) = due.pop() else { return };
     // The frame shows the latest trigger's part, and would pass the earlier ones' unseen.
     due.into_iter().for_each(|earlier| refuse(shared, earlier, "the next one came before any frame"));
-    let (judged, each) =
-        PendingVerdict::frame(shared, scene, frame, &Vec::from_iter(parts.iter().map(|seen| seen.part)));
-    let passed = verdicts::issue(shared, judged, Some(trigger.number));
-    parts.iter().zip(each).map(|(seen, decision)| (seen.track, (decision, passed))).collect()
+    ledger.issue(shared, PendingVerdict::frame(shared, scene, frame, parts), Some(trigger.number));
 }
 
 /// Rejects the triggers that no frame captured at `moment` or later could serve.

@@ -8,14 +8,14 @@ use super::{
     shared::{Shared, lock},
 };
 use crate::{
-    base::{Answer, Decision, Error, PartAnswer, Result, Verdict},
+    base::{Answer, Error, PartAnswer, Result, Verdict},
     device::panel::Scheduled,
     recognise::recogniser::{PartPixels, Recognition},
     store::{history::Entry, library::View},
     vision::{
         Frame,
         locate::Region,
-        watch::{Glimpse, Passage},
+        watch::{Glimpse, InView, Passage},
     },
 };
 
@@ -28,8 +28,12 @@ pub(super) struct PendingVerdict {
     /// What the pulse is timed from.
     pub captured: Instant,
     pub answer: Answer,
+    /// Those of the answer's parts, in their order.
+    pub tracks: Vec<u64>,
+    /// The id of a part whose pass this takes back, and what its pulse was timed from.
+    pub overrules: Option<(u64, Instant)>,
     /// Whether the program accepts every part of the answer.
-    is_accepted: bool,
+    pub is_accepted: bool,
     /// A long bolt that is cut off looks like a short one.
     is_any_whole: bool,
     /// The id of the program that judged it.
@@ -42,36 +46,44 @@ pub(super) struct PendingVerdict {
 impl PendingVerdict {
     pub fn failed(shared: &Shared, source: String, captured: Instant, error: &Error) -> Self {
         let (answer, program) = (Answer::failed(error), shared.matcher.snapshot().program.id);
-        let (is_accepted, is_any_whole, class_mark, view) = Default::default();
-        Self { source, captured, answer, is_accepted, is_any_whole, program, class_mark, view }
+        let (tracks, overrules, is_accepted, is_any_whole, class_mark, view) = Default::default();
+        Self { source, captured, answer, tracks, overrules, is_accepted, is_any_whole, program, class_mark, view }
     }
 
     /// One part, from its best frames.
-    pub fn passage(shared: &Shared, scene: &Scene, Passage { best, others, .. }: &Passage) -> Self {
+    pub fn passage(shared: &Shared, scene: &Scene, passage: &Passage) -> Self {
+        let Passage { track, best, others, crossed, .. } = passage;
         let glimpses = iter::once(best).chain(others).take(shared.settings.trigger.frames_per_part as usize);
-        Self::of(shared, scene, &best.frame, &[glimpses.cloned().collect()]).0
+        Self {
+            captured: *crossed,
+            ..Self::of(shared, scene, &best.frame, vec![*track], &[glimpses.cloned().collect()])
+        }
     }
 
-    /// Every part in one frame, with one that rejects, if any does, in front. Also each part's decision, in order.
-    pub fn frame(shared: &Shared, scene: &Scene, frame: &Arc<Frame>, parts: &[Region]) -> (Self, Vec<Decision>) {
-        let glimpse = |&part| vec![Glimpse { frame: frame.clone(), part, parts_in_frame: parts.len() }];
-        Self::of(shared, scene, frame, &Vec::from_iter(parts.iter().map(glimpse)))
+    /// Every part in one frame, with one that rejects, if any does, in front.
+    pub fn frame(shared: &Shared, scene: &Scene, frame: &Arc<Frame>, parts: &[InView]) -> Self {
+        let glimpse =
+            |seen: &InView| vec![Glimpse { frame: frame.clone(), part: seen.part, parts_in_frame: parts.len() }];
+        let tracks = parts.iter().map(|seen| seen.track).collect();
+        Self::of(shared, scene, frame, tracks, &Vec::from_iter(parts.iter().map(glimpse)))
     }
 
     /// Each part's best glimpse comes first, and is of `frame`.
-    fn of(shared: &Shared, scene: &Scene, frame: &Frame, parts: &[Vec<Glimpse>]) -> (Self, Vec<Decision>) {
+    fn of(shared: &Shared, scene: &Scene, frame: &Frame, tracks: Vec<u64>, parts: &[Vec<Glimpse>]) -> Self {
         let Recognition { parts: recognised, program, threshold } = match recognise(shared, parts) {
             Ok(recognition) => recognition,
-            Err(error) => return (Self::failed(shared, frame.name.clone(), frame.captured, &error), Vec::new()),
+            Err(error) => return Self { tracks, ..Self::failed(shared, frame.name.clone(), frame.captured, &error) },
         };
-        let each = recognised.iter().map(|part| part.decision.clone()).collect();
-        let mut parts: Vec<_> = parts.iter().map(|glimpses| glimpses[0].part).zip(recognised).collect();
-        parts.sort_by_key(|(region, part)| (part.is_accepted, region.cut_off));
+        let mut parts: Vec<_> = parts.iter().map(|glimpses| glimpses[0].part).zip(recognised).zip(tracks).collect();
+        parts.sort_by_key(|((region, part), _)| (part.is_accepted, region.cut_off));
+        let (parts, tracks): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let odds = |score: f64| score / (1.0 - score);
         let is_near_miss = |score: f64| odds(score) < NEAR_MISS_ODDS * odds(threshold);
         let main = parts.first();
         let notable = main.filter(|(_, main)| !main.is_accepted || main.decision.score.is_some_and(is_near_miss));
-        let verdict = Self {
+        Self {
+            tracks,
+            overrules: None,
             source: frame.name.clone(),
             captured: frame.captured,
             is_accepted: main.is_some_and(|(_, main)| main.is_accepted),
@@ -82,8 +94,7 @@ impl PendingVerdict {
             answer: Answer::of(
                 parts.into_iter().map(|(region, part)| PartAnswer::new(scene.bounds(&region), part.decision)).collect(),
             ),
-        };
-        (verdict, each)
+        }
     }
 }
 
@@ -115,7 +126,18 @@ fn recognise(shared: &Shared, parts: &[Vec<Glimpse>]) -> Result<Recognition> {
 
 /// Acts on a verdict, and says whether it passed.
 pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64>) -> bool {
-    let PendingVerdict { source, captured, answer, is_accepted, is_any_whole, program, class_mark, view } = judged;
+    let PendingVerdict {
+        source,
+        captured,
+        answer,
+        overrules,
+        is_accepted,
+        is_any_whole,
+        program,
+        class_mark,
+        view,
+        ..
+    } = judged;
     // Held to the end, so that listeners and the history get verdicts in order.
     let _turn = lock(&shared.verdict_turn);
     let mut reason = match (is_accepted, answer.main.verdict) {
@@ -124,8 +146,10 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         (false, Verdict::Known) => Some(Rejection::Program),
         (false, _) => Some(Rejection::Verdict),
     };
-    let scheduled =
-        shared.pulses.as_ref().map(|pulses| lock(pulses).schedule(Instant::now(), captured, reason.is_none()));
+    let scheduled = shared.pulses.as_ref().map(|pulses| match overrules {
+        Some((_, passed)) => lock(pulses).overrule(Instant::now(), passed, captured),
+        None => lock(pulses).schedule(Instant::now(), captured, reason.is_none()),
+    });
     match scheduled {
         Some(Scheduled::Late) => reason = reason.or(Some(Rejection::Late)),
         Some(Scheduled::Overflow) => reason = reason.or(Some(Rejection::Fault)),
@@ -143,6 +167,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         None => counters.passed += 1,
     }
     let inspection = Inspection::of(counters.passed + counters.rejected, source, answer, reason, program, trigger);
+    let inspection = Inspection { overrules: overrules.map(|(id, _)| id), ..inspection };
     state.last = Some(inspection.clone());
     drop(state);
 

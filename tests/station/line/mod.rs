@@ -2,6 +2,7 @@
 
 mod faults;
 mod outputs;
+mod results;
 mod rig;
 mod teaching;
 mod tuning;

@@ -21,7 +21,7 @@ use crate::{Scratch, belt::frames};
 impl Rig {
     /// Waits for this many pass and reject pulses in all, and for their end.
     #[track_caller]
-    fn await_pulses(&self, expected: [usize; 2]) {
+    pub fn await_pulses(&self, expected: [usize; 2]) {
         let wires = [&self.wires.pass, &self.wires.reject];
         let count = || wires.map(|wire| wire.rises());
         wait_until("the pulses", || {

@@ -24,7 +24,7 @@ use crate::{Scratch, belt::frames};
 /// Only a hang takes this long.
 const DEADLINE: Duration = Duration::from_secs(120);
 /// The frame of a passage that shows its part in the middle.
-const MIDDLE: usize = 16;
+pub const MIDDLE: usize = 16;
 
 #[track_caller]
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {

@@ -161,8 +161,9 @@ fn print_history(listing: &Listing, mut limit: u32) -> Result<()> {
     }
 }
 
-fn describe_record(Record { time, verdict, passed, nearest, score, .. }: &Record) -> String {
+fn describe_record(Record { time, verdict, passed, nearest, score, part_id, .. }: &Record) -> String {
     let action = if *passed { "PASS  " } else { "REJECT" };
     let likeness = nearest.as_ref().zip(*score).map(|(class, score)| format!(" (nearest {class}, score {score:.3})"));
-    format!("{}  {action}  {verdict}{}", timestamp(*time), likeness.unwrap_or_default())
+    let part = part_id.map(|id| format!(" [part {id}]")).unwrap_or_default();
+    format!("{}  {action}  {verdict}{}{part}", timestamp(*time), likeness.unwrap_or_default())
 }

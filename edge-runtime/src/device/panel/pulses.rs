@@ -26,6 +26,8 @@ struct Pulse {
     /// In the belt's running time.
     due: Duration,
     passes: bool,
+    /// How much longer than usual a reject lasts.
+    extra: Duration,
 }
 
 /// A moment at which the belt started or stopped.
@@ -75,9 +77,21 @@ impl Pulses {
         }
         let (due, present) = (self.running_time(captured) + self.delay, self.running_time(now));
         let is_late = due < present;
-        let pulse = Pulse { due: due.max(present), passes: passes && !is_late };
+        let pulse = Pulse { due: due.max(present), passes: passes && !is_late, extra: Duration::ZERO };
         self.in_flight.insert(self.in_flight.partition_point(|other| other.due <= pulse.due), pulse);
         if is_late { Scheduled::Late } else { Scheduled::InTime }
+    }
+
+    /// Rejects a part that has replaced or joined the one that passed in the frame captured at `passed`.
+    /// A pass that is still on its way becomes the reject, and lasts until both moments are over.
+    pub fn overrule(&mut self, now: Instant, passed: Instant, captured: Instant) -> Scheduled {
+        let [due, last] = [passed, captured].map(|moment| self.running_time(moment) + self.delay);
+        let Some(pulse) = self.in_flight.iter_mut().find(|pulse| pulse.passes && pulse.due == due) else {
+            return self.schedule(now, captured, false);
+        };
+        *pulse = Pulse { due, passes: false, extra: last.saturating_sub(due) };
+        self.overruled += 1;
+        Scheduled::InTime
     }
 
     /// The levels of pass and reject.
@@ -104,8 +118,9 @@ impl Pulses {
                 true if lateness <= self.width / 2 => self.pass_until = now + self.width - lateness,
                 _ => {
                     self.overruled += u64::from(pulse.passes) + u64::from(now < self.pass_until);
-                    (self.pass_until, self.reject_until) = (now, now + self.width);
-                    self.rejected_part_gone = present + self.width;
+                    let length = self.width + pulse.extra;
+                    (self.pass_until, self.reject_until) = (now, self.reject_until.max(now + length));
+                    self.rejected_part_gone = self.rejected_part_gone.max(present + length);
                 }
             }
         }
@@ -181,6 +196,17 @@ mod tests {
             pulses.schedule(start, start, true);
             pulses.undecided = vec![start + Duration::from_millis(behind)];
             assert_eq!(pulses.tick(start + Duration::from_millis(300), true), (passes, false));
+        }
+    }
+
+    #[test]
+    fn an_overruled_pass_becomes_one_reject_that_covers_both_looks() {
+        let start = Instant::now();
+        let (mut pulses, at) = (Pulses::new(SETTINGS, start), |ms| start + Duration::from_millis(ms));
+        pulses.schedule(at(10), at(0), true);
+        pulses.overrule(at(110), at(0), at(100));
+        for ms in 110..600 {
+            assert_eq!(pulses.tick(at(ms), true), (false, (300..440).contains(&ms)), "at {ms} ms");
         }
     }
 

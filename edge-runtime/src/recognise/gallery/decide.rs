@@ -44,6 +44,7 @@ impl Gallery {
             nearest: Some(nearest.class.to_owned()),
             score: Some(rule.scale.score(nearest.logit)),
             rival: second.filter(|_| verdict == Verdict::Ambiguous).map(|other| other.class.to_owned()),
+            part_id: None,
             nearest_id: Some(nearest.class_id),
             nearest_view: Some(nearest.view_id),
             turn: view.map(|view| rule.best_turn(&frames[0], view).1),

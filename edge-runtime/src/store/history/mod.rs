@@ -50,6 +50,8 @@ pub struct Record {
     pub review: Option<String>,
     /// The id of the class that it was taught as.
     pub review_class: Option<i64>,
+    /// The part's id, as the other outputs gave it.
+    pub part_id: Option<u64>,
     /// The marks of the nearest class and of the one that it was taught as.
     #[serde(skip)]
     marks: [Option<i64>; 2],
@@ -105,7 +107,7 @@ impl History {
         };
         let sql = format!(
             "SELECT id, time, program, verdict, reason IS NULL, reason, nearest, nearest_id, nearest_view, score, error,
-                    verdict_id NOT NULL, review, review_class, nearest_mark, review_mark
+                    verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id
              FROM {tables} ON verdict_id = id WHERE {condition} DESC LIMIT ?"
         );
         database.rows(&sql, params![before.unwrap_or(i64::MAX), limit], |row| {
@@ -124,9 +126,16 @@ impl History {
                 has_picture: row.get(11)?,
                 review: row.get(12)?,
                 review_class: row.get(13)?,
+                part_id: row.get::<_, Option<i64>>(16)?.map(i64::unsigned_abs),
                 marks: [row.get(14)?, row.get(15)?],
             })
         })
+    }
+
+    pub(crate) fn last_part_id(&self) -> Result<Option<u64>> {
+        let Some(database) = &self.database else { return Ok(None) };
+        let sql = "SELECT part_id FROM verdicts WHERE part_id NOT NULL ORDER BY id DESC LIMIT 1";
+        database.row(sql, [], |row| row.get(0).map(i64::unsigned_abs))
     }
 
     /// A record's close-up of its part, as JPEG.

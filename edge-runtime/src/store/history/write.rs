@@ -84,8 +84,8 @@ fn room(_: &Path) -> Option<u64> {
 fn insert(connection: &Connection, Entry { inspection, class_mark, view }: &Entry) -> rusqlite::Result<()> {
     let main = &inspection.answer.main;
     let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
-                                     nearest_mark)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     nearest_mark, part_id)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let id = connection.prepare_cached(sql)?.insert(params![
         inspection.time,
         inspection.program,
@@ -97,6 +97,7 @@ fn insert(connection: &Connection, Entry { inspection, class_mark, view }: &Entr
         main.score,
         inspection.answer.error,
         class_mark,
+        main.part_id.map(|id| id as i64),
     ])?;
     let Some(view) = view else { return Ok(()) };
     let (Some(close_up), Some(scene)) = (jpeg(&view.close_up), jpeg(&view.scene)) else { return Ok(()) };
@@ -115,9 +116,9 @@ fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
     let used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     // Room for what comes before the next call.
     let limit = cap as f64 - 256.0 * 1024.0;
-    // A verdict takes about 70 bytes beside its texts; the latest stands for all.
+    // A verdict takes about 76 bytes beside its texts; the latest stands for all.
     let verdict_bytes =
-        "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1) * (70 + length(coalesce(nearest, '')))
+        "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1) * (76 + length(coalesce(nearest, '')))
                                           FROM verdicts ORDER BY id DESC LIMIT 1), 0)";
     let drop_picture = "DELETE FROM pictures WHERE verdict_id = (SELECT min(verdict_id) FROM pictures)";
     let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";
