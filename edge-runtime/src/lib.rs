@@ -45,7 +45,7 @@ pub use recognise::{ClipOutcome, TrialLibrary};
 pub use settings::Tuning;
 pub use store::{
     history::{History, Record, Selection},
-    library::{Change, Class, Library, Program, ViewInfo},
+    library::{BeltInfo, Change, Class, Library, MarkInfo, Program, ViewInfo},
 };
 pub use vision::{locate, picture, quality::Warning};
 

@@ -6,7 +6,7 @@ import struct
 import pytest
 from plc import CONTROL, STATUS, Plc, modbus, port_of
 from pymodbus.exceptions import ConnectionException
-from station import PATIENCE_S, command
+from station import PATIENCE_S, command, until
 
 
 def connect(station, address="127.0.0.1"):
@@ -94,3 +94,12 @@ def test_a_port_that_is_taken_stops_the_station_by_name(tmp_path):
         (tmp_path / "station.toml").write_text(f"[modbus]\nlisten = '{address}'")
         outcome = command(tmp_path, "run", "--data", "data", "--config", "station.toml", "--source", "-")
     assert outcome.returncode == 1 and f"cannot serve Modbus on {address}" in outcome.stderr
+
+
+def test_a_result_has_its_parts_id(start):
+    plc = Plc(station := start(modbus()))
+    station.show("bar")
+    result = plc.inspect()
+    until(lambda: station.verdicts)
+    assert (result.part_id_high << 32 | result.part_id, result.overrules) == (station.verdicts[0]["part_id"], 0)
+    assert plc.read().part_id == 0

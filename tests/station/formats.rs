@@ -7,6 +7,7 @@ use edge_runtime::{
     settings::{Level, PixelFormat, Pull, Settings, TriggerMode, WordOrder},
 };
 use rusqlite::Connection;
+use serde_json::json;
 
 use crate::Scratch;
 
@@ -182,4 +183,24 @@ fn every_key_of_the_version_1_settings_is_read() {
     assert_eq!(pins.button.map(|pin| (pin.active, pin.pull)), Some((Level::Low, Some(Pull::Up))));
     assert_eq!(modbus.map(|modbus| (modbus.word_order, modbus.hold_ms)), Some((WordOrder::LowFirst, Some(200))));
     assert_eq!(mqtt.and_then(|mqtt| mqtt.password_file), Some(scratch.path("mqtt-password")));
+}
+
+#[test]
+fn a_version_2_data_folder_keeps_its_belt_its_marks_its_masks_and_its_part_ids() {
+    let scratch = Scratch::new();
+    for name in ["library.sqlite3", "history.sqlite3"] {
+        let stored = format!("{}/../tests/formats/2/{name}", env!("CARGO_MANIFEST_DIR"));
+        scratch.write(format!("data/{name}"), fs::read(stored).unwrap());
+    }
+    scratch.run("restore --data new data/library.sqlite3").ok();
+    for data in ["data", "new"] {
+        // This reads the belt and the mark too.
+        scratch.run(&format!("check --data {data}")).ok();
+        assert_eq!(scratch.run(&format!("belt list --data {data} --json")).ok().column("kind"), ["belt", "mark"]);
+        let tuning = &scratch.run(&format!("program list --data {data} --json")).ok().json()[0]["tuning"];
+        assert_eq!((&tuning["masks"], &tuning["smallest_part"]), (&json!([[0, 0, 160, 4]]), &json!(8)));
+    }
+    let record = &scratch.run("history --data data --json").ok().json()[0];
+    assert_eq!((&record["review"], &record["can_be_marked"]), (&json!("not-a-part"), &json!(true)));
+    assert!(record["part_id"].as_u64() > Some(1 << 40), "{record}");
 }

@@ -51,6 +51,8 @@ faults! {
     OutputOverflow = 13, "output-overflow", "Too many parts are on their way to the outputs.",
         "Check the belt-running input and the travel delay.";
     ResultOverflow = 14, "result-overflow", "The PLC does not collect its results.", "Have the PLC acknowledge each result.";
+    LearningBelt = 15, "learning-belt", "The empty belt is being learnt.",
+        "Run it empty for one whole turn, and then finish learning on the Tune page.";
     LibraryUnwritable = 101, "library-unwritable", "The library cannot be changed.", "Free some space, or make the disk writable.";
     LibraryDamaged = 102, "library-damaged", "The library's file is damaged.", "Restore a backup, and consider a new card.";
     HistoryUnwritable = 103, "history-unwritable", "Verdicts are not being recorded.", "Free some space, or make the disk writable.";
@@ -68,6 +70,8 @@ faults! {
         "Use a lamp on direct current that is not dimmed, or set the exposure to a multiple of 10 ms (8.3 ms on 60 Hz mains).";
     MotionBlur = 111, "motion-blur", "Moving parts are blurred, so good parts may be rejected.",
         "Shorten the exposure and add light, or slow the belt.";
+    BeltUnreadable = 112, "belt-unreadable", "A learnt belt or a mark cannot be read, and is not used.",
+        "Learn the empty belt again, or remove the mark.";
 }
 
 impl Fault {

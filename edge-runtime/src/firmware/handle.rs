@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Event, Live, Replay, ReplayCommand, Status, library_tasks, live,
+    Event, Live, Replay, ReplayCommand, Status, belt, library_tasks, live,
     shared::{Shared, lock},
     triggers,
 };
@@ -17,8 +17,8 @@ use crate::{
     recognise::{CalibrateOptions, CalibrationReport, Enrolment, RescaleOptions, Rescaling, Station},
     settings::{Settings, TriggerMode},
     store::{
-        history::{History, Record, Selection},
-        library::{Geometry, Library, Target},
+        history::{History, NOT_A_PART, Record, Selection},
+        library::{BeltInfo, Geometry, Library, Target, View},
     },
     vision::{quality, quality::Warning},
 };
@@ -38,6 +38,8 @@ pub enum Review {
     },
     /// What the station said that it shows. Nothing is taught.
     Confirmed,
+    /// A mark on the belt. The program that is active ignores such things from now on.
+    NotAPart,
 }
 
 /// The other class that is most like a class.
@@ -213,6 +215,9 @@ impl Handle {
         self.shared.recorder.flush(&self.shared);
         self.shared.recorder.with_history(&self.shared, |history| {
             let view = history.untaught_view(record)?;
+            if shows == Review::NotAPart {
+                return self.add_mark(history, record, &view).map(|()| None);
+            }
             // A long bolt that is cut off would teach a short one.
             if view.is_cut_off && shows != Review::Confirmed {
                 return Err(live::cut_off());
@@ -221,12 +226,48 @@ impl Handle {
             let teach = |target| library_tasks::teach(&self.shared, self.origin, &target, &view, warnings);
             let enrolment = shows.target().map(teach).transpose()?;
             let marked = |id| (id, self.shared.matcher.snapshot().class_marks.get(&id).copied().unwrap_or_default());
-            match (history.mark_reviewed(record, enrolment.as_ref().map(|taught| marked(taught.class.id))), enrolment) {
+            let review = if enrolment.is_some() { "taught" } else { "confirmed" };
+            match (
+                history.mark_reviewed(record, review, enrolment.as_ref().map(|taught| marked(taught.class.id))),
+                enrolment,
+            ) {
                 (Err(error), None) => Err(error),
                 // The view is taught, and saying otherwise would be worse than a record that stays unmarked.
                 (_, enrolment) => Ok(enrolment),
             }
         })
+    }
+
+    fn add_mark(&self, history: &mut History, record: i64, view: &View) -> Result<()> {
+        let (mark, close_up) = (history.belt_mark(record)?, history.picture(record)?);
+        self.tune(false, |station| {
+            let features = station.embed_view(view)?.upright(&station.matcher.model.metadata().head);
+            let found = station.matcher.decide(&[vec![features]]);
+            if let Some(part) = found.parts.into_iter().find(|part| part.is_like_a_class) {
+                let class = part.decision.nearest.unwrap_or_default();
+                return Err(Error::Refused(format!("that is like {class:?}, so it cannot be ignored")));
+            }
+            station.library.add_mark(found.program, &mark, &close_up)
+        })?;
+        // The mark is stored, and saying otherwise would be worse than a record that stays unmarked.
+        history.mark_reviewed(record, NOT_A_PART, None).ok();
+        Ok(())
+    }
+
+    /// Begins to learn the empty belt for the active program. Until that ends, the station has the fault
+    /// [`Fault::LearningBelt`], and nothing passes.
+    pub fn start_learning_belt(&self) -> Result<()> {
+        belt::start_learning(&self.shared, None)
+    }
+
+    /// Ends learning, and stores the belt unless something like a class was on it. *Blocking*.
+    pub fn finish_learning_belt(&self) -> Result<BeltInfo> {
+        belt::save(&self.shared, self.origin, &belt::stop_learning(&self.shared)?)
+    }
+
+    /// Ends learning, and keeps the belt that was known before. *Blocking*.
+    pub fn cancel_learning_belt(&self) -> Result<()> {
+        belt::stop_learning(&self.shared).map(|outcome| drop(outcome.recv()))
     }
 }
 
@@ -235,7 +276,7 @@ impl Review {
         match self {
             Self::Class(id) => Some(Target::Existing(id)),
             Self::NewClass { name, accept } => Some(Target::New { name, accept }),
-            Self::Confirmed => None,
+            Self::Confirmed | Self::NotAPart => None,
         }
     }
 }

@@ -12,6 +12,7 @@ use std::{
 
 use super::{
     Event, Live, LivePart, Refusal, Teaching,
+    belt::Belt,
     button_teaching::{ButtonTeaching, Step},
     capture::Captured,
     ledger::Ledger,
@@ -46,6 +47,7 @@ pub(super) struct Inspector<'a> {
     /// What the watcher has been looking at.
     scene: Option<Scene>,
     ledger: Ledger,
+    belt: Belt,
     /// At most one thing is wrong with the picture at a time.
     blindness: Option<Fault>,
     /// When the last good frame arrived, or the camera was opened, and whether it was a frame.
@@ -56,7 +58,7 @@ pub(super) struct Inspector<'a> {
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(shared: &'a Shared, jobs: Sender<Job>, ledger: Ledger) -> Self {
+    pub fn new(shared: &'a Shared, jobs: Sender<Job>, ledger: Ledger, belt: Belt) -> Self {
         Self {
             shared,
             jobs,
@@ -64,6 +66,7 @@ impl<'a> Inspector<'a> {
             teacher: ButtonTeaching::new(Duration::from_secs(shared.settings.teaching.timeout_s.into())),
             scene: None,
             ledger,
+            belt,
             blindness: None,
             waiting_since: (Instant::now(), false),
             has_lost_frame: false,
@@ -77,6 +80,10 @@ impl<'a> Inspector<'a> {
             self.shared.state().heard = Instant::now();
             let captured = frames.recv_timeout(TICK);
             gestures.try_iter().for_each(|gesture| self.obey(gesture));
+            if let Some(reply) = self.belt.poll(self.shared, &mut self.watcher) {
+                self.look_for_real_parts();
+                self.belt.finish(self.shared, &mut self.watcher, &reply);
+            }
             match captured {
                 Ok(captured) => self.take(captured),
                 Err(RecvTimeoutError::Timeout) => self.wait(),
@@ -149,15 +156,15 @@ impl<'a> Inspector<'a> {
             return;
         };
         let frame = Arc::new(Frame { captured: Instant::now(), ..Frame::clone(&live.inspected) });
-        let in_view = Vec::from_iter(live.parts.iter().map(|seen| InView { track: seen.track, part: seen.part }));
-        triggers::serve(self.shared, &mut self.ledger, &live.scene, &frame, &in_view);
+        triggers::serve(self.shared, &mut self.ledger, &live.scene, &frame, &self.watcher);
     }
 
     fn inspect(&mut self, frame: Arc<Frame>, brightness: u8, is_repeat: bool, fault: Option<Fault>) {
         (self.waiting_since, self.has_lost_frame) = ((Instant::now(), true), false);
         self.count(&frame);
         self.shared.matcher.size_drift().geometry = Some(Geometry::new(frame.dimensions(), frame.camera.clone()));
-        let scene = match (fault, Scene::new(frame.dimensions(), self.shared.tuning().region)) {
+        let region = self.belt.apply(self.shared, &mut self.watcher).region;
+        let scene = match (fault, Scene::new(frame.dimensions(), region)) {
             (None, Ok(scene)) => scene,
             (Some(fault), _) => return self.show_only(frame, fault, String::new()),
             (None, Err(detail)) => return self.show_only(frame, Fault::RegionOutside, detail),
@@ -169,6 +176,7 @@ impl<'a> Inspector<'a> {
         let inspected = scene.crop(&frame);
         let due = self.watcher.observe(&inspected);
         let troubles = self.watcher.troubles();
+        let cover = troubles.iter().find(|trouble| trouble.0 == Fault::LensCovered).and_then(|cover| cover.1.clone());
         let is_still_there = |fault: &Fault| troubles.iter().any(|trouble| trouble.0 == *fault && trouble.1.is_some());
         let cleared = self.blindness.take().filter(|fault| !is_still_there(fault));
         troubles
@@ -177,15 +185,33 @@ impl<'a> Inspector<'a> {
             .for_each(|(fault, detail)| self.shared.set_fault(fault, detail));
         self.shared.set_has_frames(true);
 
-        let in_view = self.watcher.in_view();
         self.answer(due);
-        if !is_repeat && !self.watcher.is_frame_damaged() {
-            triggers::serve(self.shared, &mut self.ledger, &scene, &inspected, &in_view);
+        let mut in_view = self.watcher.in_view();
+        if !self.watcher.is_frame_damaged() {
+            if !is_repeat {
+                triggers::serve(self.shared, &mut self.ledger, &scene, &inspected, &self.watcher);
+            }
+            let step = self.teacher.frame(&inspected, brightness, &in_view);
+            self.take_step(step);
+        } else if let Some(detail) = cover {
+            self.go_blind(Fault::LensCovered, detail);
         }
         self.expire_triggers();
-        let step = self.teacher.frame(&inspected, brightness, &in_view);
-        self.take_step(step);
+        in_view.extend(self.watcher.ignored_in_view().into_iter().map(|(seen, _)| seen));
         self.publish(frame, scene, inspected, &in_view);
+        if self.belt.note_frame() {
+            self.look_for_real_parts();
+        }
+    }
+
+    /// While the belt is learnt, a part may be in view that is not due: it has had its verdict, or is still to come.
+    fn look_for_real_parts(&mut self) {
+        let Some(live) = self.shared.state().live.clone() else { return };
+        for part in &live.parts {
+            let seen = [InView { track: part.track, part: part.part }];
+            self.belt
+                .note_verdict(self.shared, &PendingVerdict::frame(self.shared, &live.scene, &live.inspected, &seen));
+        }
     }
 
     fn count(&mut self, frame: &Frame) {
@@ -220,6 +246,7 @@ impl<'a> Inspector<'a> {
             self.shared.set_fault(last, None);
         }
         self.pace = Pace::default();
+        self.belt.spoil(self.shared, format!("there was the fault {}", fault.name()));
         self.look_away();
         self.expire_triggers();
     }
@@ -233,18 +260,21 @@ impl<'a> Inspector<'a> {
     }
 
     fn answer(&mut self, due: Vec<Passage>) {
-        let Some(scene) = self.scene.filter(|_| self.shared.settings.trigger.mode == TriggerMode::Picture) else {
-            return self.ledger.retain(|track| self.watcher.is_following(track));
-        };
-        for passage in due {
-            self.ledger.settle_passage(
-                self.shared,
-                passage.track,
-                PendingVerdict::passage(self.shared, &scene, &passage),
-            );
+        let gives_verdicts = self.shared.settings.trigger.mode == TriggerMode::Picture && !self.belt.is_only_learning();
+        if let Some(scene) = self.scene.filter(|_| gives_verdicts || self.belt.is_learning()) {
+            for passage in due {
+                let mut verdict = PendingVerdict::passage(self.shared, &scene, &passage);
+                self.belt.note_verdict(self.shared, &verdict);
+                let is_ignored = |cause| self.ledger.ignores(self.shared, passage.track, cause, &verdict);
+                if gives_verdicts && !passage.ignored.is_some_and(is_ignored) {
+                    // The marks that are being learnt need no review.
+                    verdict.view.take_if(|_| self.belt.is_learning());
+                    self.ledger.settle_passage(self.shared, passage.track, verdict);
+                }
+            }
         }
         self.ledger.retain(|track| self.watcher.is_following(track));
-        if let Some(pulses) = &self.shared.pulses {
+        if let Some(pulses) = self.shared.pulses.as_ref().filter(|_| gives_verdicts) {
             lock(pulses).undecided = self.watcher.undecided();
         }
     }
@@ -281,7 +311,9 @@ impl<'a> Inspector<'a> {
         let live_part = |&InView { track, part }: &InView| {
             let (decision, passed) =
                 self.ledger.get(track).map(|result| (result.decision.clone(), result.passed)).unzip();
-            LivePart { track, bounds: scene.bounds(&part), cut_off: part.cut_off, decision, passed, part }
+            let (bounds, diameter, ignored) =
+                (scene.bounds(&part), part.diameter.round() as u32, self.ledger.ignored(track));
+            LivePart { track, bounds, diameter, cut_off: part.cut_off, decision, passed, ignored, part }
         };
         let parts = in_view.iter().map(live_part).collect();
         let mut state = self.shared.state();
@@ -294,6 +326,9 @@ impl<'a> Inspector<'a> {
             self.shared.set_has_frames(false);
         }
         self.look_away();
+        if let Some(reply) = self.belt.awaited() {
+            self.belt.finish(self.shared, &mut self.watcher, &reply);
+        }
         let is_busy = || self.shared.pulses.as_ref().is_some_and(|pulses| !lock(pulses).is_idle(Instant::now()));
         while !self.shared.is_stopping() && is_busy() {
             self.shared.state().heard = Instant::now();

@@ -10,7 +10,7 @@ use super::{
     shared::Shared,
     verdicts::{self, PendingVerdict},
 };
-use crate::{base::Decision, store::history::History};
+use crate::{base::Decision, store::history::History, vision::watch::Ignored};
 
 /// A start leaves out this many ids after the history's last. It is far more than a power cut leaves unrecorded.
 const SKIPPED_IDS: u64 = 1_000_000;
@@ -27,6 +27,8 @@ pub(super) struct Ledger {
     next_id: u64,
     /// By track.
     answered: BTreeMap<u64, Answered>,
+    /// The tracks that have been counted as ignored, and the cause.
+    ignored: BTreeMap<u64, &'static str>,
 }
 
 /// What a second look at a part's place calls for.
@@ -37,6 +39,19 @@ enum SecondLook {
     AnotherPart,
     /// What passed may have been exchanged for this, or joined by it.
     Rejects,
+}
+
+impl Ignored {
+    pub const ALL: &[Self] = &[Self::TooSmall, Self::TooLarge, Self::Mark];
+
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TooSmall => "too-small",
+            Self::TooLarge => "too-large",
+            Self::Mark => "mark",
+        }
+    }
 }
 
 impl Answered {
@@ -55,7 +70,11 @@ impl Ledger {
     pub fn new(folder: &Path) -> Self {
         let clock = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
         let recorded = History::open(folder).and_then(|history| history.last_part_id()).ok().flatten();
-        Self { next_id: clock.max(recorded.unwrap_or(0) + SKIPPED_IDS), answered: BTreeMap::new() }
+        Self {
+            next_id: clock.max(recorded.unwrap_or(0) + SKIPPED_IDS),
+            answered: BTreeMap::new(),
+            ignored: BTreeMap::new(),
+        }
     }
 
     pub fn get(&self, track: u64) -> Option<&Answered> {
@@ -64,6 +83,22 @@ impl Ledger {
 
     pub fn retain(&mut self, is_followed: impl Fn(u64) -> bool) {
         self.answered.retain(|&track, _| is_followed(track));
+        self.ignored.retain(|&track, _| is_followed(track));
+    }
+
+    pub fn ignored(&self, track: u64) -> Option<&'static str> {
+        self.ignored.get(&track).copied().filter(|_| self.get(track).is_none())
+    }
+
+    /// Counts a thing that the rules ignore and that is like no class, and says whether it is one.
+    /// What has passed is never ignored later, or a stranger could take its place unseen.
+    pub fn ignores(&mut self, shared: &Shared, track: u64, cause: Ignored, verdict: &PendingVerdict) -> bool {
+        let has_passed = self.get(track).is_some_and(|result| result.passed);
+        let is_ignored = verdict.like_class.is_none() && verdict.answer.error.is_none() && !has_passed;
+        if is_ignored && self.ignored.insert(track, cause.name()).is_none() {
+            *shared.state().counters.ignored.entry(cause.name()).or_default() += 1;
+        }
+        is_ignored
     }
 
     /// Issues the verdict on a part that crosses the view, unless it has had one.

@@ -34,12 +34,17 @@ pub struct LivePart {
     /// Its x, y, width and height in the whole frame.
     #[serde(rename = "box")]
     pub bounds: [u32; 4],
+    /// How many pixels across it is.
+    pub diameter: u32,
     /// Whether it reaches the edge of the region.
     pub cut_off: bool,
     /// Its verdict, once it has one.
     pub decision: Option<Decision>,
     /// Whether it passed, once it has a verdict.
     pub passed: Option<bool>,
+    /// Why it is ignored, once it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignored: Option<&'static str>,
     #[serde(skip)]
     pub(super) part: Region,
 }

@@ -11,6 +11,7 @@
 //!
 //! Every front end commands it through a [`Handle`], and hears of it through [`Event`]s.
 
+mod belt;
 mod button_teaching;
 mod capture;
 mod event;
@@ -33,7 +34,7 @@ use std::{
     sync::{Arc, atomic::Ordering, mpsc},
     thread,
     thread::Scope,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 pub use event::{Event, Refusal, Teaching};
@@ -54,6 +55,7 @@ use crate::{
     model::Size,
     recognise::Station,
     settings::Settings,
+    store::library::BeltInfo,
 };
 
 /// The earlier name of [`ActiveFault`].
@@ -67,6 +69,7 @@ pub struct Firmware {
     shared: Arc<Shared>,
     source: Source,
     pins: Pins,
+    belt: belt::Belt,
 }
 
 impl Firmware {
@@ -76,7 +79,9 @@ impl Firmware {
         station.set_size(if settings.ignore_size { Size::Ignored } else { Size::Compared });
         station.matcher.settings = settings.tuning();
         station.before_batch = i64::MAX;
-        Ok(Self { shared: Arc::new(Shared::new(station, settings, &source, pins.has_pulses())), source, pins })
+        let (belt_requests, requests) = mpsc::channel();
+        let shared = Arc::new(Shared::new(station, settings, &source, pins.has_pulses(), belt_requests));
+        Ok(Self { shared, source, pins, belt: belt::Belt::new(requests) })
     }
 
     /// A way to command it from any thread. `origin` names the front end in the library's log.
@@ -84,10 +89,18 @@ impl Firmware {
         Handle::new(self.shared.clone(), origin)
     }
 
+    /// In place of inspecting, learns the empty belt from a whole recording, or from a camera for so long.
+    pub fn learn_belt(self, time: Duration) -> Result<BeltInfo> {
+        let (shared, (reply, outcome)) = (self.shared.clone(), mpsc::channel());
+        belt::start_learning(&shared, Some((time, reply)))?;
+        self.run()?;
+        belt::save(&shared, "command line", &outcome)
+    }
+
     /// Inspects until a recording ends or [`Handle::stop`] is called. On return the outputs are inactive
     /// and the history is written.
     pub fn run(self) -> Result<()> {
-        let Self { shared, source, pins } = self;
+        let Self { shared, source, pins, belt } = self;
         let ledger = ledger::Ledger::new(&shared.folder);
         // The time since `new` was no stall.
         shared.state().heard = Instant::now();
@@ -106,7 +119,7 @@ impl Firmware {
             spawn(scope, shared, "panel", move || signals::run(shared, pins, &gestures_in))?;
             spawn(scope, shared, "library", move || library_tasks::run(shared, &jobs_out))?;
             spawn(scope, shared, "recorder", move || shared.recorder.run(shared))?;
-            inspector::Inspector::new(shared, jobs, ledger).run(frames, &gestures);
+            inspector::Inspector::new(shared, jobs, ledger, belt).run(frames, &gestures);
             Ok(())
         });
         library_tasks::warn_of_misfits(&shared);

@@ -7,12 +7,13 @@ use std::{
     sync::{
         Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, Ordering},
+        mpsc::Sender,
     },
     time::Instant,
 };
 
 use super::{
-    ActiveFault, Counters, Event, Inspection, Live, Lock, Status, Teaching, library_tasks::Undoable,
+    ActiveFault, Counters, Event, Inspection, Live, Lock, Status, Teaching, belt, library_tasks::Undoable,
     recorder::Recorder, replay::Player, triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
@@ -44,6 +45,7 @@ pub(super) struct Shared {
     /// `None` without a pass or a reject pin.
     pub pulses: Option<Mutex<Pulses>>,
     pub triggers: Mutex<Triggers>,
+    pub belt_requests: Sender<belt::Request>,
     pub verdict_turn: Mutex<()>,
     pub recorder: Recorder,
     pub listeners: Mutex<Vec<Listener>>,
@@ -87,7 +89,13 @@ impl State {
 }
 
 impl Shared {
-    pub fn new(station: Station, settings: Settings, source: &Source, has_pulses: bool) -> Self {
+    pub fn new(
+        station: Station,
+        settings: Settings,
+        source: &Source,
+        has_pulses: bool,
+        belt_requests: Sender<belt::Request>,
+    ) -> Self {
         let now = Instant::now();
         Self {
             folder: station.library.folder().to_owned(),
@@ -111,6 +119,7 @@ impl Shared {
             }),
             pulses: has_pulses.then(|| Mutex::new(Pulses::new(settings.outputs, now))),
             triggers: Mutex::default(),
+            belt_requests,
             verdict_turn: Mutex::default(),
             recorder: Recorder::default(),
             listeners: Mutex::default(),
@@ -187,7 +196,8 @@ impl Shared {
         let snapshot = self.matcher.snapshot();
         let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
         let (program, max_turn) = (snapshot.program.clone(), self.matcher.rule(&snapshot).max_turn);
-        let Tuning { region, size_tolerance, .. } = self.matcher.tuning(&snapshot);
+        let Tuning { region, size_tolerance, smallest_part, largest_part, masks, .. } = self.matcher.tuning(&snapshot);
+        let learnt_belt = snapshot.belt.info;
         drop(snapshot);
         let overruled = self.pulses.as_ref().map_or(0, |pulses| lock(pulses).overruled);
         let state = self.state();
@@ -203,6 +213,10 @@ impl Shared {
             max_turn,
             size_tolerance,
             region,
+            masks: masks.unwrap_or_default(),
+            smallest_part,
+            largest_part,
+            learnt_belt,
             trigger_mode: self.settings.trigger.mode,
             lock: teaching_lock,
             lamps,

@@ -8,8 +8,8 @@ use super::{Inspection, Rejection, Teaching};
 use crate::{
     base::{ActiveFault, Fault, Lock, Verdict},
     device::panel::Lamps,
-    settings::{ThresholdSource, TriggerMode},
-    store::library::Program,
+    settings::{Masks, ThresholdSource, TriggerMode},
+    store::library::{BeltInfo, Program},
 };
 
 /// A copy of the state. Taking one never waits for the camera or the disk.
@@ -37,6 +37,14 @@ pub struct Status {
     pub size_tolerance: Option<f32>,
     /// The region of interest in force.
     pub region: Option<[u32; 4]>,
+    /// The masks in force.
+    pub masks: Masks,
+    /// The smallest part in force, in camera pixels across.
+    pub smallest_part: Option<u32>,
+    /// The largest.
+    pub largest_part: Option<u32>,
+    /// The learnt belt in force.
+    pub learnt_belt: Option<BeltInfo>,
     /// What makes the station inspect.
     pub trigger_mode: TriggerMode,
     /// What locks teaching, if anything does.
@@ -71,6 +79,8 @@ pub struct Counters {
     pub verdicts: BTreeMap<Verdict, u64>,
     /// Rejections by reason.
     pub rejections: BTreeMap<Rejection, u64>,
+    /// Things that were ignored and so had no verdict, by the name of the cause.
+    pub ignored: BTreeMap<&'static str, u64>,
     /// How often each fault has begun.
     pub fault_counts: BTreeMap<Fault, u64>,
 }

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     base::{Error, Fault, Result},
-    vision::{Frame, watch::InView},
+    vision::{Frame, watch::Watcher},
 };
 
 const MAX_WAITING: usize = 256;
@@ -65,13 +65,21 @@ pub(super) fn request(shared: &Shared, due: Instant) -> Result<u64> {
 }
 
 /// Judges the frame if a trigger waits for it. The parts in a frame pass or are rejected together.
-pub(super) fn serve(shared: &Shared, ledger: &mut Ledger, scene: &Scene, frame: &Arc<Frame>, parts: &[InView]) {
+pub(super) fn serve(shared: &Shared, ledger: &mut Ledger, scene: &Scene, frame: &Arc<Frame>, watcher: &Watcher) {
     expire(shared, frame.captured, None);
     let mut due = lock(&shared.triggers).take_due_by(frame.captured);
     let Some(trigger) = due.pop() else { return };
     // The frame shows the latest trigger's part, and would pass the earlier ones' unseen.
     due.into_iter().for_each(|earlier| refuse(shared, earlier, "the next one came before any frame"));
-    ledger.issue(shared, PendingVerdict::frame(shared, scene, frame, parts), Some(trigger.number));
+    let mut parts = watcher.in_view();
+    for (seen, cause) in watcher.ignored_in_view() {
+        if !ledger.ignores(shared, seen.track, cause, &PendingVerdict::frame(shared, scene, frame, &[seen])) {
+            parts.push(seen);
+        }
+    }
+    let mut verdict = PendingVerdict::frame(shared, scene, frame, &parts);
+    verdict.belt_mark = verdict.tracks.first().and_then(|&main| watcher.mark_in_view(main));
+    ledger.issue(shared, verdict, Some(trigger.number));
 }
 
 /// Rejects the triggers that no frame captured at `moment` or later could serve.

@@ -15,7 +15,7 @@ use crate::{
     vision::{
         Frame,
         locate::Region,
-        watch::{Glimpse, InView, Passage},
+        watch::{Glimpse, InView, Mark, Passage},
     },
 };
 
@@ -40,22 +40,40 @@ pub(super) struct PendingVerdict {
     program: i64,
     class_mark: Option<i64>,
     /// The main part, if its picture is worth keeping.
-    view: Option<View>,
+    pub view: Option<View>,
+    pub belt_mark: Option<Mark>,
+    /// The name of a class that some part is like.
+    pub like_class: Option<String>,
 }
 
 impl PendingVerdict {
     pub fn failed(shared: &Shared, source: String, captured: Instant, error: &Error) -> Self {
         let (answer, program) = (Answer::failed(error), shared.matcher.snapshot().program.id);
-        let (tracks, overrules, is_accepted, is_any_whole, class_mark, view) = Default::default();
-        Self { source, captured, answer, tracks, overrules, is_accepted, is_any_whole, program, class_mark, view }
+        let (tracks, overrules, is_accepted, is_any_whole, class_mark, view, belt_mark, like_class) =
+            Default::default();
+        Self {
+            source,
+            captured,
+            answer,
+            tracks,
+            overrules,
+            is_accepted,
+            is_any_whole,
+            program,
+            class_mark,
+            view,
+            belt_mark,
+            like_class,
+        }
     }
 
     /// One part, from its best frames.
     pub fn passage(shared: &Shared, scene: &Scene, passage: &Passage) -> Self {
-        let Passage { track, best, others, crossed, .. } = passage;
+        let Passage { track, best, others, crossed, mark, .. } = passage;
         let glimpses = iter::once(best).chain(others).take(shared.settings.trigger.frames_per_part as usize);
         Self {
             captured: *crossed,
+            belt_mark: Some(mark.clone()),
             ..Self::of(shared, scene, &best.frame, vec![*track], &[glimpses.cloned().collect()])
         }
     }
@@ -84,6 +102,11 @@ impl PendingVerdict {
         Self {
             tracks,
             overrules: None,
+            belt_mark: None,
+            like_class: parts
+                .iter()
+                .find(|(_, part)| part.is_like_a_class)
+                .and_then(|(_, part)| part.decision.nearest.clone()),
             source: frame.name.clone(),
             captured: frame.captured,
             is_accepted: main.is_some_and(|(_, main)| main.is_accepted),
@@ -136,6 +159,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         program,
         class_mark,
         view,
+        belt_mark,
         ..
     } = judged;
     // Held to the end, so that listeners and the history get verdicts in order.
@@ -171,7 +195,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     state.last = Some(inspection.clone());
     drop(state);
 
-    shared.recorder.record(shared, Entry { inspection: inspection.clone(), class_mark, view });
+    shared.recorder.record(shared, Entry { inspection: inspection.clone(), class_mark, view, belt_mark });
     shared.announce(&Event::Verdict(Box::new(inspection)));
     reason.is_none()
 }

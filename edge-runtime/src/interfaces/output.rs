@@ -51,12 +51,13 @@ pub fn timestamp(milliseconds: i64) -> String {
 
 pub fn describe(decision: &Decision) -> String {
     let rival = decision.rival.as_deref().unwrap_or_default();
-    match (decision.verdict, decision.nearest.as_ref().zip(decision.score)) {
+    let words = match (decision.verdict, decision.nearest.as_ref().zip(decision.score)) {
         (Verdict::Known, Some((class, score))) => format!("known: {class} (score {score:.3})"),
         (Verdict::Ambiguous, Some((class, score))) => format!("ambiguous: {class} or {rival} (score {score:.3})"),
         (Verdict::Unfamiliar, Some((class, score))) => format!("unfamiliar (nearest {class}, score {score:.3})"),
         (Verdict::Unfamiliar, None) => "unfamiliar (the library is empty)".to_owned(),
         (Verdict::Empty, _) => "empty: no part found".to_owned(),
         (Verdict::Error, _) | (Verdict::Known | Verdict::Ambiguous, None) => "error".to_owned(),
-    }
+    };
+    words + &decision.part_id.map(|id| format!(" [part {id}]")).unwrap_or_default()
 }

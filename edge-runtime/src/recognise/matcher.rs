@@ -13,13 +13,15 @@ use crate::{
         sizes::SizeDrift,
     },
     settings::{ThresholdSource, Tuning},
-    store::library::{Captures, FoundThreshold, Library, Program},
+    store::library::{Captures, FoundThreshold, KnownBelt, Library, Program},
 };
 
 /// The library as it stood at one moment.
 pub(crate) struct LibrarySnapshot {
     pub gallery: Gallery,
     pub program: Program,
+    /// The active program's.
+    pub belt: Arc<KnownBelt>,
     pub is_locked: bool,
     pub captures: Captures,
     /// Newest first.
@@ -31,9 +33,11 @@ pub(crate) struct LibrarySnapshot {
 impl LibrarySnapshot {
     /// All but the gallery, which is left empty.
     pub fn read(library: &Library) -> Result<Self> {
+        let program = library.active_program()?;
         Ok(Self {
             gallery: Gallery::default(),
-            program: library.active_program()?,
+            belt: Arc::new(library.known_belt(program.id)?),
+            program,
             is_locked: library.is_locked()?,
             captures: library.captures()?,
             calibrations: library.calibrations()?,
@@ -125,7 +129,7 @@ impl Matcher {
     }
 
     /// Each warning that the library no longer fits the station, with its detail if it is present.
-    pub fn misfits(&self) -> [(Fault, Option<String>); 3] {
+    pub fn misfits(&self) -> [(Fault, Option<String>); 4] {
         let snapshot = self.snapshot();
         let (threshold, source) = self.threshold_and_source(&snapshot);
         let is_unused = source != ThresholdSource::Program && self.calibrated(&snapshot).is_none();
@@ -141,6 +145,11 @@ impl Matcher {
         let camera = size_drift.misfits(&snapshot.captures).filter(|_| self.uses_size());
         let shift = size_drift.shift(&snapshot.captures);
         let sizes = shift.map(|shift| format!("recent parts are {shift:.2} times their taught size"));
-        [(Fault::CameraChanged, camera), (Fault::SizesChanged, sizes), (Fault::CalibrationUnused, calibration)]
+        [
+            (Fault::CameraChanged, camera),
+            (Fault::SizesChanged, sizes),
+            (Fault::CalibrationUnused, calibration),
+            (Fault::BeltUnreadable, snapshot.belt.damage.clone()),
+        ]
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! [`Matcher::recognise`] measures the pixels, and [`Gallery::decide`] puts the measurements through every check. Those
 //! that keep measurements, such as calibration and the trainer, begin at the second. A new check measures in
-//! [`Matcher::measure`], decides in [`Gallery::decide`], and has its name in [`Check`](crate::base::Check).
+//! [`Matcher::measure`], decides in [`Gallery::decide`], and has its name in [`Check`].
 
 use std::{borrow::Cow, slice};
 
@@ -11,9 +11,9 @@ use super::{
     matcher::Matcher,
 };
 use crate::{
-    base::{Decision, Result, threads},
+    base::{Check, Decision, Result, threads},
     model::{Features, Head, Scale, Size},
-    vision::{locate::Region, picture::Picture},
+    vision::{locate::Region, picture::Picture, quality},
 };
 
 /// A picture that holds a part, and where the part lies in it.
@@ -31,6 +31,8 @@ pub(crate) struct Recognised {
     pub decision: Decision,
     /// Whether it is known, and the program passes its class.
     pub is_accepted: bool,
+    /// Whether it has the nearest class's look, or nearly. Such a thing is never ignored.
+    pub is_like_a_class: bool,
     /// That of the nearest class.
     pub class_mark: Option<i64>,
 }
@@ -63,6 +65,9 @@ impl Matcher {
             let decision = snapshot.gallery.decide(frames, rule);
             Recognised {
                 is_accepted: decision.class_id().is_some_and(|id| snapshot.program.passes(id)),
+                is_like_a_class: decision.score.is_some_and(|score| {
+                    decision.failed != Some(Check::Look) || quality::is_look_alike(score, rule.scale.threshold)
+                }),
                 class_mark: decision.nearest_id.and_then(|id| snapshot.class_marks.get(&id).copied()),
                 decision,
             }

@@ -3,6 +3,7 @@
 
 mod camera;
 mod console;
+mod masks;
 mod modbus;
 mod mqtt;
 mod pins;
@@ -18,6 +19,7 @@ use std::{
 
 pub use camera::{CameraSettings, PixelFormat};
 pub use console::ConsoleSettings;
+pub use masks::Masks;
 pub use modbus::{ModbusSettings, WordOrder};
 pub use mqtt::MqttSettings;
 #[cfg(all(feature = "gpio", target_os = "linux"))]
@@ -53,6 +55,12 @@ pub struct Settings {
     pub size_tolerance: Option<f32>,
     /// The region of interest: x, y, width and height in the camera's pixels.
     pub region: Option<[u32; 4]>,
+    /// A thing that is fewer camera pixels across is ignored, unless it is like a class.
+    pub smallest_part: Option<u32>,
+    /// The same for a line that is longer. Anything thicker is judged, since it may be parts that touch.
+    pub largest_part: Option<u32>,
+    /// Boxes in which nothing is looked for.
+    pub masks: Option<Masks>,
     /// What to ask of the camera, and when to distrust it.
     pub camera: CameraSettings,
     /// When to inspect.
@@ -189,6 +197,9 @@ impl Settings {
             max_turn: self.max_turn,
             size_tolerance: self.size_tolerance,
             region: self.region,
+            smallest_part: self.smallest_part,
+            largest_part: self.largest_part,
+            masks: self.masks,
             exposure,
             gain,
             white_balance,
@@ -233,8 +244,8 @@ impl fmt::Debug for Settings {
             }};
         }
         with_fields! {
-            version, model, threshold, ignore_size, max_turn, size_tolerance, region, camera, trigger, outputs,
-            teaching, history, console, pins, modbus, mqtt
+            version, model, threshold, ignore_size, max_turn, size_tolerance, region, smallest_part, largest_part,
+            masks, camera, trigger, outputs, teaching, history, console, pins, modbus, mqtt
         }
     }
 }

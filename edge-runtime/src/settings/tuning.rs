@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Masks;
+
 /// Values that differ from product to product. `None` leaves one to the settings file.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,6 +17,12 @@ pub struct Tuning {
     pub size_tolerance: Option<f32>,
     /// The region of interest: x, y, width and height in the camera's pixels.
     pub region: Option<[u32; 4]>,
+    /// A thing that is fewer camera pixels across is ignored, unless it is like a class.
+    pub smallest_part: Option<u32>,
+    /// The same for a line that is longer. Anything thicker is judged, since it may be parts that touch.
+    pub largest_part: Option<u32>,
+    /// Boxes in which nothing is looked for.
+    pub masks: Option<Masks>,
     /// The exposure time in the camera's units, usually 100 µs.
     pub exposure: Option<i32>,
     /// The gain in the camera's units.
@@ -28,11 +36,17 @@ impl Tuning {
 
     /// These values, with `fallback`'s in place of those that are not set.
     pub(crate) fn or(self, fallback: Self) -> Self {
+        // Two limits that were never set together must not leave no size between them.
+        let smallest = fallback.smallest_part.filter(|&smallest| self.largest_part.is_none_or(|own| smallest < own));
+        let largest = fallback.largest_part.filter(|&largest| self.smallest_part.is_none_or(|own| own < largest));
         Self {
             threshold: self.threshold.or(fallback.threshold),
             max_turn: self.max_turn.or(fallback.max_turn),
             size_tolerance: self.size_tolerance.or(fallback.size_tolerance),
             region: self.region.or(fallback.region),
+            smallest_part: self.smallest_part.or(smallest),
+            largest_part: self.largest_part.or(largest),
+            masks: self.masks.or(fallback.masks),
             exposure: self.exposure.or(fallback.exposure),
             gain: self.gain.or(fallback.gain),
             white_balance: self.white_balance.or(fallback.white_balance),
@@ -49,6 +63,13 @@ impl Tuning {
         }
         if let Some(percent) = self.size_tolerance.filter(|percent| !(1.0..=100.0).contains(percent)) {
             return Err(format!("size_tolerance is {percent}; it must be from 1 to 100 percent"));
+        }
+        for (key, pixels) in [("smallest_part", self.smallest_part), ("largest_part", self.largest_part)] {
+            pixels.into_iter().try_for_each(|pixels| super::within(key, pixels, 1..=8192))?;
+        }
+        if let Some((smallest, largest)) = self.smallest_part.zip(self.largest_part).filter(|sizes| sizes.0 >= sizes.1)
+        {
+            return Err(format!("smallest_part is {smallest}; it must be below largest_part, which is {largest}"));
         }
         match self.region {
             Some(region @ [x, y, width, height])

@@ -40,6 +40,8 @@ fn a_name_stays_text_in_the_csv_the_metrics_and_the_archive() {
         [column("id"), column("review")],
         [["5", "4", "3", "2", "1"], ["", "confirmed", "taught", "taught", ""]]
     );
+    let ids = station.get("history").json();
+    assert_eq!(column("part_id"), Vec::from_iter((0..5).map(|row| ids[row]["part_id"].as_u64().unwrap().to_string())));
     assert_eq!([column("nearest")[4], column("passed")[4]], [&format!("'{name}"), "true"]);
 
     let mut archive = zip::ZipArchive::new(Cursor::new(station.get("reviewed.zip").ok().body)).unwrap();

@@ -1,5 +1,6 @@
 //! A running station, through its library: the button, the outputs, triggers and faults.
 
+mod belt;
 mod faults;
 mod outputs;
 mod results;

@@ -5,7 +5,6 @@ use edge_runtime::{
     firmware::{Inspection, Rejection},
     picture::Picture,
 };
-use image::imageops::{crop_imm, replace};
 
 use super::rig::{Condition, MIDDLE, Rig, wait_until};
 use crate::{Scratch, belt::frames};
@@ -91,23 +90,40 @@ fn a_passed_part_that_is_exchanged_unseen_for_a_stranger_rejects_once() {
     rig.assert_no_more_results(&second, [2, 1]);
 }
 
-#[test]
-fn a_passed_part_that_a_stranger_joins_on_its_way_has_its_pulse_turned_into_one_reject() {
+/// A gear passes, and `change` puts something else in its place before its pulse is due.
+fn assert_one_reject_and_no_pass(change: impl FnOnce(&Rig)) {
     let scratch = Scratch::taught();
-    let rig = Rig::start(&scratch, |_| {});
+    let rig = Rig::start(&scratch, |settings| settings.size_tolerance = Some(10.0));
     rig.wires.belt_running.set(false);
     rig.stop_in_view("gear");
-    let first = rig.verdict();
-    let mut joined = lying("gear");
-    let stranger = lying("stranger").remove(0);
-    joined.iter_mut().for_each(|picture| replace(picture, &*crop_imm(&stranger, 225, 60, 100, 150), 270, 60));
-    rig.lose_the_camera(joined);
+    assert!(rig.verdict().passed);
+    change(&rig);
     let second = rig.verdict();
-    assert_eq!((second.answer.main.verdict, second.overrules), (Verdict::Unfamiliar, first.answer.main.part_id));
+    assert_eq!(second.answer.main.verdict, Verdict::Unfamiliar);
     rig.play(frames(&[]));
     rig.wires.belt_running.set(true);
     rig.assert_no_more_results(&second, [1, 1]);
     assert_eq!(rig.station.status().counters.overruled, 1);
+}
+
+/// The gear where it lay, with a stranger against it.
+fn joined() -> Vec<Picture> {
+    let (mut gear, stranger) = (lying("gear").remove(0), lying("stranger").remove(0));
+    for (x, y, pixel) in stranger.enumerate_pixels().filter(|(x, _, pixel)| *x < 400 && pixel[1] < 120) {
+        gear.put_pixel(x + 65, y, *pixel);
+    }
+    vec![gear; 12]
+}
+
+#[test]
+fn a_pass_on_its_way_becomes_one_reject_when_a_stranger_takes_its_place() {
+    assert_one_reject_and_no_pass(|rig| rig.lose_the_camera(lying("stranger")));
+}
+
+#[test]
+fn a_pass_on_its_way_becomes_one_reject_when_a_stranger_joins_it() {
+    assert_one_reject_and_no_pass(|rig| rig.play(joined()));
+    assert_one_reject_and_no_pass(|rig| rig.lose_the_camera(joined()));
 }
 
 #[test]

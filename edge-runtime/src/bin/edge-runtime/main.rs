@@ -1,6 +1,7 @@
 //! Twinsight's command line on the board.
 
 mod args;
+mod belt;
 mod bench;
 mod calibrate;
 mod demo;

@@ -1,4 +1,4 @@
-//! Commands that read or change a data folder and need no model. All work while a station runs.
+//! Commands that read or change a data folder. All work while a station runs.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use edge_runtime::{
 use serde::Serialize;
 use tracing::info;
 
-use crate::{args::Data, programs::Programs};
+use crate::{args::Data, belt::Belt, programs::Programs};
 
 /// Short reads let a running station write in between.
 const PAGE: u32 = 1000;
@@ -39,7 +39,10 @@ pub enum Manage {
     /// Say which classes pass, and switch at a changeover
     #[command(subcommand)]
     Program(Programs),
-    /// Lock teaching at the station. On the command line, it stops only calibrate and rescale
+    /// Learn the empty belt, and manage the marks that are no parts
+    #[command(subcommand)]
+    Belt(Belt),
+    /// Lock teaching at the station. On the command line, it stops only calibrate, rescale and belt learn
     Lock(Data),
     /// Allow teaching at the station again
     Unlock(Data),
@@ -109,6 +112,7 @@ impl Manage {
                 say(format_args!("removed {name}"))
             }
             Self::Program(command) => command.execute(),
+            Self::Belt(command) => command.execute(),
             Self::Lock(data) => {
                 data.open()?.set_locked(true)?;
                 say("teaching is locked")

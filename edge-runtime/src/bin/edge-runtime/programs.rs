@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use edge_runtime::{Library, Program, Tuning, interfaces::output::say};
+use edge_runtime::{Library, Program, Tuning, interfaces::output::say, settings::Masks};
 use serde::Serialize;
 
 use crate::{
@@ -51,6 +51,15 @@ pub struct Definition {
     /// The region of interest, in the camera's pixels
     #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", value_parser = region)]
     region: Option<[u32; 4]>,
+    /// Ignore a thing that is fewer camera pixels across, unless it is like a class
+    #[arg(long, value_name = "PIXELS")]
+    smallest_part: Option<u32>,
+    /// Ignore a line that is more camera pixels long, unless it is like a class
+    #[arg(long, value_name = "PIXELS")]
+    largest_part: Option<u32>,
+    /// A box in which nothing is looked for; repeat for up to eight
+    #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", value_parser = region)]
+    mask: Vec<[u32; 4]>,
     /// Lock the exposure time, in the camera's units (usually 100 µs)
     #[arg(long, allow_negative_numbers = true)]
     exposure: Option<i32>,
@@ -112,6 +121,9 @@ fn set(definition: &Definition) -> Result<()> {
         max_turn,
         size_tolerance,
         region,
+        smallest_part,
+        largest_part,
+        ref mask,
         exposure,
         gain,
         white_balance,
@@ -121,7 +133,8 @@ fn set(definition: &Definition) -> Result<()> {
         accept.iter().map(|class| Ok(library.class_named(class)?.id)).collect::<Result<_>>()?;
     let mut tuning = Tuning::default();
     (tuning.threshold, tuning.max_turn, tuning.region) = (threshold, max_turn, region);
-    tuning.size_tolerance = size_tolerance;
+    (tuning.size_tolerance, tuning.smallest_part, tuning.largest_part) = (size_tolerance, smallest_part, largest_part);
+    tuning.masks = (!mask.is_empty()).then(|| Masks::new(mask)).transpose().map_err(anyhow::Error::msg)?;
     (tuning.exposure, tuning.gain, tuning.white_balance) = (exposure, gain, white_balance);
     let id = library.program_named(name)?.map(|program| program.id);
     // Leaving the classes out while changing a threshold would stop the line.

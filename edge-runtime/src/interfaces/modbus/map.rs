@@ -81,12 +81,24 @@ pub struct Outcome {
     verdict_number: u32,
     program: u16,
     parts: u16,
+    part_id: u64,
+    overrules: u32,
 }
 
 impl Outcome {
     /// One that rests on no verdict.
     pub fn bare(reason: Option<Reason>) -> Self {
-        Self { reason, verdict: 5, score: 0, class_id: 0, verdict_number: 0, program: 0, parts: 0 }
+        Self {
+            reason,
+            verdict: 5,
+            score: 0,
+            class_id: 0,
+            verdict_number: 0,
+            program: 0,
+            parts: 0,
+            part_id: 0,
+            overrules: 0,
+        }
     }
 
     pub fn of(inspection: &Inspection) -> Self {
@@ -111,6 +123,8 @@ impl Outcome {
             verdict_number: inspection.number as u32,
             program: saturate(inspection.program),
             parts: saturate(inspection.answer.parts.len()),
+            part_id: decision.part_id.unwrap_or(0),
+            overrules: inspection.overrules.unwrap_or(0) as u32,
         }
     }
 }
@@ -149,6 +163,9 @@ impl Snapshot<'_> {
             put(11, &[outcome.parts]);
             put(12, &long(outcome.verdict_number));
             put(14, &[outcome.program]);
+            put(24, &long(outcome.part_id as u32));
+            put(26, &long((outcome.part_id >> 32) as u32));
+            put(28, &long(outcome.overrules));
         }
         put(15, &[self.command_error.map_or(0, |error| error as u16)]);
         put(16, &long(counters.passed as u32));

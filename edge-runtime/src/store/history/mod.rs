@@ -16,7 +16,10 @@ use crate::{
         database::Database,
         library::{Captures, View},
     },
+    vision::watch::Mark,
 };
+
+pub(crate) const NOT_A_PART: &str = "not-a-part";
 
 /// One verdict as the history keeps it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -46,12 +49,14 @@ pub struct Record {
     pub error: Option<String>,
     /// Whether a picture of the part is kept.
     pub has_picture: bool,
-    /// `taught` once the picture was made a view, or `confirmed` once the verdict was found right.
+    /// `taught` once the picture was made a view, `confirmed` once the verdict was found right, or `not-a-part`.
     pub review: Option<String>,
     /// The id of the class that it was taught as.
     pub review_class: Option<i64>,
     /// The part's id, as the other outputs gave it.
     pub part_id: Option<u64>,
+    /// Whether a review can call it no part, which takes a picture that this release has kept.
+    pub can_be_marked: bool,
     /// The marks of the nearest class and of the one that it was taught as.
     #[serde(skip)]
     marks: [Option<i64>; 2],
@@ -107,7 +112,8 @@ impl History {
         };
         let sql = format!(
             "SELECT id, time, program, verdict, reason IS NULL, reason, nearest, nearest_id, nearest_view, score, error,
-                    verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id
+                    verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id,
+                    belt_mark NOT NULL
              FROM {tables} ON verdict_id = id WHERE {condition} DESC LIMIT ?"
         );
         database.rows(&sql, params![before.unwrap_or(i64::MAX), limit], |row| {
@@ -127,6 +133,7 @@ impl History {
                 review: row.get(12)?,
                 review_class: row.get(13)?,
                 part_id: row.get::<_, Option<i64>>(16)?.map(i64::unsigned_abs),
+                can_be_marked: row.get(17)?,
                 marks: [row.get(14)?, row.get(15)?],
             })
         })
@@ -155,6 +162,18 @@ impl History {
             None => Err(no_picture(id)),
             Some((_, Some(_))) => Err(Error::Refused(format!("the picture of verdict {id} has been taught already"))),
             Some((view, None)) => view.map_err(|fault| database.fault(format!("picture {id} is damaged: {fault}"))),
+        }
+    }
+
+    /// How the finder would know a record's part again, unless it has been marked as no part already.
+    pub(crate) fn belt_mark(&self, id: i64) -> Result<Mark> {
+        let database = self.database(id)?;
+        let sql = "SELECT belt_mark, review FROM pictures JOIN verdicts ON id = verdict_id WHERE id = ?";
+        let refuse = |reason: &str| Err(Error::Refused(format!("verdict {id} {reason}")));
+        match database.row(sql, [id], |row| <(Option<String>, Option<String>)>::try_from(row))?.ok_or(no_picture(id))? {
+            (_, Some(review)) if review == NOT_A_PART => refuse("has been marked as no part already"),
+            (None, _) => refuse("is from an earlier release, so it cannot be marked"),
+            (Some(json), _) => serde_json::from_str(&json).map_err(|error| database.damage(error)),
         }
     }
 

@@ -9,7 +9,7 @@ use super::{FILE_NAME, History, schema};
 use crate::{
     base::{Error, Inspection, Result},
     store::{database::Database, library::View},
-    vision::picture::Picture,
+    vision::{picture::Picture, watch::Mark},
 };
 
 /// High, since review may make the picture a view.
@@ -27,6 +27,8 @@ pub(crate) struct Entry {
     /// The nearest class's.
     pub class_mark: Option<i64>,
     pub view: Option<View>,
+    /// It is kept with the view.
+    pub belt_mark: Option<Mark>,
 }
 
 impl History {
@@ -59,8 +61,7 @@ impl History {
     }
 
     /// `taught_as` is a class's id and its mark.
-    pub(crate) fn mark_reviewed(&mut self, id: i64, taught_as: Option<(i64, i64)>) -> Result<()> {
-        let review = if taught_as.is_some() { "taught" } else { "confirmed" };
+    pub(crate) fn mark_reviewed(&mut self, id: i64, review: &str, taught_as: Option<(i64, i64)>) -> Result<()> {
         let database = self.database.as_mut().ok_or(super::no_picture(id))?;
         let sql = "UPDATE verdicts SET review = ?, review_class = ?, review_mark = ? WHERE id = ?";
         let (class, mark) = taught_as.unzip();
@@ -81,7 +82,7 @@ fn room(_: &Path) -> Option<u64> {
     Some(u64::MAX - RESERVE)
 }
 
-fn insert(connection: &Connection, Entry { inspection, class_mark, view }: &Entry) -> rusqlite::Result<()> {
+fn insert(connection: &Connection, Entry { inspection, class_mark, view, belt_mark }: &Entry) -> rusqlite::Result<()> {
     let main = &inspection.answer.main;
     let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
                                      nearest_mark, part_id)
@@ -101,7 +102,8 @@ fn insert(connection: &Connection, Entry { inspection, class_mark, view }: &Entr
     ])?;
     let Some(view) = view else { return Ok(()) };
     let (Some(close_up), Some(scene)) = (jpeg(&view.close_up), jpeg(&view.scene)) else { return Ok(()) };
-    view.insert(connection, "pictures", [close_up, scene], &[("verdict_id", &id)]).map(drop)
+    let belt_mark = belt_mark.as_ref().and_then(|mark| serde_json::to_string(mark).ok());
+    view.insert(connection, "pictures", [close_up, scene], &[("verdict_id", &id), ("belt_mark", &belt_mark)]).map(drop)
 }
 
 fn jpeg(picture: &Picture) -> Option<Vec<u8>> {
@@ -160,6 +162,7 @@ mod tests {
                 None,
             ),
             class_mark: None,
+            belt_mark: None,
             view: is_pictured.then(|| View::cut(&noise, &Region::whole(&noise), &input)),
         };
         let mut history = History::open(folder.path()).unwrap();

@@ -1,6 +1,7 @@
 //! The classes, their views and the programs, on flash.
 
 mod backup;
+mod belts;
 mod blob;
 mod calibrations;
 mod captures;
@@ -15,6 +16,8 @@ mod views;
 
 use std::{cell::Cell, path::Path};
 
+pub(crate) use belts::KnownBelt;
+pub use belts::{BeltInfo, MarkInfo};
 pub(crate) use blob::{Fingerprint, fingerprint};
 pub(crate) use calibrations::FoundThreshold;
 pub(crate) use captures::{Capture, Captures, Correction, Geometry};
@@ -87,7 +90,9 @@ impl Library {
     pub fn check(&self) -> Result<()> {
         self.database.check()?;
         self.active_program()?;
-        self.programs()?;
+        for program in self.programs()? {
+            self.known_belt(program.id)?.damage.map_or(Ok(()), |finding| Err(self.database.damage(finding)))?;
+        }
         self.calibrations()?;
         self.captures()?;
         for class in self.classes()? {

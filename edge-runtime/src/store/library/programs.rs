@@ -148,7 +148,7 @@ pub(super) fn require_unlocked(connection: &Connection) -> Result<(), Abort> {
     if is_locked { Err(Error::Locked(Lock::Switch).into()) } else { Ok(()) }
 }
 
-fn name_of(connection: &Connection, id: i64) -> Result<String, Abort> {
+pub(super) fn name_of(connection: &Connection, id: i64) -> Result<String, Abort> {
     let name = connection.query_row("SELECT name FROM programs WHERE id = ?", [id], |row| row.get(0)).optional()?;
     Ok(name.ok_or(Error::NoSuchId { noun: "program", id })?)
 }

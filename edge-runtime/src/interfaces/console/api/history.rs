@@ -26,7 +26,8 @@ use crate::{
 pub const MAX_PAGE: u32 = 1000;
 const DEFAULT_PAGE: u32 = 100;
 /// The mark at its start makes Excel read UTF-8.
-const CSV_HEAD: &str = "\u{feff}id,time,program,verdict,passed,reason,nearest,nearest_id,score,error,review\r\n";
+const CSV_HEAD: &str =
+    "\u{feff}id,time,program,verdict,passed,reason,nearest,nearest_id,score,error,review,part_id\r\n";
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 #[derive(Deserialize)]
@@ -92,9 +93,11 @@ pub async fn csv(State(console): Shared) -> Reply<impl IntoResponse> {
 fn rows(records: &[Record]) -> io::Result<Vec<u8>> {
     let mut rows = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
     let text = |text: &Option<String>| text.as_deref().map(inert);
-    for record @ Record { id, program, verdict, passed, reason, nearest_id, score, review, .. } in records {
+    for record @ Record { id, program, verdict, passed, reason, nearest_id, score, review, part_id, .. } in records {
         let (time, nearest, error) = (timestamp(record.time), text(&record.nearest), text(&record.error));
-        rows.serialize((id, time, program, verdict, passed, reason, nearest, nearest_id, score, error, review))?;
+        rows.serialize((
+            id, time, program, verdict, passed, reason, nearest, nearest_id, score, error, review, part_id,
+        ))?;
     }
     rows.into_inner().map_err(csv::IntoInnerError::into_error)
 }

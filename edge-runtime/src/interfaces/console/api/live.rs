@@ -56,6 +56,7 @@ pub enum Shows {
     Class { class_id: i64 },
     NewClass { name: Option<String>, accept: Option<bool> },
     Confirmed {},
+    NotAPart {},
 }
 
 impl From<Shows> for Review {
@@ -64,6 +65,7 @@ impl From<Shows> for Review {
             Shows::Class { class_id } => Self::Class(class_id),
             Shows::NewClass { name, accept } => Self::NewClass { name, accept: accept.unwrap_or(true) },
             Shows::Confirmed {} => Self::Confirmed,
+            Shows::NotAPart {} => Self::NotAPart,
         }
     }
 }

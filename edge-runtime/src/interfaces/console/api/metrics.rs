@@ -18,6 +18,7 @@ use super::{
 use crate::{
     base::{Fault, Rejection, Verdict},
     firmware::Status,
+    vision::watch::Ignored,
 };
 
 type Labels = Vec<(&'static str, String)>;
@@ -68,6 +69,8 @@ fn add_counters(registry: &mut Registry, Status { counters, .. }: &Status) {
     registry.register("verdicts", "Verdicts of each kind", family(verdicts));
     let rejections = Rejection::ALL.iter().map(|kind| sample("reason", kind.name(), counters.rejections.get(kind)));
     registry.register("rejected", "Verdicts that did not pass, for each reason", family(rejections));
+    let ignored = Ignored::ALL.iter().map(|kind| sample("cause", kind.name(), counters.ignored.get(kind.name())));
+    registry.register("ignored", "Things that were no parts and had no verdict, for each cause", family(ignored));
     let faults = Fault::ALL.iter().map(|kind| sample("fault", kind.name(), counters.fault_counts.get(kind)));
     registry.register("faults", "How often each fault has begun", family(faults));
 }

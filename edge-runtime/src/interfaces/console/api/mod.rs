@@ -1,5 +1,6 @@
 //! The routes. `openapi.json` describes each, and a test holds the two together.
 
+mod belt;
 mod classes;
 mod events;
 mod export;
@@ -64,6 +65,13 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         patch "/api/v1/programs/{id}" => programs::change,
         delete "/api/v1/programs/{id}" => programs::remove,
         post "/api/v1/programs/{id}/switch" => programs::switch,
+        delete "/api/v1/programs/{id}/belt" => belt::forget,
+        post "/api/v1/belt/learning" => belt::start_learning,
+        delete "/api/v1/belt/learning" => belt::cancel_learning,
+        post "/api/v1/belt/learning/finish" => belt::finish_learning,
+        get "/api/v1/marks" => belt::marks,
+        get "/api/v1/marks/{id}/picture" => belt::mark_picture,
+        delete "/api/v1/marks/{id}" => belt::remove_mark,
         post "/api/v1/calibrate" => tuning::calibrate,
         post "/api/v1/calibrate/undo" => tuning::undo_calibration,
         post "/api/v1/rescale" => tuning::rescale,

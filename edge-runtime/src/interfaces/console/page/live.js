@@ -27,13 +27,17 @@ function setMode(change) {
 
 function showFrame(frame) {
   const region = known.status?.region;
-  overlay.replaceChildren(...(region ? [place(make("div.region"), region, frame)] : []), ...frame.parts.map(box));
+  overlay.replaceChildren(
+    ...(region ? [place(make("div.region"), region, frame)] : []),
+    ...(known.status?.masks ?? []).map((mask) => place(make("div.mask"), mask, frame)),
+    ...frame.parts.map(box),
+  );
   if (mode.isCatching) catchPart();
 }
 
-function box({ box, decision, passed }) {
+function box({ box, decision, passed, ignored }) {
   const label = decision && `${passed ? "✓" : "✕"} ${words.identity(decision)} ${words.score(decision.score)}`;
-  const element = make("div.box", make("span", label));
+  const element = make("div.box", make("span", ignored ? `Ignored: ${words.ignored(ignored)}` : label));
   if (decision) element.classList.add(passed ? "passed" : "rejected");
   element.classList.toggle("high", box[1] < picture.reach(30));
   element.classList.toggle("far", box[0] > 0.55 * picture.frame.width);
@@ -125,7 +129,8 @@ on("status", (status) => {
 
 on("verdict", (verdict) => {
   const action = verdict.passed ? make("b.pass", "✓ Pass") : make("b.reject", "✕ Reject");
-  $("#latest").prepend(make("li", action, make("span.grow", words.identity(verdict)), words.score(verdict.score)));
+  const part = make("span.grow", words.identity(verdict), verdict.part_id && make("p.hint", `Id ${verdict.part_id}`));
+  $("#latest").prepend(make("li", action, part, words.score(verdict.score)));
   $("#latest").children[LATEST_PARTS]?.remove();
 });
 

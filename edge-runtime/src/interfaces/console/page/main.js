@@ -1,12 +1,14 @@
 // Logging in, choosing the page, and what every page shows.
 
 import { call, get } from "./api.js";
+import * as belt from "./belt.js";
 import "./calibrate.js";
 import * as classes from "./classes.js";
 import { $, acting, make, setText, sleep } from "./dom.js";
 import { follow, known, on, readStatus } from "./feed.js";
 import * as limits from "./limits.js";
 import "./live.js";
+import * as masks from "./masks.js";
 import "./panel.js";
 import * as region from "./region.js";
 import "./replay.js";
@@ -16,7 +18,13 @@ import * as station from "./station.js";
 import * as threshold from "./threshold.js";
 
 const RETRY_MS = 2000;
-const PAGES = { live: [], review: [review], classes: [classes], tune: [region, threshold, limits], station: [station] };
+const PAGES = {
+  live: [],
+  review: [review],
+  classes: [classes],
+  tune: [region, threshold, limits, masks, belt],
+  station: [station],
+};
 
 function showPage() {
   const name = Object.keys(PAGES).find((name) => location.hash === `#${name}`) ?? "live";

@@ -36,6 +36,7 @@ function card(record) {
   const asOther = async () => taught(await askWhatItShows(partPicture(record, ".small"), nearest?.name, send));
   const right = record.passed ? "Rightly passed" : "Rightly rejected";
   const confirm = () => send({ shows: "confirmed" }).then(() => settle(right));
+  const mark = () => send({ shows: "not-a-part" }).then(() => settle("Ignored from now on"));
   const headline = record.passed
     ? make("b.warn.grow", "✓ Only just passed")
     : make("b.reject.grow", `✕ ${words.identity(record)}`);
@@ -52,7 +53,9 @@ function card(record) {
       button(right, confirm, ".span"),
       nearest && button(`This is ${nearest.name}`, asNearest),
       button("New or other class…", asOther, nearest ? "" : ".span"),
+      record.can_be_marked && record.verdict === "unfamiliar" && button("This is not a part", mark, ".span"),
     ),
+    record.part_id && make("p.hint", `Id ${record.part_id}`),
   );
   return element;
 }

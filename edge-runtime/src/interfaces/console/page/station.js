@@ -44,6 +44,7 @@ on("status", (status) => {
     Source: status.source,
     Frames: `${status.frames} read, ${status.dropped_frames} dropped, ${status.lost_frames} corrupt`,
     "Passes overruled": status.overruled,
+    "Things ignored": Object.values(status.ignored).reduce((sum, count) => sum + count, 0),
     "Verdicts not recorded": status.unrecorded,
   };
   const line = ([name, value]) => make("li", make("span.hint", name), make("span.grow", value));

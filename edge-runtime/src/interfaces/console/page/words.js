@@ -26,6 +26,10 @@ export function identity({ verdict, nearest, rival, reason, error }) {
   return (words[verdict] ?? error ?? "Error") + (REASONS[reason] ? `, ${REASONS[reason]}` : "");
 }
 
+const IGNORED = { "too-small": "too small", "too-large": "too large", mark: "marked on the belt" };
+
+export const ignored = (cause) => IGNORED[cause] ?? cause;
+
 export function taught({ class: { name, views }, warnings }) {
   return `Taught ${name} (${count(views, "view")}).${warnings.length > 0 ? ` But ${warnings.join(", and ")}.` : ""}`;
 }

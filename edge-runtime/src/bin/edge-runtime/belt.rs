@@ -1,0 +1,85 @@
+//! The `belt` commands.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Subcommand;
+use edge_runtime::{
+    BeltInfo, Library, MarkInfo,
+    firmware::Firmware,
+    interfaces::output::{say, timestamp},
+    panel::Pins,
+};
+use serde::Serialize;
+
+use crate::{
+    args::{Data, Installation},
+    manage::Listing,
+    startup::open_station,
+};
+
+#[derive(Subcommand)]
+pub enum Belt {
+    /// Learn the empty belt for the active program, from at least one whole turn of it
+    Learn {
+        #[command(flatten)]
+        installation: Installation,
+        /// How long to watch a camera. A recording is played whole
+        #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=3600))]
+        seconds: u64,
+    },
+    /// Forget the belt that was learnt in the active program
+    Forget(Data),
+    /// List the learnt belts, and the marks that are no parts
+    List(Listing),
+    /// Have things like a mark judged again
+    RemoveMark {
+        #[command(flatten)]
+        data: Data,
+        /// The mark's id, from `belt list`
+        id: i64,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Listed {
+    Belt(BeltInfo),
+    Mark(MarkInfo),
+}
+
+impl Belt {
+    pub fn execute(self) -> Result<()> {
+        match self {
+            Self::Learn { installation, seconds } => {
+                let settings = installation.settings()?;
+                let (source, choice) = (installation.source(&settings)?, &installation.station);
+                let station = open_station(choice.model.load_or(settings.model.as_deref())?, choice.data.open()?)?;
+                let firmware = Firmware::new(station, settings, source, Pins::default())?;
+                let belt = firmware.learn_belt(Duration::from_secs(seconds))?;
+                say(format_args!("learnt the empty belt for program {}", belt.program))
+            }
+            Self::Forget(data) => {
+                let mut library = Library::open_existing(&data.data)?;
+                let program = library.active_program()?;
+                library.forget_belt(program.id)?;
+                say(format_args!("forgot the belt of the program {}", program.name))
+            }
+            Self::List(listing) => {
+                let library = Library::open_existing(&listing.data.data)?;
+                let belts = library.learnt_belts()?.into_iter().map(Listed::Belt);
+                let listed = Vec::from_iter(belts.chain(library.marks()?.into_iter().map(Listed::Mark)));
+                listing.print(&listed, |listed| match listed {
+                    Listed::Belt(belt) => format!("{}  program {}: empty belt", timestamp(belt.time), belt.program),
+                    Listed::Mark(mark) => {
+                        format!("{}  program {}: mark {}", timestamp(mark.time), mark.program, mark.id)
+                    }
+                })
+            }
+            Self::RemoveMark { data, id } => {
+                Library::open_existing(&data.data)?.remove_mark(id)?;
+                say(format_args!("removed mark {id}"))
+            }
+        }
+    }
+}

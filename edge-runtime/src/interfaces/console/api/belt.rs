@@ -1,0 +1,44 @@
+//! Learning the empty belt, and the marks on it that are no parts.
+
+use axum::{
+    Json,
+    extract::{Path, State},
+    http::StatusCode,
+    response::IntoResponse,
+};
+
+use super::{super::Shared, Reply, jpeg};
+use crate::{
+    firmware::Handle,
+    store::library::{BeltInfo, Library, MarkInfo},
+};
+
+pub async fn start_learning(State(console): Shared) -> Reply<StatusCode> {
+    console.ask(Handle::start_learning_belt).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+pub async fn finish_learning(State(console): Shared) -> Reply<Json<BeltInfo>> {
+    console.ask(Handle::finish_learning_belt).await.map(Json)
+}
+
+pub async fn cancel_learning(State(console): Shared) -> Reply<StatusCode> {
+    console.ask(Handle::cancel_learning_belt).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+pub async fn forget(State(console): Shared, Path(program): Path<i64>) -> Reply<StatusCode> {
+    console.ask(move |station| station.edit(|library| library.forget_belt(program))).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn marks(State(console): Shared) -> Reply<Json<Vec<MarkInfo>>> {
+    console.ask(|station| station.read(Library::marks)).await.map(Json)
+}
+
+pub async fn mark_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+    console.ask(move |station| station.read(|library| library.mark_picture(id))).await.map(jpeg)
+}
+
+pub async fn remove_mark(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
+    console.ask(move |station| station.edit(|library| library.remove_mark(id))).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
