@@ -152,10 +152,11 @@ impl Iterator for Belt {
         } else {
             self.lay_parts(&mut canvas.picture);
         }
-        self.dressing.over_parts(&mut canvas, self.frame, self.length - travelled);
         if self.dressing.has(Nuisance::Slant) {
             canvas.picture = camera::slanted(&canvas.picture);
         }
+        self.dressing.reach_in(&mut canvas, self.length - travelled);
+        self.dressing.over_parts(&mut canvas, self.frame);
         let mut picture = self.studio.expose(&canvas.picture, 1.0 / self.scale, &mut self.random);
         if self.dressing.has(Nuisance::Tears) {
             camera::tear(&mut picture, self.frame);

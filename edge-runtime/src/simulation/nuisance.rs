@@ -174,8 +174,8 @@ impl Dressing {
         }
     }
 
-    /// Draws a hand, and applies what the lens and the camera do. The belt has `left` pixels still to run.
-    pub fn over_parts(&self, canvas: &mut Canvas, frame: u32, left: f32) {
+    /// Draws the hand, when the belt has `left` pixels still to run.
+    pub fn reach_in(&self, canvas: &mut Canvas, left: f32) {
         if self.has(Nuisance::Hand) && left < 280.0 {
             let tip = 20.0 + 2.0 * (left - 150.0).abs();
             canvas.paint(|place, under| {
@@ -183,6 +183,10 @@ impl Dressing {
                 under.lerp(Vec3::new(0.75, 0.5, 0.4) * (1.0 - 0.01 * from_bone), coverage(24.0 - from_bone))
             });
         }
+    }
+
+    /// Applies what the lens and the camera do.
+    pub fn over_parts(&self, canvas: &mut Canvas, frame: u32) {
         if self.has(Nuisance::Vignetting) {
             canvas.paint(|place, colour| colour * (1.0 - 0.5 * place.length_squared() / 275.0_f32.powi(2)));
         }

@@ -19,7 +19,8 @@ impl Run {
 pub(crate) fn of<T: Copy>(levels: &[T], width: usize, is_wanted: impl Fn(T) -> bool) -> Vec<Run> {
     let mut runs = Vec::new();
     for (y, row) in (0..).zip(levels.chunks_exact(width)) {
-        let mut to = 0;
+        // Most rows are bare, and this finds that out on vectors.
+        let mut to = if row.iter().fold(false, |any, &level| any | is_wanted(level)) { 0 } else { width };
         while let Some(skipped) = row[to..].iter().position(|&level| is_wanted(level)) {
             let from = to + skipped;
             to = row[from..].iter().position(|&level| !is_wanted(level)).map_or(width, |length| from + length);

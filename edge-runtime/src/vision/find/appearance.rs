@@ -14,7 +14,7 @@ const CELLS: usize = 8;
 /// Each cell is read at this many points in each direction.
 const POINTS: usize = 3;
 /// Thumbnails differ when their difference is this share of their contrast.
-const DIFFERENT: f32 = 0.22;
+const DIFFERENT: f32 = 0.17;
 /// Noise, as a share of the belt's level.
 const NOISE: f32 = 0.03;
 const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::ONE, IVec2::Y, IVec2::new(-1, 1)];
@@ -37,6 +37,11 @@ impl Thumbnail {
             *belt += BLACK + expected;
         }
         Self(cells.map(|[seen, belt]| seen / belt - 1.0))
+    }
+
+    /// Whether anything in it has moved at all.
+    pub fn has_stirred_since(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).any(|(a, b)| (a - b).abs().max_element() > 2.0 * NOISE)
     }
 
     pub fn differs_from(&self, other: &Self) -> bool {

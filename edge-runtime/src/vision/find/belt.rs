@@ -25,10 +25,9 @@ const TINT_WEIGHT: f32 = 1.5;
 /// Red, green and blue, each row by row.
 pub(super) type Planes = [Vec<f32>; 3];
 
-/// The ways in which a pixel can differ from the belt. They index [`Difference::planes`].
+/// A pixel can be darker than the belt, brighter, or tinted. In that order they index [`Difference::planes`].
 pub(super) const DARKER: usize = 0;
 pub(super) const BRIGHTER: usize = 1;
-pub(super) const TINTED: usize = 2;
 
 /// How far each pixel is from the belt, in shares of [`WHOLE`].
 pub(super) struct Difference {
@@ -58,10 +57,12 @@ impl Difference {
     }
 }
 
+#[inline]
 pub(super) fn colour(planes: &Planes, pixel: usize) -> Vec3 {
     Vec3::new(planes[0][pixel], planes[1][pixel], planes[2][pixel])
 }
 
+#[inline]
 pub(super) fn lightness(colour: Vec3) -> f32 {
     colour.element_sum() / 3.0
 }
@@ -101,21 +102,24 @@ impl Belt {
         light.shine_on(&self.colours, &mut self.expected);
         let (count, (pixels, areas)) = (self.grid.count(), difference.planes.split_at_mut(3));
         let [darker, brighter, tinted] = pixels else { return };
-        let (darker, brighter, tinted) = (&mut darker[..count], &mut brighter[..count], &mut tinted[..count]);
-        let (edges, tint_edges, size) =
-            (&self.edges[..count], &self.tint_edges[..count], &mut difference.size[..count]);
         let least = 3.0 * (BLACK + DIM * self.level);
-        let [seen, expected] = [seen, &self.expected].map(|planes| planes.each_ref().map(|plane| &plane[..count]));
         wide(
             #[inline(always)]
             || {
+                // Cut to one length here, the planes need no checks in the loop, which can then run on vectors.
+                let (seen, expected) = (stretch(seen, 0, count), stretch(&self.expected, 0, count));
+                let (darker, brighter, tinted) = (&mut darker[..count], &mut brighter[..count], &mut tinted[..count]);
                 for at in 0..count {
-                    let pair = [seen, expected].map(|[red, green, blue]| [red[at], green[at], blue[at]]);
-                    let (lighter, tint) = contrast(pair[0], pair[1], least);
-                    darker[at] = (to_byte(-lighter) as u8).saturating_sub(edges[at]);
-                    brighter[at] = (to_byte(lighter) as u8).saturating_sub(edges[at]);
-                    tinted[at] = (to_byte(tint) as u8).saturating_sub(tint_edges[at]);
-                    size[at] = darker[at].max(brighter[at]).max(tinted[at]);
+                    let (lighter, tint) = contrast(levels(seen, at), levels(expected, at), least);
+                    (darker[at], brighter[at]) = (to_byte(-lighter) as u8, to_byte(lighter) as u8);
+                    tinted[at] = to_byte(tint) as u8;
+                }
+                difference.size.fill(0);
+                for (plane, edges) in [(darker, &self.edges), (brighter, &self.edges), (tinted, &self.tint_edges)] {
+                    for ((value, size), &edge) in plane.iter_mut().zip(&mut difference.size).zip(edges) {
+                        *value = value.saturating_sub(edge);
+                        *size = (*size).max(*value);
+                    }
                 }
             },
         );
@@ -124,26 +128,16 @@ impl Belt {
 
     /// Moves the belt's colours toward the frame's where `bare` is 255. Elsewhere they follow only the light.
     pub fn learn(&mut self, seen: &Planes, light: &Light, bare: &[u8], rate: f32) {
-        let width = self.grid.width;
+        (self.tone, self.level) = (self.tone * light.gain, lightness(self.tone * light.gain));
         for (channel, colours) in self.colours.iter_mut().enumerate() {
-            let (seen, expected, gain) = (&seen[channel], &self.expected[channel], light.gain[channel]);
+            let (frame, kept) = (seen[channel].iter().zip(&self.expected[channel]), light.gain[channel] * (1.0 - rate));
             wide(
                 #[inline(always)]
                 || {
-                    let frame =
-                        seen.chunks_exact(width).zip(expected.chunks_exact(width)).zip(bare.chunks_exact(width));
-                    for ((colours, band), ((seen, expected), bare)) in
-                        colours.chunks_exact_mut(width).zip(&light.bands).zip(frame)
-                    {
-                        let (kept, taken) = (gain * (1.0 - rate), rate / band);
-                        for (colour, ((&seen, &expected), &bare)) in
-                            colours.iter_mut().zip(seen.iter().zip(expected).zip(bare))
-                        {
-                            let shown = if bare != 0 { seen } else { expected };
-                            let level = *colour * kept + shown * taken;
-                            // Black would sink into numbers so small that a CPU is slow with them.
-                            *colour = if level > 0.5 { level } else { 0.5 };
-                        }
+                    for ((colour, (&seen, &expected)), &bare) in colours.iter_mut().zip(frame).zip(bare) {
+                        let level = *colour * kept + rate * (expected + (seen - expected) * f32::from(bare & 1));
+                        // Black would sink into numbers so small that a CPU is slow with them.
+                        *colour = if level > 0.5 { level } else { 0.5 };
                     }
                 },
             );
@@ -155,12 +149,22 @@ impl Belt {
         self.colours.iter_mut().zip(seen).for_each(|(colours, seen)| colours[pixel] = seen[pixel]);
     }
 
+    /// How unlike the belt a colour is. Another tint says more than another shade.
+    pub fn strangeness(&self, colour: Vec3) -> f32 {
+        let (lighter, tint) = contrast(colour.into(), self.tone.into(), 0.0);
+        lighter.abs() + 2.0 * tint
+    }
+
     pub fn measure_edges(&mut self) {
         // The belt's weave and the camera's noise are no edges.
         const GRAIN: u8 = 8;
         let (count, width) = (self.grid.count(), self.grid.width);
+        // The belt runs through the middle, and walls may fill the rest.
+        let is_central =
+            |&at: &usize| (self.grid.place(at).as_vec2() / self.grid.end().as_vec2() - 0.5).abs().max_element() < 0.35;
+        let samples = Vec::from_iter((0..count).step_by(53).filter(is_central));
         let usual =
-            |plane: &Vec<f32>| median(&mut Vec::from_iter(plane.iter().copied().step_by(97))).unwrap_or_default();
+            |plane: &Vec<f32>| median(&mut Vec::from_iter(samples.iter().map(|&at| plane[at]))).unwrap_or_default();
         self.tone = Vec3::from(self.colours.each_ref().map(usual));
         self.level = lightness(self.tone);
         let least = 3.0 * (BLACK + DIM * self.level);
@@ -169,13 +173,13 @@ impl Belt {
         let (mut lights, mut tints) = (vec![0; count], vec![0; count]);
         for step in [1, width] {
             let pairs = count - step;
-            let [here, next] = [0, step].map(|from| self.colours.each_ref().map(|plane| &plane[from..][..pairs]));
-            let (lights, tints) = (&mut lights[..pairs], &mut tints[..pairs]);
             wide(
                 #[inline(always)]
                 || {
+                    let (lights, tints) = (&mut lights[..pairs], &mut tints[..pairs]);
+                    let (here, next) = (stretch(&self.colours, 0, pairs), stretch(&self.colours, step, pairs));
                     for at in 0..pairs {
-                        let [a, b] = [here, next].map(|[red, green, blue]| [red[at], green[at], blue[at]]);
+                        let (a, b) = (levels(here, at), levels(next, at));
                         // Against the darker of the two, where the same step is the larger share.
                         let (a, b) = if a[0] + a[1] + a[2] > b[0] + b[1] + b[2] { (a, b) } else { (b, a) };
                         let (step, tint) = contrast(a, b, least);
@@ -183,7 +187,8 @@ impl Belt {
                     }
                 },
             );
-            for (steps, edges) in [(lights, &mut self.edges), (tints, &mut self.tint_edges)] {
+            for (steps, edges) in [(&mut lights[..pairs], &mut self.edges), (&mut tints[..pairs], &mut self.tint_edges)]
+            {
                 if step == 1 {
                     steps
                         .iter_mut()
@@ -198,6 +203,16 @@ impl Belt {
             }
         }
     }
+}
+
+#[inline(always)]
+fn stretch(planes: &Planes, from: usize, count: usize) -> [&[f32]; 3] {
+    [&planes[0][from..][..count], &planes[1][from..][..count], &planes[2][from..][..count]]
+}
+
+#[inline(always)]
+fn levels([red, green, blue]: [&[f32]; 3], at: usize) -> [f32; 3] {
+    [red[at], green[at], blue[at]]
 }
 
 /// How much lighter a colour is than the belt's, and how far from any shade of it. Both are shares of

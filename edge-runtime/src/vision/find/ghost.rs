@@ -24,10 +24,10 @@ pub(super) fn split(runs: &[Run], search: &Search) -> Option<[Vec<Run>; 2]> {
     let is_gone = |pixel: usize, outside: usize| {
         let (shown, learnt) = (colour(search.seen, pixel), colour(expected, pixel));
         let difference = (shown - learnt).abs().max_element();
-        // Or it is the part's front, which goes on as smoothly from what the learnt part still hides.
-        shown.distance_squared(search.belt.tone) < learnt.distance_squared(search.belt.tone)
-            && (shown - colour(search.seen, outside)).abs().max_element() < SMOOTH.0 * difference
+        (shown - colour(search.seen, outside)).abs().max_element() < SMOOTH.0 * difference
             && (learnt - colour(expected, outside)).abs().max_element() > SMOOTH.1 * difference
+            // Or it is the part's front, which goes on as smoothly from what the learnt part still hides.
+            && search.belt.strangeness(shown) < search.belt.strangeness(learnt)
     };
     let entries =
         rim(runs).filter_map(|(place, outward)| Some((grid.clamped(place), grid.pixel(place + 3 * outward)?)));

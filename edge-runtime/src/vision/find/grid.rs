@@ -25,6 +25,7 @@ impl Grid {
     }
 
     /// The place beyond the last pixel.
+    #[inline]
     pub fn end(self) -> IVec2 {
         IVec2::new(self.width as i32, self.height as i32)
     }
@@ -37,15 +38,18 @@ impl Grid {
         Self { width: self.width.div_ceil(BLOCK), height: self.height.div_ceil(BLOCK) }
     }
 
+    #[inline]
     pub fn place(self, pixel: usize) -> IVec2 {
         IVec2::new((pixel % self.width) as i32, (pixel / self.width) as i32)
     }
 
+    #[inline]
     pub fn pixel(self, IVec2 { x, y }: IVec2) -> Option<usize> {
         ((x as usize) < self.width && (y as usize) < self.height).then(|| y as usize * self.width + x as usize)
     }
 
     /// The pixel at `place`, or the nearest one on the border.
+    #[inline]
     pub fn clamped(self, place: IVec2) -> usize {
         let place = place.clamp(IVec2::ZERO, self.end() - 1);
         place.y as usize * self.width + place.x as usize
@@ -66,22 +70,22 @@ impl Grid {
     }
 
     /// Combines each value with its eight neighbours. `combine` is a minimum or a maximum.
+    /// The grid must be at least two pixels wide and high.
     pub fn spread(self, values: &[u8], output: &mut [u8], combine: impl Fn(u8, u8) -> u8) {
-        let (width, mut tall) = (self.width, vec![0; self.width + 2]);
-        let row = |y: usize| &values[y.min(self.height - 1) * width..][..width];
+        let (width, count, mut tall) = (self.width, self.count(), values.to_vec());
         wide(
             #[inline(always)]
             || {
-                for (y, output) in output.chunks_exact_mut(width).enumerate() {
-                    let rows = row(y.saturating_sub(1)).iter().zip(row(y)).zip(row(y + 1));
-                    for (tall, ((&above, &at), &below)) in tall[1..].iter_mut().zip(rows) {
-                        *tall = combine(combine(above, at), below);
-                    }
-                    (tall[0], tall[width + 1]) = (tall[1], tall[width]);
-                    let columns = tall.iter().zip(&tall[1..]).zip(&tall[2..]);
-                    for (output, ((&left, &at), &right)) in output.iter_mut().zip(columns) {
-                        *output = combine(combine(left, at), right);
-                    }
+                // As one long row, which is quickest. That leaves the picture's first and last rows and columns to mend.
+                let three = |own: u8, before: u8, after: u8| combine(own, combine(before, after));
+                by_vectors(&mut tall[width..count - width], values, &values[2 * width..], three);
+                by_vectors(&mut tall[..width], values, &values[width..], three);
+                by_vectors(&mut tall[count - width..], &values[count - 2 * width..], &values[count - width..], three);
+                output.copy_from_slice(&tall);
+                by_vectors(&mut output[1..count - 1], &tall, &tall[2..], three);
+                for (output, tall) in output.chunks_exact_mut(width).zip(tall.chunks_exact(width)) {
+                    (output[0], output[width - 1]) =
+                        (combine(tall[0], tall[1]), combine(tall[width - 2], tall[width - 1]));
                 }
             },
         );
@@ -89,17 +93,48 @@ impl Grid {
 
     /// The largest value in each block, among the pixels where `mask` is 255.
     pub fn block_peaks(self, values: &[u8], mask: &[u8]) -> Vec<u8> {
-        let (mut peaks, mut columns) = (Vec::with_capacity(self.blocks().count()), vec![0; self.width]);
-        for (values, mask) in values.chunks(BLOCK * self.width).zip(mask.chunks(BLOCK * self.width)) {
-            columns.fill(0);
-            for (values, mask) in values.chunks_exact(self.width).zip(mask.chunks_exact(self.width)) {
-                for (peak, (&value, &mask)) in columns.iter_mut().zip(values.iter().zip(mask)) {
-                    *peak = (value & mask).max(*peak);
+        let (mut peaks, mut columns) =
+            (Vec::with_capacity(self.blocks().count()), vec![0; self.blocks().width * BLOCK]);
+        wide(
+            #[inline(always)]
+            || {
+                for (values, mask) in values.chunks(BLOCK * self.width).zip(mask.chunks(BLOCK * self.width)) {
+                    columns.fill(0);
+                    for (values, mask) in values.chunks_exact(self.width).zip(mask.chunks_exact(self.width)) {
+                        by_vectors(&mut columns[..self.width], values, mask, |peak, value, mask| {
+                            peak.max(value & mask)
+                        });
+                    }
+                    for block in columns.as_chunks::<BLOCK>().0 {
+                        peaks.push(block.iter().fold(0, |peak, &value| value.max(peak)));
+                    }
                 }
-            }
-            peaks.extend(columns.chunks(BLOCK).map(|block| block.iter().fold(0, |peak, &value| value.max(peak))));
-        }
+            },
+        );
         peaks
+    }
+}
+
+/// Changes each of `own` with the two values at its place. The last vector overlaps the one before it, which is far
+/// quicker than single values for a short row, so changing a value twice must do no more than changing it once.
+#[inline(always)]
+pub(super) fn by_vectors(own: &mut [u8], a: &[u8], b: &[u8], change: impl Fn(u8, u8, u8) -> u8) {
+    const LANES: usize = 32;
+    let (count, a, b) = (own.len(), &a[..own.len()], &b[..own.len()]);
+    if count < LANES {
+        return (0..count).for_each(|at| own[at] = change(own[at], a[at], b[at]));
+    }
+    let mut start = 0;
+    while start < count {
+        let from = start.min(count - LANES);
+        if let (Some(own), Some(&a), Some(&b)) =
+            (own[from..].first_chunk_mut::<LANES>(), a[from..].first_chunk::<LANES>(), b[from..].first_chunk::<LANES>())
+        {
+            for lane in 0..LANES {
+                own[lane] = change(own[lane], a[lane], b[lane]);
+            }
+        }
+        start += LANES;
     }
 }
 

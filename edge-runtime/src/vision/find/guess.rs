@@ -54,7 +54,9 @@ impl Guess {
         let (mut belt, mut wall, mut steps) = (Vec::new(), Vec::new(), 0);
         for (place, outward) in rim(runs).filter(|&(place, outward)| grid.pixel(place + 3 * outward).is_some()) {
             let beyond = place + 3 * outward;
-            if self.main[grid.clamped(beyond)] == 0 || off_belt(beyond) >= usual {
+            if self.main[grid.clamped(beyond)] == 0
+                || (shown(beyond) - colour(&self.colours, grid.clamped(place))).abs().max_element() >= usual
+            {
                 wall.push(shown(beyond));
                 continue;
             }

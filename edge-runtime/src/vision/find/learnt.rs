@@ -37,7 +37,7 @@ impl Finder {
         }
         let levels = |plane: Vec<u8>| Vec::from_iter(plane.into_iter().map(f32::from));
         let mut belt = Belt::new(self.grid, colours.map(levels));
-        self.light.measure(&self.seen, &belt.colours, &self.open);
+        self.light.measure(&self.seen, &belt, &self.open);
         belt.compare(&self.seen, &self.light, &mut self.difference);
         // A camera that has been moved shows its walls elsewhere.
         let shown = Belt::new(self.grid, self.seen.clone());

@@ -1,9 +1,9 @@
 //! How a frame's light differs from that in which the belt was learnt: exposure, white balance, shading and flicker.
 
-use glam::Vec3;
+use glam::{IVec2, Vec3};
 
 use super::{
-    belt::{BLACK, Planes, colour, lightness},
+    belt::{BLACK, Belt, Planes, colour, lightness},
     grid::{BLOCK, Grid, median},
 };
 use crate::base::simd::wide;
@@ -12,20 +12,20 @@ use crate::base::simd::wide;
 const GAIN_STEP: usize = 61;
 const BAND_SAMPLES: usize = 11;
 const SHADING_STEP: usize = 5;
-/// Shading is the median of the blocks this near, so that a part which nothing covers yet hardly moves it.
-const SHADING_REACH: usize = 2;
 /// Rows that differ by more than this share are flicker if there are several such bands. One band may be a long part.
 const MILD_BAND: f32 = 0.03;
 const MIN_BAND_EDGES: usize = 4;
-/// Levels below this show noise, and no light.
-const DARK: f32 = 0.5;
+/// A pixel that differs by more than this share shows something that has just come, and no shading.
+const MAX_SHADING: f32 = 0.35;
+/// Places within this share of the belt's usual colour are belt.
+const BELT_TONE: f32 = 0.3;
 
 pub(super) struct Light {
     grid: Grid,
     /// For the whole picture.
     pub gain: Vec3,
     /// For each row.
-    pub bands: Vec<f32>,
+    bands: Vec<f32>,
     /// From the darkest band to the brightest, if a lamp flickers.
     pub band_depth: Option<f32>,
     /// For each block.
@@ -39,31 +39,35 @@ impl Light {
     }
 
     /// Reads the light where `bare` is 255.
-    pub fn measure(&mut self, seen: &Planes, belt: &Planes, bare: &[u8]) {
+    pub fn measure(&mut self, seen: &Planes, Belt { colours: belt, tone, level, .. }: &Belt, bare: &[u8]) {
         let usable = |&pixel: &usize| bare[pixel] != 0;
         let samples = (0..self.grid.count()).step_by(GAIN_STEP).filter(usable);
         let mut pairs: Vec<_> = samples.map(|pixel| (colour(seen, pixel), colour(belt, pixel))).collect();
-        let usual = median(&mut Vec::from_iter(pairs.iter().map(|pair| lightness(pair.1)))).unwrap_or_default();
-        pairs.retain(|pair| lightness(pair.1) >= DARK * usual);
+        // Walls and dark corners follow the exposure otherwise than the belt does.
+        pairs.retain(|pair| (pair.1 - *tone).abs().max_element() <= BELT_TONE * tone.max_element() + 4.0);
         // With parts all over the belt there is nothing to read the light from.
-        let is_enough = 20 * GAIN_STEP * pairs.len() > self.grid.count();
+        let is_enough = 40 * GAIN_STEP * pairs.len() > self.grid.count();
         let gain = |channel: usize| {
             let ratios = pairs.iter().map(|(seen, belt)| (seen[channel] + 2.0) / (belt[channel] + 2.0));
             median(&mut Vec::from_iter(ratios)).filter(|_| is_enough).unwrap_or(1.0)
         };
         self.gain = Vec3::new(gain(0), gain(1), gain(2));
-        self.measure_bands(seen, belt, bare);
+        self.measure_bands(seen, belt, *level, bare);
         self.measure_shading(seen, belt, bare);
     }
 
-    fn measure_bands(&mut self, seen: &Planes, belt: &Planes, bare: &[u8]) {
+    fn measure_bands(&mut self, seen: &Planes, belt: &Planes, level: f32, bare: &[u8]) {
         let (width, mut ratios, mut scatter) = (self.grid.width, Vec::new(), Vec::new());
         for (y, band) in self.bands.iter_mut().enumerate() {
             let pixels = (0..BAND_SAMPLES).map(|at| y * width + (2 * at + 1) * width / (2 * BAND_SAMPLES));
             let ratio = |at| (lightness(colour(seen, at)) + 2.0) / (lightness(self.gain * colour(belt, at)) + 2.0);
             ratios.clear();
-            ratios.extend(pixels.filter(|&pixel| bare[pixel] != 0).map(ratio));
-            *band = median(&mut ratios).filter(|_| 3 * ratios.len() > BAND_SAMPLES).unwrap_or(1.0);
+            ratios.extend(
+                pixels
+                    .filter(|&at| bare[at] != 0 && (0.5 * level..=2.0 * level).contains(&lightness(colour(belt, at))))
+                    .map(ratio),
+            );
+            *band = median(&mut ratios).filter(|_| ratios.len() > 2).unwrap_or(1.0);
             scatter.extend(ratios.iter().step_by(3).map(|ratio| (ratio - *band).abs()));
         }
         // A lamp changes all of a row alike, and a belt's links do not.
@@ -88,34 +92,32 @@ impl Light {
         }
     }
 
+    /// It is the median of five blocks each way, so that a part which nothing covers yet hardly moves it.
     fn measure_shading(&mut self, seen: &Planes, belt: &Planes, bare: &[u8]) {
         let (grid, blocks) = (self.grid, self.grid.blocks());
         let mut sums = vec![[Vec3::ZERO; 2]; blocks.count()];
         for y in (2..grid.height).step_by(SHADING_STEP) {
             for x in (2..grid.width).step_by(SHADING_STEP).filter(|x| bare[y * grid.width + x] != 0) {
                 let (pixel, [shown, expected]) = (y * grid.width + x, &mut sums[y / BLOCK * blocks.width + x / BLOCK]);
-                *shown += colour(seen, pixel) + BLACK;
-                *expected += (colour(belt, pixel) * self.gain * self.bands[y]).min(Vec3::splat(255.0)) + BLACK;
+                let own = colour(seen, pixel) + BLACK;
+                let learnt = (colour(belt, pixel) * self.gain * self.bands[y]).min(Vec3::splat(255.0)) + BLACK;
+                if (own - learnt).abs().cmple(MAX_SHADING * learnt).all() {
+                    (*shown, *expected) = (*shown + own, *expected + learnt);
+                }
             }
         }
-        let mut ratios = Vec::from_iter(sums.iter().map(|[shown, expected]| (shown.x > 0.0).then(|| shown / expected)));
-        let mut near = Vec::new();
-        for step in [glam::IVec2::X, glam::IVec2::Y] {
-            let around = |block: usize| {
-                let reach = -(SHADING_REACH as i32)..=SHADING_REACH as i32;
-                let others = reach.filter_map(|steps| ratios[blocks.pixel(blocks.place(block) + steps * step)?]);
-                let channel = |channel: usize| {
-                    near.clear();
-                    // The unchanged light has a vote too, or two blocks at the border would decide.
-                    near.extend(others.clone().map(|ratio| ratio[channel]));
-                    near.resize(near.len().max(2 * SHADING_REACH + 1), 1.0);
-                    median(&mut near).unwrap_or(1.0)
-                };
-                Some(Vec3::from([0, 1, 2].map(channel)))
+        let mut ratios = Vec::from_iter(
+            sums.iter().map(|[shown, expected]| if shown.x > 0.0 { shown / expected } else { Vec3::ONE }),
+        );
+        for step in [IVec2::X, IVec2::Y] {
+            // Where there is no block to read, the unchanged light has the vote.
+            let near = |block: usize, steps: i32| {
+                blocks.pixel(blocks.place(block) + steps * step).map_or(Vec3::ONE, |at| ratios[at])
             };
+            let around = |at: usize| median_of_five([near(at, -2), near(at, -1), ratios[at], near(at, 1), near(at, 2)]);
             ratios = (0..blocks.count()).map(around).collect();
         }
-        self.shading = ratios.into_iter().flatten().collect();
+        self.shading = ratios;
     }
 
     /// What a belt of these colours shows in this light.
@@ -129,8 +131,11 @@ impl Light {
         let columns = Vec::from_iter((0..width).map(|x| between(x, blocks.width)));
         for (channel, (belt, expected)) in belt.iter().zip(expected).enumerate() {
             let widen = |row: &[Vec3]| {
-                let shade = |&(a, b, share): &(usize, usize, f32)| row[a][channel] + share * (row[b] - row[a])[channel];
-                Vec::from_iter(columns.iter().map(shade))
+                let (row, mut shades) = (Vec::from_iter(row.iter().map(|shade| shade[channel])), vec![0.0; width]);
+                for (shade, &(a, b, share)) in shades.iter_mut().zip(&columns) {
+                    *shade = row[a] + share * (row[b] - row[a]);
+                }
+                shades
             };
             let rows = Vec::from_iter(self.shading.chunks(blocks.width).map(widen));
             wide(
@@ -152,4 +157,10 @@ impl Light {
             );
         }
     }
+}
+
+/// For each channel apart.
+fn median_of_five([a, b, c, d, e]: [Vec3; 5]) -> Vec3 {
+    let (low, high) = (a.min(b).max(c.min(d)), a.max(b).min(c.max(d)));
+    low.min(high).max(low.max(high).min(e))
 }

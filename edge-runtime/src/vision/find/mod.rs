@@ -71,6 +71,16 @@ impl Evidence {
     pub const ALL: [Self; 5] = [Self::Ghost, Self::Soft, Self::Glint, Self::Slight, Self::Solid];
 }
 
+/// What the learnt picture shows under a find.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ground {
+    Belt,
+    /// Something less like the belt than the find is, such as the trace of a part that was learnt by mistake.
+    Odd,
+    /// The dark beside the belt, where hands hold parts ready.
+    Dark,
+}
+
 /// Something in a frame that is not belt.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Find {
@@ -78,8 +88,7 @@ pub(super) struct Find {
     /// Its area divided by its diameter, in pixels.
     pub thickness: f32,
     pub evidence: Evidence,
-    /// Whether it lies in the dark beside the belt, where hands hold parts ready.
-    pub is_beside_belt: bool,
+    pub ground: Ground,
     /// What it is as a line, if it runs right across the belt.
     pub line: Option<Seam>,
     pub thumbnail: Thumbnail,
@@ -99,13 +108,15 @@ pub(super) enum Sight {
 }
 
 /// What the tracker makes of a find, and so what the finder may learn from it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Part,
     /// It counts toward the noise of its place.
     Doubtful,
     /// It is belt from now on.
     Scenery,
+    /// The same, even right beside a part: it is the place that the part has left.
+    Ghost,
 }
 
 /// Finds things in frames of one size.
@@ -190,7 +201,7 @@ impl Finder {
         let has_flat_end = upset::has_flat_end(&self.small);
         let mut is_fresh = self.belt.is_none() && !self.start_from_backdrop();
         if let Some(belt) = &mut self.belt {
-            self.light.measure(&self.seen, &belt.colours, &self.bare);
+            self.light.measure(&self.seen, belt, &self.bare);
             belt.compare(&self.seen, &self.light, &mut self.difference);
             let (gain, change) =
                 (belt::lightness(self.light.gain), upset::change(self.grid, &self.difference, &self.bare));
@@ -199,7 +210,8 @@ impl Finder {
                 return Sight::Covered;
             }
             let is_upset = change != Change::Ordinary || (has_flat_end && !self.had_flat_end);
-            if gain > LIGHTS_ON || (change == Change::Whole && self.damaged > MAX_DAMAGED) {
+            let is_pattern_gone = self.is_all_edges && detail.is_plainer_than(&self.detail);
+            if gain > LIGHTS_ON || is_pattern_gone || (change == Change::Whole && self.damaged > MAX_DAMAGED) {
                 is_fresh = true;
             } else if is_upset && self.damaged < MAX_DAMAGED {
                 self.damaged += 1;
@@ -221,7 +233,7 @@ impl Finder {
         self.partless.copy_from_slice(&self.open);
         self.bare.copy_from_slice(&self.open);
         let with_roles = || self.pieces.iter().zip(roles.iter().chain(std::iter::repeat(&Role::Part)));
-        for (runs, &role) in with_roles().filter(|piece| *piece.1 != Role::Scenery) {
+        for (runs, &role) in with_roles().filter(|piece| *piece.1 < Role::Scenery) {
             for span in self.grid.around(&filled(runs), MARGIN) {
                 self.bare[span.clone()].fill(0);
                 if role == Role::Part {
@@ -243,12 +255,17 @@ impl Finder {
             if self.frames.is_multiple_of(16) { &self.bare } else { &self.marks },
             rate,
         );
-        let scenery = with_roles().filter(|piece| *piece.1 == Role::Scenery);
-        for (runs, _) in scenery {
+        let scenery = with_roles().filter(|piece| *piece.1 >= Role::Scenery);
+        for (runs, &role) in scenery {
             let beside = self.grid.around(runs, 2).flatten().filter(|&at| self.bare[at] != 0);
-            self.grid.around(runs, 0).flatten().chain(beside).for_each(|at| belt.adopt(&self.seen, at));
+            self.grid
+                .around(runs, 0)
+                .flatten()
+                .filter(|_| role == Role::Ghost)
+                .chain(beside)
+                .for_each(|at| belt.adopt(&self.seen, at));
         }
-        if is_slow_turn || roles.contains(&Role::Scenery) {
+        if is_slow_turn || roles.iter().any(|&role| role >= Role::Scenery) {
             self.measure_belt();
         }
     }

@@ -8,7 +8,7 @@ use std::array;
 
 use super::{
     belt::{BRIGHTER, Difference, WHOLE},
-    grid::{BLOCK, Grid, median},
+    grid::{BLOCK, Grid, by_vectors, median},
 };
 use crate::base::simd::wide;
 
@@ -95,11 +95,9 @@ impl Noise {
                         for (y, marks) in (top..).zip(marks.chunks_exact_mut(width)) {
                             marks.fill(0);
                             for (plane, limits) in difference.planes[first..].iter().zip(&limits) {
-                                for (mark, (value, limit)) in
-                                    marks.iter_mut().zip(plane[y * width..].iter().zip(limits))
-                                {
-                                    *mark |= if value > limit { u8::MAX } else { 0 };
-                                }
+                                by_vectors(marks, &plane[y * width..], limits, |mark, value, limit| {
+                                    if value > limit { u8::MAX } else { mark }
+                                });
                             }
                         }
                     },

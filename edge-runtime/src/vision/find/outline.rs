@@ -1,7 +1,6 @@
 //! A piece's precise outline, from the same edges as a still's, so that a part measures alike in both.
 
 use glam::IVec2;
-use image::imageops;
 use imageproc::point::Point;
 
 use super::{
@@ -12,6 +11,7 @@ use super::{
 };
 use crate::vision::{
     locate::{self, Outline, SHADOW},
+    picture::Picture,
     runs::Run,
     strength,
 };
@@ -26,14 +26,13 @@ const LINE_EDGE: f32 = 1.5;
 pub(super) fn of(piece: &Piece, search: &Search) -> Outline {
     let (grid, [low, high]) = (search.grid, corners(&piece.runs));
     let (corner, end) = ((low - REACH - BLUR).max(IVec2::ZERO), (high + REACH + BLUR).min(grid.end()));
-    let ([x, y], [width, height]) = (corner.as_uvec2().to_array(), (end - corner).as_uvec2().to_array());
-    let window = Grid { width: width as usize, height: height as usize };
-    let edges = strength::blurred(&imageops::crop_imm(search.small, x, y, width, height).to_image()).into_raw();
-    let cut = |plane: &[u8]| {
-        Vec::from_iter(
-            (corner.y..end.y).flat_map(|y| &plane[Run { y, from: corner.x, to: end.x }.indices(grid.width)]).copied(),
-        )
-    };
+    let window = Grid { width: (end.x - corner.x) as usize, height: (end.y - corner.y) as usize };
+    let rows = || (corner.y..end.y).map(|y| Run { y, from: corner.x, to: end.x }.indices(grid.width));
+    let mut close = Picture::new(window.dimensions().0, window.dimensions().1);
+    let spans = close.chunks_exact_mut(3 * window.width).zip(rows());
+    spans.for_each(|(row, span)| row.copy_from_slice(&search.small.as_raw()[3 * span.start..3 * span.end]));
+    let edges = strength::blurred(&close).into_raw();
+    let cut = |plane: &[u8]| Vec::from_iter(rows().map(|span| &plane[span])).concat();
     let grown = |plane: &[u8]| {
         let mut output = vec![0; plane.len()];
         window.spread(plane, &mut output, u8::max);

@@ -28,6 +28,8 @@ const SHARP_FALL: f32 = 0.5;
 const BODY: (usize, f32) = (8, 0.6);
 /// What differs by less than this share of the belt's level must have that much of its rim sharp, and that many pixels.
 const PALE: (f32, f32, usize) = (0.2, 0.7, 60);
+/// With this share of its rim sharp, a pale area counts even if it is barely over the limit.
+const CUT_OUT: f32 = 0.85;
 /// An area of this contrast and this many pixels counts even if it is barely over the limit.
 const STARK: (f32, usize) = (0.33, 30);
 /// A scrap this near to a larger piece is a bit of it, where metal mirrors the belt in between.
@@ -103,9 +105,14 @@ impl Piece {
 
     /// Whether it is no more than the belt's own mottling: barely over the limit, or as faint as a pale part but soft.
     pub fn is_mottle(&self) -> bool {
-        let is_clear = self.sharp_rim >= PALE.1 && 3 * self.bold >= self.area && self.area >= PALE.2;
+        let is_cut_out = self.sharp_rim >= CUT_OUT && 3 * self.thick >= self.area && self.area >= PALE.2;
         let is_stark = self.contrast >= STARK.0 && self.thick >= STARK.1;
-        !self.is_ghost && !is_stark && (6 * self.bold < self.area || (self.contrast < PALE.0 && !is_clear))
+        if self.contrast >= PALE.0 {
+            !self.is_ghost && !is_stark && 6 * self.bold < self.area
+        } else {
+            let is_bold = self.sharp_rim >= PALE.1 && 3 * self.bold >= self.area && self.area >= PALE.2;
+            self.is_ghost || !(is_bold || is_cut_out)
+        }
     }
 
     /// Whether it is a line or a spark of light.

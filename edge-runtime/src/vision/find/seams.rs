@@ -7,22 +7,33 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Search,
-    belt::{BLACK, colour},
+    belt::colour,
     grid::{area, corners, keep, median, places},
+    pieces::LINK,
 };
-use crate::vision::{locate::doubled, runs::Run};
+use crate::vision::{
+    locate::doubled,
+    runs::{self, Run},
+};
 
 /// A line is at most this wide and at least this long, in shares of the view's shorter side.
 const MAX_WIDTH: f32 = 0.1;
 const MIN_LENGTH: f32 = 0.4;
+/// A line that is shorter than this share, and leaves the view, only cuts its corner.
+const CORNER: f32 = 0.45;
 /// A line's end is this near to a wall or to the view's border, in pixels.
-const END_GAP: i32 = 3;
+const END_GAP: i32 = 4;
 /// Lines are alike within this many radians, and this share of their depth and of their width.
-const ALIKE: (f32, f32, f32) = (0.09, 0.3, 0.25);
+const ALIKE: (f32, f32, f32) = (0.09, 0.4, 0.25);
 /// A line that is less deep and wide than this is a joint or a scratch. Even a wire shows more.
 const FAINT: (f32, f32) = (0.2, 2.5);
 /// A seam shows, or is hidden by a part, along this share of its length. It shows itself along that one.
-const COVERED: (f32, f32) = (0.9, 0.25);
+const COVERED: (f32, f32) = (0.9, 0.15);
+/// In levels: what is added before a ratio is taken, and where the sensor ends.
+const DARKEST: f32 = 6.0;
+const BURNT_OUT: f32 = 248.0;
+/// Fewer pixels than this, left beside a seam, are a frayed bit of it.
+const FRAY: usize = 30;
 
 /// What tells one seam from another, and from a rod.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -33,6 +44,8 @@ pub(crate) struct Seam {
     width: f32,
     /// How much lighter than the belt it is in each colour, as a share, summed across it.
     depth: [f32; 3],
+    /// Whether it was too bright for the camera, so that its depth is unknown.
+    is_burnt_out: bool,
 }
 
 /// Where a seam lies in one frame.
@@ -93,13 +106,17 @@ impl Line {
         let sections = Vec::from_iter((0..steps).filter_map(|step| self.section(first + step as f32, reach, search)));
         let usual = |of: &dyn Fn(&(Vec3, f32)) -> f32| median(&mut Vec::from_iter(sections.iter().map(of)));
         let depth = [usual(&|at| at.0.x)?, usual(&|at| at.0.y)?, usual(&|at| at.0.z)?];
-        let seam = Seam { angle: self.normal.to_angle().rem_euclid(PI), width: usual(&|at| at.1)?, depth };
+        let middles = (0..steps).filter_map(|step| search.grid.nearest(self.at(first + step as f32, 0.0)));
+        let is_burnt_out =
+            4 * middles.filter(|&at| colour(search.seen, at).max_element() >= BURNT_OUT).count() > sections.len();
+        let seam =
+            Seam { angle: self.normal.to_angle().rem_euclid(PI), width: usual(&|at| at.1)?, depth, is_burnt_out };
         Some((seam, sections.len() as f32 / steps as f32))
     }
 }
 
 fn lighter(pixel: usize, search: &Search) -> Vec3 {
-    (colour(search.seen, pixel) + BLACK) / (colour(&search.belt.expected, pixel) + BLACK) - 1.0
+    (colour(search.seen, pixel) + DARKEST) / (colour(&search.belt.expected, pixel) + DARKEST) - 1.0
 }
 
 impl Seam {
@@ -121,8 +138,9 @@ impl Seam {
     pub fn is_like(&self, other: &Self) -> bool {
         let turn = (self.angle - other.angle).abs();
         let [own, others] = [self, other].map(|seam| Vec3::from(seam.depth));
+        let are_too_bright = (self.is_burnt_out || other.is_burnt_out) && own.min(others).min_element() > -0.1;
         turn.min(PI - turn) <= ALIKE.0
-            && (own - others).abs().max_element() <= ALIKE.1 * own.abs().max_element()
+            && ((own - others).abs().max_element() <= ALIKE.1 * own.abs().max_element() || are_too_bright)
             && (self.width - other.width).abs() <= 1.0 + ALIKE.2 * self.width
     }
 
@@ -130,8 +148,8 @@ impl Seam {
         self.width <= FAINT.1 && Vec3::from(self.depth).abs().max_element() <= FAINT.0 * self.width.max(1.0)
     }
 
-    /// If this seam runs through `runs`: its own pixels, and those of whatever lies on it.
-    pub(super) fn lift(&self, runs: &[Run], search: &Search) -> Option<[Vec<Run>; 2]> {
+    /// If this seam runs through `runs`: its own pixels, and those of each thing that lies on it.
+    pub(super) fn lift(&self, runs: &[Run], search: &Search) -> Option<(Vec<Run>, Vec<Vec<Run>>)> {
         let half = self.width / 2.0 + 1.5;
         let line = self.likeliest_line(runs, search)?;
         let is_on = |place: &IVec2| line.across(*place).abs() <= half;
@@ -147,13 +165,18 @@ impl Seam {
             return None;
         }
         // Along the view's border, or across its corner, too little shows to measure. It is looked at again as it moves on.
-        let is_hardly_in_view = |along: f32| {
-            [-1.0, 1.0].into_iter().any(|side| search.grid.nearest(line.at(along, side * (half + 2.0))).is_none())
+        let [low, high] = corners(runs);
+        let is_hardly_in_view = |step: &i32| {
+            [-1.0, 1.0]
+                .into_iter()
+                .any(|side| search.grid.nearest(line.at(extent[0] + *step as f32, side * (half + 2.0))).is_none())
         };
-        let is_unmeasurable =
-            2 * (0..steps).filter(|&step| is_hardly_in_view(extent[0] + step as f32)).count() > steps as usize;
+        let is_in_corner = (steps as f32) < CORNER * search.grid.shorter_side()
+            && low.min(search.grid.end() - high).min_element() == 0;
+        let is_glimpse = (is_in_corner || 2 * (0..steps).filter(is_hardly_in_view).count() > steps as usize)
+            && 10 * places(runs).filter(|place| !is_on(place)).count() < area(runs);
         let is_itself = |(seam, bare): (Seam, f32)| bare >= COVERED.1 && self.is_like(&seam);
-        if is_unmeasurable || !line.measure(extent, self.width + 1.0, search).is_some_and(is_itself) {
+        if !is_glimpse && !line.measure(extent, self.width + 1.0, search).is_some_and(is_itself) {
             return None;
         }
         let shade = Vec3::from(self.depth) / self.width.max(1.0);
@@ -168,14 +191,17 @@ impl Seam {
             let [left, right] = [-1.0, 1.0].map(|side| is_marked(line.at(line.along(place), side * (half + 1.0))));
             !(left && right) && (has_its_shade || !(left || right))
         };
-        Some([keep(runs, is_seam), keep(runs, |place| !is_seam(place))])
+        let is_fray =
+            |group: &Vec<Run>| area(group) < FRAY && places(group).all(|place| line.across(place).abs() <= half + 3.0);
+        let rest = runs::groups(&keep(runs, |place| !is_seam(place)), LINK);
+        Some((keep(runs, is_seam), rest.into_iter().filter(|group| !is_fray(group)).collect()))
     }
 
     /// The line at about this seam's angle on which most pixels of its shade lie.
     fn likeliest_line(&self, runs: &[Run], search: &Search) -> Option<Line> {
         let shade = Vec3::from(self.depth) / self.width.max(1.0);
         let has_shade = |place: &IVec2| {
-            (0.3..1.6).contains(&(lighter(search.grid.clamped(*place), search).dot(shade) / shade.length_squared()))
+            (0.3..2.0).contains(&(lighter(search.grid.clamped(*place), search).dot(shade) / shade.length_squared()))
         };
         let voters = Vec::from_iter(places(runs).filter(has_shade));
         let reach = search.grid.end().as_vec2().length() + 1.0;

@@ -1,12 +1,12 @@
 //! The search of one frame, once it has been compared with the belt.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use super::{
-    Evidence, Find, Finder, MAX_FAINT_SEAMS, Seam, Sharpness, Sight, Thumbnail,
+    Evidence, Find, Finder, Ground, MAX_FAINT_SEAMS, Seam, Sharpness, Sight, Thumbnail,
     belt::{Belt, Difference, Planes, WHOLE, colour, lightness},
     ghost,
-    grid::{Grid, area},
+    grid::{Grid, area, corners},
     noise::Noise,
     outline,
     pieces::{self, LINK, MIN_PIXELS, Piece},
@@ -19,6 +19,7 @@ use crate::vision::{
 
 /// Anything less than this many pixels across, with its blur, is dust.
 const MIN_DIAMETER: f32 = 8.0;
+const BLUR: f32 = 2.0;
 /// A solid find has this many pixels in the middle of an area, and differs by this share of the belt's level.
 const SOLID: (usize, f32) = (6, 0.22);
 /// One that is mostly such pixels, and has this many, needs only that contrast.
@@ -29,6 +30,10 @@ const SPARK: f32 = 16.0;
 const SOFT: (f32, f32) = (0.5, 0.25);
 /// Where the learnt picture has less than this share of the belt's level, it is beside the belt.
 const DARK_BESIDE: f32 = 0.35;
+/// It is odd where it is this much less like the belt than what the frame shows there.
+const STRANGER: f32 = 0.1 * WHOLE;
+/// Where it has more than this many times the belt's level, it mirrors a lamp. That shimmers, and burns out.
+const GLARE: f32 = 1.15;
 /// A learnt edge of this strength is a wall.
 const WALL: u8 = (0.1 * WHOLE) as u8;
 /// So many separate things are no parts, and following them all would take long.
@@ -57,6 +62,10 @@ impl Finder {
         for ((mark, grown), open) in self.marks.iter_mut().zip(&grown).zip(&self.open) {
             *mark = (*mark | grown) & open;
         }
+        if !self.marks.contains(&u8::MAX) {
+            (self.pieces, self.mottles) = Default::default();
+            return Sight::Belt { finds: Vec::new(), seams: Vec::new() };
+        }
         // A difference hardly counts on the belt's own edges, which must not cut a part in two.
         let (mut closed, mut scratch) = (grown, vec![0; self.grid.count()]);
         self.grid.spread(&self.marks, &mut scratch, u8::max);
@@ -76,20 +85,20 @@ impl Finder {
             if area(&group) < MIN_PIXELS {
                 continue;
             }
-            if let Some(seam) = Seam::of(&group, &search).filter(Seam::is_faint) {
+            let lift =
+                |seam: &Seam| Some((*seam, seam.lift(&group, &search).filter(|lifted| area(&lifted.0) >= MIN_PIXELS)?));
+            if let Some([gone, rest]) = ghost::split(&group, &search) {
+                let ghost = |runs: Vec<Run>| Piece { is_ghost: true, ..Piece::of(runs, &search) };
+                pieces.extend(runs::groups(&gone, LINK).into_iter().map(ghost));
+                waiting.extend(runs::groups(&rest, LINK));
+            } else if let Some(seam) = Seam::of(&group, &search).filter(Seam::is_faint) {
                 self.faint_seams.retain(|other| !other.is_like(&seam));
                 self.faint_seams.insert(0, seam);
                 self.faint_seams.truncate(MAX_FAINT_SEAMS);
                 lifted.push((seam, group));
-            } else if let Some((seam, [own, rest])) = search.lift_any(&group, seams.iter().chain(&self.faint_seams)) {
+            } else if let Some((seam, (own, rest))) = seams.iter().chain(&self.faint_seams).find_map(lift) {
                 lifted.push((seam, own));
-                waiting.extend(runs::groups(&rest, LINK));
-            } else if let Some([gone, rest]) = ghost::split(&group, &search) {
-                let ghosts = runs::groups(&gone, LINK)
-                    .into_iter()
-                    .map(|runs| Piece { is_ghost: true, ..Piece::of(runs, &search) });
-                pieces.extend(ghosts);
-                pieces.extend(runs::groups(&rest, LINK).iter().flat_map(|rest| pieces::trimmed(rest, &search)));
+                waiting.extend(rest);
             } else {
                 pieces.extend(pieces::trimmed(&group, &search));
             }
@@ -115,40 +124,51 @@ impl Search<'_> {
         self.belt.edges[pixel] > WALL || self.open[pixel] == 0
     }
 
-    fn lift_any<'a>(&self, group: &[Run], seams: impl Iterator<Item = &'a Seam>) -> Option<(Seam, [Vec<Run>; 2])> {
-        let mut lifted = seams.filter_map(|seam| Some((*seam, seam.lift(group, self)?)));
-        lifted.find(|(_, [own, _])| area(own) >= MIN_PIXELS)
-    }
-
     fn describe(&self, piece: &Piece, size: (u32, u32)) -> Option<Find> {
         let outline = outline::of(piece, self);
-        let (centre, diameter) = outline.circle();
+        let mut part = locate::region_of(&outline, self.grid.dimensions(), size);
+        let scale = size.0 as f32 / self.grid.width as f32;
+        let (centre, diameter) = (Vec2::from(part.centre) / scale - 0.5, part.diameter / scale + BLUR);
         if diameter < MIN_DIAMETER {
             return None;
         }
-        let mut part = locate::region_of(&outline, self.grid.dimensions(), size);
+        let [low, high] = corners(&piece.runs);
+        part.cut_off |= low.min(self.grid.end() - high).min_element() <= 1;
         // What a mask hides of a part is as unknown as what the view's border does.
         part.cut_off |= self.grid.around(&piece.runs, 1).any(|span| self.open[span].contains(&0));
-        let under = self.grid.around(&piece.runs, 0).flatten().step_by(5);
-        let in_the_dark =
-            under.filter(|&at| lightness(colour(&self.belt.expected, at)) < DARK_BESIDE * self.belt.level);
+        let under = Vec::from_iter(self.grid.around(&piece.runs, 0).flatten().step_by(piece.area / 100 + 1));
+        let mostly = |holds: &dyn Fn(Vec3, Vec3) -> bool| {
+            let holds = |&&at: &&usize| holds(colour(self.seen, at), colour(&self.belt.expected, at));
+            2 * under.iter().filter(holds).count() > under.len()
+        };
+        let level = self.belt.level;
+        let is_in_glare = mostly(&|_, learnt| lightness(learnt) > GLARE * level);
+        let ground = if mostly(&|_, learnt| lightness(learnt) < DARK_BESIDE * level) {
+            Ground::Dark
+        } else if mostly(&|shown, learnt| self.belt.strangeness(shown) + STRANGER < self.belt.strangeness(learnt)) {
+            Ground::Odd
+        } else {
+            Ground::Belt
+        };
         Some(Find {
             part,
-            thickness: size.0 as f32 / self.grid.width as f32 * outline.area() / diameter,
-            evidence: evidence(piece, diameter),
-            is_beside_belt: 10 * in_the_dark.count() > piece.area,
-            line: Seam::of(&piece.runs, self),
-            thumbnail: Thumbnail::of(Vec2::from(centre), diameter, self),
+            thickness: scale * outline.area() / diameter,
+            evidence: evidence(piece, diameter, is_in_glare),
+            ground,
+            line: Seam::of(&piece.runs, self).filter(|_| !piece.is_ghost),
+            thumbnail: Thumbnail::of(centre, diameter, self),
             sharpness: Sharpness::of(piece, self),
         })
     }
 }
 
-fn evidence(piece: &Piece, diameter: f32) -> Evidence {
+fn evidence(piece: &Piece, diameter: f32, is_in_glare: bool) -> Evidence {
     let is_light = piece.shine > 0.8;
     if piece.is_ghost {
         Evidence::Ghost
-    } else if piece.sharp_rim < SOFT.0 && (is_light || piece.contrast < SOFT.1) {
+    } else if (piece.sharp_rim < SOFT.0 && is_light)
+        || (piece.contrast < SOFT.1 && (piece.sharp_rim < SOFT.0 || is_in_glare))
+    {
         Evidence::Soft
     } else if piece.is_glint() || (is_light && diameter < SPARK) {
         Evidence::Glint

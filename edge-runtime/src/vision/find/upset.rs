@@ -81,9 +81,13 @@ impl Detail {
         Self { grain: steps / count, edges, is_burnt_out: burnt as f32 >= BURNT_OUT.0 * count }
     }
 
+    pub fn is_plainer_than(&self, belt: &Self) -> bool {
+        self.grain < LOST_DETAIL * belt.grain
+    }
+
     /// Whether a picture with this detail shows a cover, where the belt had that. `gain` is how much brighter it is.
     pub fn hides(&self, belt: &Self, gain: f32) -> bool {
-        let has_lost_detail = self.grain < LOST_DETAIL * belt.grain && (belt.edges >= 4 * EDGE.1 || gain > 1.15);
+        let has_lost_detail = self.is_plainer_than(belt) && (belt.edges >= 4 * EDGE.1 || gain > 1.15);
         self.edges < EDGE.1
             && gain > 0.5
             && (has_lost_detail || (self.is_burnt_out && !belt.is_burnt_out && gain > 1.1))

@@ -8,19 +8,19 @@ use super::{
     motion::{Belt, Step},
     thing::Track,
 };
-use crate::vision::find::{Evidence, Role};
+use crate::vision::find::{Evidence, Ground, Role};
 
 const MIN_SIGHTINGS: u32 = 3;
 /// A piece that has come off a part must stay apart for this many frames.
 const OFFSHOOT_SIGHTINGS: u32 = 6;
-/// A sharp thing that lies still for this many frames is a part. Beside the belt it takes that many.
+/// A sharp thing that lies still for this many frames is a part. Off the belt it takes that many.
 const LASTING: (u32, u32) = (10, 45);
 /// A thing this large is no flaw of one frame.
 const LARGE: f32 = 0.15;
 /// How far a thing must travel if it is never whole, or was slight when it was put down.
 const SHORT_WAY: f32 = 0.25;
 /// A part shows all the way across the view, and light only under its lamp. These are the shares of that way which a
-/// thing must show for: if it is slight or beside the belt, and if it may be light.
+/// thing must show for: if it is slight or in the dark, and if it may be light.
 const CROSSING: (f32, f32) = (0.3, 0.55);
 /// A thing is scenery once the belt has moved this far without it: if it may always have been, and if it came as a part.
 const SUSPECT_LAG: f32 = 0.15;
@@ -48,7 +48,7 @@ impl<F: Clone> Track<F> {
     pub fn role(&self, belt: &Belt) -> Role {
         let is_steady = self.step != Step::Jump && self.last.evidence >= Evidence::Glint;
         if self.is_scenery(belt) {
-            Role::Scenery
+            if self.last.evidence == Evidence::Ghost { Role::Ghost } else { Role::Scenery }
         } else if is_steady
             || self.shots.is_judged()
             || self.last.evidence == Evidence::Solid
@@ -62,7 +62,8 @@ impl<F: Clone> Track<F> {
 
     fn is_scenery(&self, belt: &Belt) -> bool {
         let (has_moved, rest) = (self.has_moved(belt), self.motion.still_frames());
-        let may_always_have_been = !has_moved && (self.origin.is_start || self.evidence() < Evidence::Solid);
+        let may_always_have_been =
+            !has_moved && (self.origin.is_start || !self.shots.is_judged() || self.evidence() < Evidence::Solid);
         let is_left_behind = self.motion.lag(belt) > if may_always_have_been { SUSPECT_LAG } else { MAX_LAG };
         let is_light = self.evidence() == Evidence::Soft && !self.shots.is_judged() && rest >= LASTING.0;
         let is_wall = self.whole_sightings == 0
@@ -78,7 +79,14 @@ impl<F: Clone> Track<F> {
         let Some(best) = self.shots.best() else { return false };
         let side = belt.view.min_element();
         if self.shots.is_judged() {
-            !self.shots.is_fluke()
+            !self.shots.is_fluke() && self.evidence() >= Evidence::Slight
+        } else if self.motion.has_never_stirred()
+            && self.motion.lag(belt) > 0.0
+            && !self.origin.was_brought
+            && self.sightings > 1
+        {
+            // The belt runs, and this does not.
+            false
         } else if self.is_suspect(belt) {
             self.is_lasting()
         } else if best.part.cut_off && !self.is_host {
@@ -98,7 +106,7 @@ impl<F: Clone> Track<F> {
             Evidence::Glint => self.sightings >= MIN_SIGHTINGS && self.motion.has_never_stirred(),
             Evidence::Soft | Evidence::Ghost => false,
         };
-        let is_on_belt = !self.last.is_beside_belt || self.motion.has_moved(belt);
+        let is_on_belt = self.last.ground == Ground::Belt || self.motion.has_moved(belt);
         self.is_credible(belt)
             || (self.motion.missed == 0 && is_plain && is_on_belt && !self.motion.has_turned_back(belt))
     }
@@ -110,9 +118,10 @@ impl<F: Clone> Track<F> {
             Evidence::Ghost => return true,
             Evidence::Soft | Evidence::Glint => CROSSING.1 * self.motion.crossing(belt),
             Evidence::Slight if best.part.cut_off => CROSSING.1 * self.motion.crossing(belt),
-            _ if best.is_beside_belt => CROSSING.0 * self.motion.crossing(belt),
+            _ if best.ground == Ground::Dark => CROSSING.0 * self.motion.crossing(belt),
             Evidence::Slight if self.origin.is_start || self.origin.was_brought => SHORT_WAY,
             Evidence::Slight => CROSSING.0 * self.motion.crossing(belt),
+            Evidence::Solid if best.ground == Ground::Odd => return !self.has_moved(belt),
             Evidence::Solid => {
                 return self.origin.is_start && best.part.cut_off && !self.has_moved(belt) && self.motion.is_at_rest();
             }
@@ -133,13 +142,10 @@ impl<F: Clone> Track<F> {
     }
 
     fn is_lasting(&self) -> bool {
-        let frames = if self.last.is_beside_belt { LASTING.1 } else { LASTING.0 };
-        let least = if self.last.is_beside_belt {
-            Evidence::Solid
-        } else if self.origin.is_start {
-            Evidence::Slight
-        } else {
-            Evidence::Glint
+        let (frames, least) = match self.last.ground {
+            Ground::Belt if self.origin.is_start => (LASTING.0, Evidence::Slight),
+            Ground::Belt => (LASTING.0, Evidence::Glint),
+            Ground::Odd | Ground::Dark => (LASTING.1, Evidence::Solid),
         };
         self.evidence() >= least && !self.last.part.cut_off && self.motion.still_frames() >= frames
     }

@@ -121,7 +121,7 @@ impl<F: Clone> Tracker<F> {
             let track = &mut self.tracks[owner];
             let role = track.role(&self.belt);
             news.roles.push(role);
-            if role == Role::Scenery {
+            if role >= Role::Scenery {
                 news.due.extend(track.is_credible(&self.belt).then(|| track.decide()).flatten());
                 ended.push(track.id);
             } else if track.is_worth_showing(&self.belt) {

@@ -12,10 +12,13 @@ const REACH: f32 = 0.75;
 const FASTEST: f32 = 0.35;
 /// A part at rest seems to move by up to this share of the view's shorter side, and of its own diameter.
 const JITTER: (f32, f32) = (0.01, 0.03);
+/// The centre of a moving part wobbles by this share of its diameter, as shadows and reflections come and go.
+const WOBBLE: f32 = 0.12;
 /// A part that has come this share of the view's shorter side has surely moved.
 const JOURNEY: f32 = 0.1;
 /// No belt throws a part this share of the view's shorter side off its course from one frame to the next.
 const LEAP: f32 = 0.1;
+const RESTING: u32 = 3;
 const MIN_ONWARD_STEPS: u32 = 2;
 /// Diameters are alike while the logarithm of their ratio is below this.
 pub(super) const SAME_SIZE: f32 = 0.25;
@@ -76,6 +79,11 @@ impl Motion {
 
     pub fn is_at_rest(&self) -> bool {
         self.still_frames > 0
+    }
+
+    /// Whether it has lain still for longer than a slow belt takes to move it visibly.
+    pub fn is_resting(&self) -> bool {
+        self.still_frames >= if self.has_never_stirred() { 1 } else { RESTING }
     }
 
     /// How far the part has come, in shorter sides of the view. Glints that light up in turn do not count.
@@ -159,8 +167,9 @@ impl Motion {
     pub fn follow(&mut self, last: &Region, part: &Region, is_cargo: bool, belt: &mut Belt) -> Step {
         let moved = shift(last, part, belt.view) - std::mem::take(&mut self.carried);
         let jitter = JITTER.0 * belt.view.min_element() + JITTER.1 * part.diameter;
+        let slack = if self.is_resting() { jitter } else { jitter.max(WOBBLE * part.diameter) };
         let expected = self.velocity.map(|velocity| velocity * self.frames());
-        let is_expected = expected.is_some_and(|stride| moved.distance(stride) <= jitter.max(0.6 * stride.length()));
+        let is_expected = expected.is_some_and(|stride| moved.distance(stride) <= slack.max(0.6 * stride.length()));
         // An outline that takes in something else moves its centre, not the part.
         let is_reshaped = !last.cut_off && !part.cut_off && growth(last, part) > SAME_SIZE;
         self.velocity = self.velocity.filter(|_| is_reshaped).or(Some(moved / self.frames()));

@@ -15,6 +15,8 @@ const MAX_UNSETTLED: u32 = 30;
 /// A part whose diameter changes by this ratio, or whose cut-off box grows by this one, may be another part.
 const OTHER_DIAMETER: f32 = 1.2;
 pub(super) const OTHER_AREA: f32 = 1.5;
+/// A part whose box grows by this ratio is still coming into sight.
+const GROWING: f32 = 1.15;
 /// A frame shows a part well if its diameter is within this ratio of that in the last so many frames.
 const USUAL_DIAMETER: (f32, usize) = (1.1, 5);
 
@@ -34,8 +36,9 @@ pub(super) struct Shots<F> {
     /// How often the part may have been exchanged or joined unseen.
     doubts: u32,
     diameters: Vec<f32>,
-    /// The nearest to the middle that it has been whole, in any frame.
+    /// The nearest to the middle that it has been, and the largest that its box has.
     nearest: f32,
+    largest: f32,
     frames_since_best: u32,
     /// How many frames have been taken for the verdict that is owed.
     taken: u32,
@@ -51,6 +54,7 @@ impl<F: Clone> Shots<F> {
             doubts: 0,
             diameters: Vec::new(),
             nearest: f32::MAX,
+            largest: 0.0,
             frames_since_best: 0,
             taken: 0,
             leaving: None,
@@ -98,6 +102,13 @@ impl<F: Clone> Shots<F> {
         {
             self.forget_frames();
         }
+        let pixels = Area::of(&find.part).pixels();
+        // What seemed whole once was only its tip.
+        if self.diameters.len() == 1
+            && self.best().is_some_and(|best| pixels > OTHER_AREA * Area::of(&best.part).pixels())
+        {
+            self.forget_frames();
+        }
         if !find.part.cut_off {
             self.diameters.insert(0, find.part.diameter);
             self.diameters.truncate(USUAL_DIAMETER.1);
@@ -113,16 +124,16 @@ impl<F: Clone> Shots<F> {
         let usual = diameters.get(diameters.len() / 2).copied().unwrap_or(1.0);
         self.best.sort_by_key(|shot| shot.flaw(usual));
         let place = self.best.iter().position(|other| shot.beats(other, usual)).unwrap_or(self.best.len());
-        let is_approaching = !find.part.cut_off && shot.off_centre < self.nearest - JITTER;
-        if is_approaching {
-            self.nearest = shot.off_centre;
+        let is_coming = shot.off_centre < self.nearest - JITTER || pixels > GROWING * self.largest;
+        if is_coming {
+            (self.nearest, self.largest) = (self.nearest.min(shot.off_centre), self.largest.max(pixels));
         }
         self.best.insert(place, shot);
         let flaw = self.best[0].flaw(usual);
         self.best.retain(|shot| shot.flaw(usual) == flaw);
         self.best.truncate(if flaw == Flaw::CutOff { 1 } else { MAX_SHOTS });
         self.taken = self.taken.saturating_add(1);
-        if place == 0 || is_approaching { self.frames_since_best = 0 } else { self.wait() }
+        if place == 0 || is_coming { self.frames_since_best = 0 } else { self.wait() }
     }
 
     /// Notes a frame that brought no better view.
@@ -178,7 +189,7 @@ impl<F: Clone> Shots<F> {
     fn forget_frames(&mut self) {
         self.best.clear();
         self.diameters.clear();
-        self.nearest = f32::MAX;
+        (self.nearest, self.largest) = (f32::MAX, 0.0);
     }
 }
 

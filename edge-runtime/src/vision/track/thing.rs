@@ -8,7 +8,7 @@ use super::{
     motion::{Belt, Motion, SAME_SIZE, Step, growth},
     shots::Shots,
 };
-use crate::vision::find::{Evidence, Find};
+use crate::vision::find::{Evidence, Find, Ground};
 
 /// A part has left when this many readable frames in a row, or this many of any kind, have not shown it.
 const MAX_UNSEEN: u32 = 2;
@@ -85,7 +85,7 @@ impl<F: Clone> Track<F> {
             evidence: Default::default(),
             unseen: 0,
         };
-        track.record(frame, find, belt);
+        track.record(frame, find, Step::Jump, belt);
         track
     }
 
@@ -113,8 +113,8 @@ impl<F: Clone> Track<F> {
     /// Takes the next sighting. Returns the frames of an undecided part that another has just replaced.
     pub fn follow(&mut self, frame: &F, find: Find, belt: &mut Belt) -> Option<Due<F>> {
         let had_gap = self.unseen > 0 || self.motion.missed > MAX_UNSEEN || self.is_guest;
-        let (was_at_rest, speed) = (self.motion.is_at_rest(), self.motion.velocity().abs());
-        let is_cargo = self.evidence() >= Evidence::Slight && !find.is_beside_belt;
+        let (was_at_rest, speed) = (self.motion.is_resting(), self.motion.velocity().abs());
+        let is_cargo = self.evidence() >= Evidence::Slight && find.ground != Ground::Dark;
         self.step = self.motion.follow(&self.last.part, &find.part, is_cargo, belt);
         let may_be_another = self.step != Step::Onward && (had_gap || was_at_rest);
         let is_displaced = may_be_another && self.shots.is_displaced_by(&find) && !self.is_suspect(belt);
@@ -124,14 +124,16 @@ impl<F: Clone> Track<F> {
         }
         self.follow_chain(&find, speed, belt);
         self.is_guest = false;
-        self.record(frame, find, belt);
+        // Nothing can take the place of a part that is followed on its way.
+        let is_followed = !had_gap && !was_at_rest && self.shots.best().is_none();
+        self.record(frame, find, if is_followed { Step::Onward } else { self.step }, belt);
         displaced
     }
 
     /// Neither end of a chain shows, so its motion is told from its speed as it came in, and from its changing look.
     fn follow_chain(&mut self, find: &Find, speed: Vec2, belt: &Belt) {
         let axis = speed.max_position();
-        let (size, has_changed) = (Area::of(&find.part).size(), find.thumbnail.differs_from(&self.last.thumbnail));
+        let (size, has_changed) = (Area::of(&find.part).size(), find.thumbnail.has_stirred_since(&self.last.thumbnail));
         match &mut self.chain {
             Some(chain) => chain.moving_frames += f32::from(has_changed && size.cmpge(belt.view).any()),
             None if size[axis] >= belt.view[axis] && self.motion.journey(belt) > 0.5 && speed[axis] > 0.0 => {
@@ -169,7 +171,7 @@ impl<F: Clone> Track<F> {
         self.shots.decide(self.id, self.motion.velocity())
     }
 
-    fn record(&mut self, frame: &F, find: Find, belt: &Belt) {
+    fn record(&mut self, frame: &F, find: Find, step: Step, belt: &Belt) {
         (self.last, self.unseen, self.sightings) = (find, 0, self.sightings.saturating_add(1));
         let count = &mut self.evidence[find.evidence as usize];
         *count = count.saturating_add(1);
@@ -177,6 +179,6 @@ impl<F: Clone> Track<F> {
             self.whole_sightings = self.whole_sightings.saturating_add(1);
             self.whole_pixels = Area::of(&find.part).pixels();
         }
-        self.shots.take(frame, find, self.step, belt.view / 2.0);
+        self.shots.take(frame, find, step, belt.view / 2.0);
     }
 }

@@ -121,7 +121,15 @@ impl Watcher {
         let count = finds.iter().filter(|find| find.evidence >= Evidence::Slight).count().max(1);
         let (shown, size) = ((frame.clone(), count), UVec2::from(frame.dimensions()).as_vec2());
         let (parts, seams) = (self.parts.observe(&shown, size, &finds), self.seams.observe(&shown, size, &seams));
-        self.learning.iter_mut().for_each(Learning::count_frame);
+        let origin = self.view.map_or(Vec2::ZERO, corner);
+        if let Some(learning) = &mut self.learning {
+            learning.count_frame();
+            // A seam turns and widens on its way through a slanted view, so each of its looks is learnt.
+            finds
+                .iter()
+                .filter(|find| find.line.is_some())
+                .for_each(|seam| learning.remember(&Mark::of(seam, origin, Vec2::ZERO)));
+        }
         self.finder.iter_mut().for_each(|finder| finder.learn(&parts.roles));
         due.extend(self.passages(parts.due.into_iter().chain(seams.due)));
         due

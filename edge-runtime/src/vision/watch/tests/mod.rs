@@ -1,9 +1,12 @@
 //! The watcher on whole frames. No tower runs.
 
 mod hands;
+mod ignoring;
+mod once;
 mod scenes;
 mod sweeps;
 mod timing;
+mod troubles;
 
 use std::collections::BTreeSet;
 
@@ -57,6 +60,10 @@ fn blocks(blocks: &[[i32; 5]]) -> Picture {
         draw_filled_rect_mut(&mut picture, Rect::at(x, y).of_size(width as u32, height as u32), Rgb([level as u8; 3]));
     }
     picture
+}
+
+fn walled(parts: &[[i32; 5]]) -> Picture {
+    blocks(&[parts, &[[0, 0, 240, 16, 60], [0, 128, 240, 16, 230]]].concat())
 }
 
 fn with_disc(mut picture: Picture, centre: (i32, i32), radius: i32, level: u8) -> Picture {

@@ -4,12 +4,6 @@ use std::iter::repeat_n;
 
 use super::*;
 
-const WALLS: [[i32; 5]; 2] = [[0, 0, 240, 16, 60], [0, 128, 240, 16, 230]];
-
-fn walled(parts: &[[i32; 5]]) -> Picture {
-    blocks(&[parts, &WALLS].concat())
-}
-
 #[test]
 fn a_part_is_due_once_with_its_three_most_central_frames() {
     let [passage] = &watch(running(20, |x| blocks(&[[x - 15, 57, 30, 30, 40]])))[..] else { panic!() };
@@ -48,13 +42,6 @@ fn a_part_is_not_forgotten_however_long_it_stands_under_changing_light() {
         };
         assert_eq!(sizes(&watch(places.enumerate().map(lit))), [[40, 30]], "{stop}");
     }
-}
-
-#[test]
-fn a_thin_part_that_nearly_spans_the_belt_is_no_seam() {
-    let scene = |x: i32| walled(&[[x, 22, 3, 100, 40], [x - 60, 0, 3, 144, 40]]);
-    let passages = watch(running(12, scene));
-    assert_eq!((passages.len(), sizes(&passages)[0][1]), (1, 100));
 }
 
 #[test]

@@ -83,7 +83,8 @@ fn all_but_camouflage() -> Vec<Nuisance> {
 
 #[test]
 fn no_part_is_missed_among_many_nuisances_at_once() {
-    assert_eq!(count(&all_but_camouflage(), 0..4).missed, 0);
+    let count = count(&all_but_camouflage(), 0..4);
+    assert!(count.missed == 0 && count.spurious <= 2, "{count:?}");
 }
 
 #[test]
@@ -95,7 +96,9 @@ fn wide_sweep() {
         println!("= {nuisance:?}: {count:?}");
         assert_eq!(count.missed, 0);
     }
-    println!("= all but camouflage: {:?}", count(&all_but_camouflage(), SEEDS));
+    let all = all_but_camouflage();
+    println!("= the first nine: {:?}", count(&all[..9], SEEDS));
+    println!("= all but camouflage: {:?}", count(&all, SEEDS));
 }
 
 #[test]
