@@ -7,7 +7,8 @@ fn only_verbose_adds_debug_lines_before_or_after_the_command() {
     let scratch = Scratch::taught();
     assert_eq!(scratch.run("identify --data data bolt.png nowhere.png").stderr, "error: nowhere.png: no such file\n");
     for words in ["--verbose identify --data data bolt.png", "identify --data data bolt.png --verbose"] {
-        assert!(scratch.run(words).ok().stderr.starts_with("debug: opening data with the model"));
+        let log = scratch.run(words).ok().stderr;
+        assert!(log.starts_with("debug: opening ") && log.contains("data with the model"), "{log}");
     }
 }
 

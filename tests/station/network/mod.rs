@@ -115,6 +115,7 @@ fn a_mistake_in_or_beside_a_url_is_named_without_its_password() {
     );
 
     let url = "rtsp://admin:geheim@127.0.0.1/";
+    scratch.run(&format!("enroll --data data --name gear {url}")).fails_with(&["rtsp://admin:***@"]);
     scratch.write("etc/station.toml", format!("source = '{url}'"));
     let settings = Settings::read(&scratch.path("etc/station.toml")).unwrap();
     assert_eq!(settings.source.as_ref().unwrap().as_os_str(), url);

@@ -10,6 +10,7 @@ use edge_runtime::{
         output::{Outcome, count, say},
     },
     picture::ClassFolder,
+    settings::hide_passwords,
     source,
     source::Frames,
 };
@@ -101,7 +102,8 @@ impl Tally {
     }
 
     fn failed(&mut self, error: &Error) {
-        error!("{error}");
+        // A camera's URL is no clip, but may be tried as one.
+        error!("{}", hide_passwords(&error.to_string()));
         self.errors += 1;
     }
 }

@@ -80,9 +80,7 @@ pub fn frames_of_file(path: &Path) -> Result<Option<Frames>> {
         return Ok(None);
     }
     clip.check().map_err(|error| match error {
-        Error::Source { reason, .. } => {
-            Error::file(path, format!("{}; as a video: {reason}", PictureFault::NotAPicture))
-        }
+        Error::Source { reason, .. } => Error::file(path, format!("{}; {reason}", PictureFault::NotAPicture)),
         other => other,
     })?;
     clip.frames(None).map(Some)
@@ -123,4 +121,23 @@ fn gif(path: &Path) -> Result<impl Iterator<Item = Result<(Frame, Duration)>> + 
             fault(&name, reason)
         }))
     }))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_video_and_a_gif_tell_how_long_each_frame_is_shown() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, codec) in [("uneven.mkv", "ffv1"), ("uneven.gif", "gif")] {
+            let path = folder.path().join(name);
+            let film = "-v error -f lavfi -i testsrc=size=64x48:rate=25 -frames:v 4 -vf setpts=N*N -c:v".split(' ');
+            assert!(Command::new("ffmpeg").args(film).arg(codec).arg(&path).status().unwrap().success());
+            let times = Clip::of_file(&path).unwrap().unwrap().frame_times().unwrap();
+            assert_eq!((times.len(), &times[..3]), (4, &[40, 120, 200].map(Duration::from_millis)[..]), "{name}");
+        }
+    }
 }

@@ -117,13 +117,18 @@ fn add_file<'a>(command: &'a mut Command, path: &Path) -> &'a mut Command {
 
 fn cannot_run(name: &str, error: &io::Error) -> Error {
     let remedy = if error.kind() == ErrorKind::NotFound { "; install it: sudo apt install ffmpeg" } else { "" };
-    fault(name, format!("it needs the ffmpeg program, which cannot be run: {error}{remedy}"))
+    fault(name, format!("a video or a network camera needs the ffmpeg program, which cannot be run: {error}{remedy}"))
 }
 
 fn explain(name: &str, reason: &str, mut ending: Ending) -> Error {
-    if ending.words.iter().any(|line| line.contains("matches no streams")) {
+    let has_said = |words: &str| ending.words.iter().any(|line| line.contains(words));
+    if has_said("matches no streams") {
         return fault(name, "it holds no video");
+    } else if has_said("not on whitelist") {
+        return fault(name, reason);
     }
+    // From version 7 on, two such lines repeat the one before them.
+    ending.words.retain(|line| !line.starts_with("Error opening input file"));
     // A line may begin with an address in ffmpeg's memory, as in `[tcp @ 0x55d0] `.
     for line in ending.words.iter_mut().filter(|line| line.starts_with('[')) {
         line.drain(..line.find("] ").map_or(0, |end| end + 2));

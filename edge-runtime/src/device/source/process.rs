@@ -30,7 +30,7 @@ const FAREWELLS: [(Signal, Duration); 2] =
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 const MAX_LINE_BYTES: u64 = 500;
 /// The very last line often says only that the program gives up.
-const KEPT_LINES: usize = 3;
+const KEPT_LINES: usize = 5;
 
 pub(super) struct Process {
     /// `None` once it is stopped.
@@ -163,6 +163,6 @@ mod tests {
         let long = format!("{}: rtsp://admin:geheim@camera/", "x".repeat(MAX_LINE_BYTES as usize - 18));
         let (said, kept) = (format!("one\n{long}\ntwo\n\nhttp://a:geheim@camera/: refused\ntwo\n"), Mutex::default());
         keep_last_lines("camera", said.as_bytes(), &kept);
-        assert_eq!(*lock(&kept), [long.split(' ').next().unwrap(), "http://a:***@camera/: refused", "two"]);
+        assert_eq!(*lock(&kept), ["one", long.split(' ').next().unwrap(), "http://a:***@camera/: refused", "two"]);
     }
 }
