@@ -31,7 +31,7 @@ use crate::{
     store::library::Geometry,
     vision::{
         Frame,
-        watch::{Glimpse, InView, Passage, Watcher},
+        watch::{Glimpse, Ignored, InView, Passage, Watcher},
     },
 };
 
@@ -46,6 +46,8 @@ pub(super) struct Inspector<'a> {
     teacher: ButtonTeaching,
     /// What the watcher has been looking at.
     scene: Option<Scene>,
+    /// What the latest frame shows. The watcher forgets that when a replay ends, and a trigger may still ask.
+    in_view: Vec<(InView, Option<Ignored>)>,
     ledger: Ledger,
     belt: Belt,
     /// At most one thing is wrong with the picture at a time.
@@ -65,6 +67,7 @@ impl<'a> Inspector<'a> {
             watcher: Watcher::new(),
             teacher: ButtonTeaching::new(Duration::from_secs(shared.settings.teaching.timeout_s.into())),
             scene: None,
+            in_view: Vec::new(),
             ledger,
             belt,
             blindness: None,
@@ -156,7 +159,7 @@ impl<'a> Inspector<'a> {
             return;
         };
         let frame = Arc::new(Frame { captured: Instant::now(), ..Frame::clone(&live.inspected) });
-        triggers::serve(self.shared, &mut self.ledger, &live.scene, &frame, &self.watcher);
+        triggers::serve(self.shared, &mut self.ledger, &self.watcher, &live.scene, &frame, &self.in_view);
     }
 
     fn inspect(&mut self, frame: Arc<Frame>, brightness: u8, is_repeat: bool, fault: Option<Fault>) {
@@ -186,19 +189,20 @@ impl<'a> Inspector<'a> {
         self.shared.set_has_frames(true);
 
         self.answer(due);
-        let mut in_view = self.watcher.in_view();
+        let parts = self.watcher.in_view();
+        let ignored = self.watcher.ignored_in_view().into_iter().map(|(seen, cause)| (seen, Some(cause)));
+        self.in_view = parts.iter().map(|&seen| (seen, None)).chain(ignored).collect();
         if !self.watcher.is_frame_damaged() {
             if !is_repeat {
-                triggers::serve(self.shared, &mut self.ledger, &scene, &inspected, &self.watcher);
+                triggers::serve(self.shared, &mut self.ledger, &self.watcher, &scene, &inspected, &self.in_view);
             }
-            let step = self.teacher.frame(&inspected, brightness, &in_view);
+            let step = self.teacher.frame(&inspected, brightness, &parts);
             self.take_step(step);
         } else if let Some(detail) = cover {
             self.go_blind(Fault::LensCovered, detail);
         }
         self.expire_triggers();
-        in_view.extend(self.watcher.ignored_in_view().into_iter().map(|(seen, _)| seen));
-        self.publish(frame, scene, inspected, &in_view);
+        self.publish(frame, scene, inspected, &self.in_view);
         if self.belt.note_frame() {
             self.look_for_real_parts();
         }
@@ -307,8 +311,8 @@ impl<'a> Inspector<'a> {
         job.map(|job| self.jobs.send(job).ok());
     }
 
-    fn publish(&self, frame: Arc<Frame>, scene: Scene, inspected: Arc<Frame>, in_view: &[InView]) {
-        let live_part = |&InView { track, part }: &InView| {
+    fn publish(&self, frame: Arc<Frame>, scene: Scene, inspected: Arc<Frame>, in_view: &[(InView, Option<Ignored>)]) {
+        let live_part = |&(InView { track, part }, _): &(InView, _)| {
             let (decision, passed) =
                 self.ledger.get(track).map(|result| (result.decision.clone(), result.passed)).unzip();
             let (bounds, diameter, ignored) =

@@ -42,6 +42,7 @@ enum SecondLook {
 }
 
 impl Ignored {
+    #[cfg(feature = "program")]
     pub const ALL: &[Self] = &[Self::TooSmall, Self::TooLarge, Self::Mark];
 
     /// Its name in JSON.

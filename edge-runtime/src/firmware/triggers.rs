@@ -16,7 +16,10 @@ use super::{
 };
 use crate::{
     base::{Error, Fault, Result},
-    vision::{Frame, watch::Watcher},
+    vision::{
+        Frame,
+        watch::{Ignored, InView, Watcher},
+    },
 };
 
 const MAX_WAITING: usize = 256;
@@ -65,15 +68,23 @@ pub(super) fn request(shared: &Shared, due: Instant) -> Result<u64> {
 }
 
 /// Judges the frame if a trigger waits for it. The parts in a frame pass or are rejected together.
-pub(super) fn serve(shared: &Shared, ledger: &mut Ledger, scene: &Scene, frame: &Arc<Frame>, watcher: &Watcher) {
+pub(super) fn serve(
+    shared: &Shared,
+    ledger: &mut Ledger,
+    watcher: &Watcher,
+    scene: &Scene,
+    frame: &Arc<Frame>,
+    in_view: &[(InView, Option<Ignored>)],
+) {
     expire(shared, frame.captured, None);
     let mut due = lock(&shared.triggers).take_due_by(frame.captured);
     let Some(trigger) = due.pop() else { return };
     // The frame shows the latest trigger's part, and would pass the earlier ones' unseen.
     due.into_iter().for_each(|earlier| refuse(shared, earlier, "the next one came before any frame"));
-    let mut parts = watcher.in_view();
-    for (seen, cause) in watcher.ignored_in_view() {
-        if !ledger.ignores(shared, seen.track, cause, &PendingVerdict::frame(shared, scene, frame, &[seen])) {
+    let mut parts = Vec::new();
+    for &(seen, ignored) in in_view {
+        let alone = || PendingVerdict::frame(shared, scene, frame, &[seen]);
+        if !ignored.is_some_and(|cause| ledger.ignores(shared, seen.track, cause, &alone())) {
             parts.push(seen);
         }
     }

@@ -119,3 +119,17 @@ fn a_locked_history_delays_no_verdict_and_loses_none() {
     rig.stop();
     assert_eq!(scratch.run("history --data data --json").column("passed"), ["false", "true", "true"]);
 }
+
+#[test]
+fn a_bright_cover_is_a_fault_that_answers_a_trigger_at_once() {
+    let scratch = Scratch::taught();
+    let rig = Rig::start(&scratch, |settings| settings.trigger.mode = edge_runtime::settings::TriggerMode::Demand);
+    rig.play(vec![Picture::from_pixel(480, 270, image::Rgb([255; 3]))]);
+    rig.await_faults(&[Fault::LensCovered]);
+    rig.station.trigger().unwrap();
+    assert!(rig.verdict().answer.error.unwrap().contains("lens-covered"));
+    rig.stop_in_view("gear");
+    rig.await_faults(&[]);
+    rig.station.trigger().unwrap();
+    assert!(rig.verdict().passed);
+}

@@ -55,7 +55,7 @@ pub struct Record {
     pub review_class: Option<i64>,
     /// The part's id, as the other outputs gave it.
     pub part_id: Option<u64>,
-    /// Whether a review can call it no part, which takes a picture that this release has kept.
+    /// Whether a review can call it no part. That takes a picture, and what the finder would know it by.
     pub can_be_marked: bool,
     /// The marks of the nearest class and of the one that it was taught as.
     #[serde(skip)]
@@ -172,7 +172,7 @@ impl History {
         let refuse = |reason: &str| Err(Error::Refused(format!("verdict {id} {reason}")));
         match database.row(sql, [id], |row| <(Option<String>, Option<String>)>::try_from(row))?.ok_or(no_picture(id))? {
             (_, Some(review)) if review == NOT_A_PART => refuse("has been marked as no part already"),
-            (None, _) => refuse("is from an earlier release, so it cannot be marked"),
+            (None, _) => refuse("keeps nothing to know its part again by; mark a newer one"),
             (Some(json), _) => serde_json::from_str(&json).map_err(|error| database.damage(error)),
         }
     }
