@@ -57,18 +57,18 @@ impl Light {
     }
 
     fn measure_bands(&mut self, seen: &Planes, belt: &Planes, level: f32, bare: &[u8]) {
-        let (width, mut ratios, mut scatter) = (self.grid.width, Vec::new(), Vec::new());
+        let (width, mut scatter) = (self.grid.width, Vec::new());
+        let columns: [usize; BAND_SAMPLES] = std::array::from_fn(|at| (2 * at + 1) * width / (2 * BAND_SAMPLES));
         for (y, band) in self.bands.iter_mut().enumerate() {
-            let pixels = (0..BAND_SAMPLES).map(|at| y * width + (2 * at + 1) * width / (2 * BAND_SAMPLES));
-            let ratio = |at| (lightness(colour(seen, at)) + 2.0) / (lightness(self.gain * colour(belt, at)) + 2.0);
-            ratios.clear();
-            ratios.extend(
-                pixels
-                    .filter(|&at| bare[at] != 0 && (0.5 * level..=2.0 * level).contains(&lightness(colour(belt, at))))
-                    .map(ratio),
-            );
-            *band = median(&mut ratios).filter(|_| ratios.len() > 2).unwrap_or(1.0);
-            scatter.extend(ratios.iter().step_by(3).map(|ratio| (ratio - *band).abs()));
+            let (mut ratios, mut count) = ([0.0; BAND_SAMPLES], 0);
+            for at in columns.iter().map(|x| y * width + x).filter(|&at| bare[at] != 0) {
+                let learnt = colour(belt, at);
+                ratios[count] = (colour(seen, at).element_sum() + 6.0) / (learnt.dot(self.gain) + 6.0);
+                count += usize::from((0.5 * level..=2.0 * level).contains(&lightness(learnt)));
+            }
+            let any = ratios[y % count.max(1)];
+            *band = median(&mut ratios[..count]).filter(|_| count > 2).unwrap_or(1.0);
+            scatter.extend((count > 2).then(|| (any - *band).abs()));
         }
         // A lamp changes all of a row alike, and a belt's links do not.
         let scatter = median(&mut scatter).unwrap_or_default();

@@ -56,7 +56,7 @@ const MAX_FAINT_SEAMS: usize = 4;
 pub(super) enum Evidence {
     /// The learnt belt has something here that the frame has not.
     Ghost,
-    /// It fades out all round, as glare and shadows do.
+    /// It fades out all round, as glare and shadows do, or it is a sliver along a wall.
     Soft,
     /// A line or a spark of light: a crease that glints, or a bright pin.
     Glint,
@@ -241,7 +241,7 @@ impl Finder {
                 }
             }
         }
-        self.noise.learn(&self.difference, &self.partless);
+        self.noise.learn(&self.difference, (!self.pieces.is_empty()).then_some(&self.partless));
         // The first sliver of a part on a slow belt is too small to be a find, and must not be learnt either.
         self.grid.around(&self.mottles, 1).for_each(|span| self.marks[span].fill(0));
         self.marks.iter_mut().zip(&self.bare).for_each(|(mark, &bare)| *mark = !*mark & bare);

@@ -31,29 +31,34 @@ pub(super) struct Noise {
     pub least: Option<[Vec<f32>; 6]>,
     /// That of the usual block in the latest frame.
     pub usual: [f32; 6],
+    /// The largest difference in each of that frame's blocks.
+    peaks: [Vec<u8>; 6],
 }
 
 impl Noise {
     pub fn new(grid: Grid) -> Self {
         let places = FLOORS.map(|floor| vec![floor / ABOVE_PLACE; grid.blocks().count()]);
-        Self { grid, places, least: None, usual: [0.0; 6] }
+        Self { grid, places, least: None, usual: [0.0; 6], peaks: Default::default() }
     }
 
     /// Reads the frame's usual block, where `bare` is 255.
     pub fn measure(&mut self, difference: &Difference, bare: &[u8]) {
         let shows_belt = self.grid.block_peaks(bare, bare);
-        for (usual, plane) in self.usual.iter_mut().zip(&difference.planes) {
-            let peaks = self.grid.block_peaks(plane, bare).into_iter().zip(&shows_belt);
+        self.peaks = difference.planes.each_ref().map(|plane| self.grid.block_peaks(plane, bare));
+        for (usual, peaks) in self.usual.iter_mut().zip(&self.peaks) {
+            let peaks = peaks.iter().copied().zip(&shows_belt);
             let mut peaks = Vec::from_iter(peaks.filter(|peak| *peak.1 != 0).map(|peak| f32::from(peak.0)));
             *usual = median(&mut peaks).unwrap_or(*usual);
         }
     }
 
-    /// Learns each place's noise, where `bare` is 255.
-    pub fn learn(&mut self, difference: &Difference, bare: &[u8]) {
+    /// Learns each place's noise, where `bare` is 255. Without it, from what was last measured.
+    pub fn learn(&mut self, difference: &Difference, bare: Option<&[u8]>) {
+        if let Some(bare) = bare {
+            self.peaks = difference.planes.each_ref().map(|plane| self.grid.block_peaks(plane, bare));
+        }
         for (plane, places) in self.places.iter_mut().enumerate() {
-            let peaks = self.grid.block_peaks(&difference.planes[plane], bare);
-            for (block, (place, peak)) in places.iter_mut().zip(peaks).enumerate() {
+            for (block, (place, &peak)) in places.iter_mut().zip(&self.peaks[plane]).enumerate() {
                 let least = self.least.as_ref().map_or(FLOORS[plane] / ABOVE_PLACE, |least| least[plane][block]);
                 let peak = f32::from(peak);
                 *place = if peak > *place { peak.min(*place * RISE) } else { *place * FALL }.max(least);

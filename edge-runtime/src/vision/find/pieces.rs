@@ -30,6 +30,8 @@ const BODY: (usize, f32) = (8, 0.6);
 const PALE: (f32, f32, usize) = (0.2, 0.7, 60);
 /// With this share of its rim sharp, a pale area counts even if it is barely over the limit.
 const CUT_OUT: f32 = 0.85;
+/// A pale area of this many pixels needs only that much of its rim sharp.
+const LARGE: (usize, f32) = (200, 0.5);
 /// An area of this contrast and this many pixels counts even if it is barely over the limit.
 const STARK: (f32, usize) = (0.33, 30);
 /// A scrap this near to a larger piece is a bit of it, where metal mirrors the belt in between.
@@ -111,7 +113,8 @@ impl Piece {
             !self.is_ghost && !is_stark && 6 * self.bold < self.area
         } else {
             let is_bold = self.sharp_rim >= PALE.1 && 3 * self.bold >= self.area && self.area >= PALE.2;
-            self.is_ghost || !(is_bold || is_cut_out)
+            let is_large = self.thick >= LARGE.0 && self.sharp_rim >= LARGE.1 && 2 * self.bold >= self.area;
+            self.is_ghost || !(is_bold || is_cut_out || is_large)
         }
     }
 
@@ -149,7 +152,7 @@ fn core_level(runs: &[Run], search: &Search) -> u8 {
 }
 
 /// The pieces of one connected set of pixels, without the soft halo that may join them.
-pub(super) fn trimmed(runs: &[Run], search: &Search) -> Vec<Piece> {
+pub(super) fn trimmed(runs: &[Run], search: &Search) -> Vec<Vec<Run>> {
     let (grid, size, core) = (search.grid, &search.difference.size, core_level(runs, search));
     let is_step = |place: IVec2, way: IVec2| {
         size[grid.clamped(place + way)].abs_diff(size[grid.clamped(place - way)]) >= STEP.max(core / 2)
@@ -164,8 +167,7 @@ pub(super) fn trimmed(runs: &[Run], search: &Search) -> Vec<Piece> {
             || search.is_border(at)
             || ((is_step(place, IVec2::X) || is_step(place, IVec2::Y)) && !is_gloss(place, at))
     });
-    let groups = runs::groups(&kept, LINK).into_iter().filter(|group| area(group) >= MIN_PIXELS);
-    groups.map(|group| Piece::of(group, search)).collect()
+    runs::groups(&kept, LINK).into_iter().filter(|group| area(group) >= MIN_PIXELS).collect()
 }
 
 /// Joins each scrap to the larger piece that it lies in or beside. A body is a part of its own, even in another's hole.

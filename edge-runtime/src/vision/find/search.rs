@@ -1,6 +1,6 @@
 //! The search of one frame, once it has been compared with the belt.
 
-use glam::{Vec2, Vec3};
+use glam::{IVec2, Vec2, Vec3};
 
 use super::{
     Evidence, Find, Finder, Ground, MAX_FAINT_SEAMS, Seam, Sharpness, Sight, Thumbnail,
@@ -32,8 +32,8 @@ const SOFT: (f32, f32) = (0.5, 0.25);
 const DARK_BESIDE: f32 = 0.35;
 /// It is odd where it is this much less like the belt than what the frame shows there.
 const STRANGER: f32 = 0.1 * WHOLE;
-/// Where it has more than this many times the belt's level, it mirrors a lamp. That shimmers, and burns out.
-const GLARE: f32 = 1.15;
+/// Where it is this many times as bright as it is that many pixels away, it mirrors a lamp. That shimmers and burns out.
+const GLARE: (f32, i32) = (1.1, 12);
 /// A learnt edge of this strength is a wall.
 const WALL: u8 = (0.1 * WHOLE) as u8;
 /// So many separate things are no parts, and following them all would take long.
@@ -100,7 +100,13 @@ impl Finder {
                 lifted.push((seam, own));
                 waiting.extend(rest);
             } else {
-                pieces.extend(pieces::trimmed(&group, &search));
+                // A seam that a halo has hidden gets another chance without it.
+                for runs in pieces::trimmed(&group, &search) {
+                    match !seams.is_empty() && 2 * area(&runs) < area(&group) {
+                        true => waiting.push(runs),
+                        false => pieces.push(Piece::of(runs, &search)),
+                    }
+                }
             }
         }
         let (mottles, pieces): (Vec<_>, Vec<_>) = pieces.into_iter().partition(Piece::is_mottle);
@@ -142,7 +148,16 @@ impl Search<'_> {
             2 * under.iter().filter(holds).count() > under.len()
         };
         let level = self.belt.level;
-        let is_in_glare = mostly(&|_, learnt| lightness(learnt) > GLARE * level);
+        let beside = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
+        let afar = |way: IVec2| self.grid.clamped(centre.as_ivec2() + way * (diameter as i32 + GLARE.1));
+        let around =
+            beside.map(|way| lightness(colour(&self.belt.expected, afar(way)))).into_iter().fold(0.0, f32::max);
+        let is_in_glare = mostly(&|_, learnt| lightness(learnt) > GLARE.0 * around);
+        let is_by_wall = |&&at: &&usize| {
+            beside.iter().any(|&way| self.belt.edges[self.grid.clamped(self.grid.place(at) + 2 * way)] > WALL)
+        };
+        // A belt's rim wanders along its wall.
+        let is_rim = 2 * piece.thick < piece.area && 3 * under.iter().filter(is_by_wall).count() > 2 * under.len();
         let ground = if mostly(&|_, learnt| lightness(learnt) < DARK_BESIDE * level) {
             Ground::Dark
         } else if mostly(&|shown, learnt| self.belt.strangeness(shown) + STRANGER < self.belt.strangeness(learnt)) {
@@ -153,7 +168,7 @@ impl Search<'_> {
         Some(Find {
             part,
             thickness: scale * outline.area() / diameter,
-            evidence: evidence(piece, diameter, is_in_glare),
+            evidence: evidence(piece, diameter, is_in_glare).min(if is_rim { Evidence::Soft } else { Evidence::Solid }),
             ground,
             line: Seam::of(&piece.runs, self).filter(|_| !piece.is_ghost),
             thumbnail: Thumbnail::of(centre, diameter, self),

@@ -16,7 +16,7 @@ const OTHER_SCENE: f32 = 0.7;
 /// A picture is burnt out when this share of it has reached this level.
 const BURNT_OUT: (f32, u8) = (0.97, 245);
 /// A step of this share of the level between two pixels is an edge, and this many are something to see.
-const EDGE: (f32, usize) = (0.08, 12);
+const EDGE: (f32, usize) = (0.08, 5);
 /// A cover leaves less than this share of the belt's detail.
 const LOST_DETAIL: f32 = 0.4;
 
@@ -32,16 +32,17 @@ pub(super) enum Change {
 /// `bare` is 255 where the last frame showed the belt.
 pub(super) fn change(grid: Grid, difference: &Difference, bare: &[u8]) -> Change {
     let (mut all, mut new, mut torn_rows) = (0, 0, 0);
-    for (sizes, bare) in difference.size.chunks_exact(grid.width).zip(bare.chunks_exact(grid.width)) {
+    for (sizes, bare) in difference.size.chunks_exact(grid.width).zip(bare.chunks_exact(grid.width)).step_by(2) {
         let count = |only: u8| {
             sizes
                 .iter()
                 .zip(bare)
                 .fold(0_u16, |count, (&size, &bare)| count.wrapping_add((size & (bare | only) > PLAIN).into()))
         };
+        // Every other row stands for two.
         let in_row = usize::from(count(0));
-        (all, new) = (all + usize::from(count(u8::MAX)), new + in_row);
-        torn_rows += usize::from(in_row as f32 > TORN_ROWS.0 * grid.width as f32);
+        (all, new) = (all + 2 * usize::from(count(u8::MAX)), new + 2 * in_row);
+        torn_rows += 2 * usize::from(in_row as f32 > TORN_ROWS.0 * grid.width as f32);
     }
     if all as f32 > OTHER_SCENE * grid.count() as f32 {
         Change::Whole
@@ -70,8 +71,8 @@ pub(super) struct Detail {
 impl Detail {
     pub fn of(planes: &Planes, grid: Grid) -> Self {
         let (green, mut steps, mut edges, mut burnt, mut count) = (&planes[1], 0.0, 0, 0, 0.0);
-        for y in (2..grid.height).step_by(2) {
-            for at in (y * grid.width + 2..(y + 1) * grid.width).step_by(7) {
+        for y in (2..grid.height).step_by(3) {
+            for at in (y * grid.width + 2..(y + 1) * grid.width).step_by(11) {
                 let step = (green[at] - green[at - 2]).abs().max((green[at] - green[at - 2 * grid.width]).abs());
                 let share = step / (green[at] + BLACK);
                 (steps, edges, count) = (steps + share, edges + usize::from(share > EDGE.0), count + 1.0);

@@ -70,7 +70,7 @@ impl<F: Clone> Track<F> {
             && rest >= WALL_FRAMES
             && Area::of(&self.last.part).pixels() < 1.3 * Area::of(&self.first.part).pixels();
         let is_ghost = self.last.evidence == Evidence::Ghost && self.evidence() == Evidence::Ghost;
-        let is_fixed = self.motion.has_never_stirred() && (is_light || is_wall);
+        let is_fixed = self.motion.has_never_stirred() && (is_light || is_wall || (belt.is_empty && rest >= LASTING.0));
         rest > 0 && !self.is_guest && !self.is_host && (is_left_behind || is_fixed || is_ghost)
     }
 

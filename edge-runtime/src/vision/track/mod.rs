@@ -162,6 +162,10 @@ impl<F: Clone> Tracker<F> {
         due
     }
 
+    pub fn set_belt_empty(&mut self, is_empty: bool) {
+        self.belt.is_empty = is_empty;
+    }
+
     pub fn forget(&mut self) {
         self.remembered.clear();
     }

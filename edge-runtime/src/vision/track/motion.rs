@@ -34,6 +34,8 @@ pub(super) struct Belt {
     pub velocity: Option<Vec2>,
     /// How far parts have been seen to travel, in pixels.
     pub travelled: f64,
+    /// Whether a technician has said that it is empty, so that whatever stays in place belongs to the scenery.
+    pub is_empty: bool,
 }
 
 /// How a part got to where it is.
@@ -170,6 +172,10 @@ impl Motion {
         let slack = if self.is_resting() { jitter } else { jitter.max(WOBBLE * part.diameter) };
         let expected = self.velocity.map(|velocity| velocity * self.frames());
         let is_expected = expected.is_some_and(|stride| moved.distance(stride) <= slack.max(0.6 * stride.length()));
+        // A camera that drops frames unannounced doubles a stride.
+        let keeps_course = expected.is_some_and(|stride| {
+            [0.5, 2.0].iter().any(|&times| moved.distance(times * stride) < 0.3 * times * stride.length())
+        });
         // An outline that takes in something else moves its centre, not the part.
         let is_reshaped = !last.cut_off && !part.cut_off && growth(last, part) > SAME_SIZE;
         self.velocity = self.velocity.filter(|_| is_reshaped).or(Some(moved / self.frames()));
@@ -181,7 +187,7 @@ impl Motion {
             self.still_frames = self.still_frames.saturating_add(1);
             return Step::Still;
         }
-        self.onward_steps = self.onward_steps.saturating_add(u32::from(is_expected && is_next_frame));
+        self.onward_steps = self.onward_steps.saturating_add(u32::from((is_expected || keeps_course) && is_next_frame));
         // A hand is always cut off, so it is never taken for the belt.
         if is_cargo && is_expected && !last.cut_off && !part.cut_off && self.has_moved(belt) {
             belt.velocity = self.velocity;

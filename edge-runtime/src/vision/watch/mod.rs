@@ -118,6 +118,7 @@ impl Watcher {
         };
         self.is_frame_damaged = false;
         self.note_pace(frame.captured);
+        self.parts.set_belt_empty(self.learning.is_some());
         let count = finds.iter().filter(|find| find.evidence >= Evidence::Slight).count().max(1);
         let (shown, size) = ((frame.clone(), count), UVec2::from(frame.dimensions()).as_vec2());
         let (parts, seams) = (self.parts.observe(&shown, size, &finds), self.seams.observe(&shown, size, &seams));
