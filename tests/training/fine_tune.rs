@@ -1,15 +1,15 @@
 //! Going on from the built-in tower.
 
-use edge_runtime::simulation::{Design, Family, Shoot};
+use edge_runtime::simulation::{Design, Family, RandomStation};
 
 use crate::Scratch;
 
 fn plant(classes: u64) -> Scratch {
-    let (scratch, shoot) = (Scratch::new(), Shoot::new(3));
+    let (scratch, station) = (Scratch::new(), RandomStation::new(3));
     for class in 0..classes {
         let design = Design::new(Family::ALL[class as usize], class);
         for picture in 0..4 {
-            scratch.save(format!("plant/{class}/{picture}.png"), &shoot.photograph(&design, 90.0, &[], picture));
+            scratch.save(format!("plant/{class}/{picture}.png"), &station.photograph(&design, 90.0, &[], picture));
         }
     }
     scratch

@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use super::{
     Design, Nuisance, Random, Studio, camera,
     nuisance::{Canvas, Dressing, HALF_WIDTH, camouflage},
-    render::Sprite,
+    render::Film,
 };
 use crate::vision::Frame;
 
@@ -27,8 +27,8 @@ const STOP_FRAMES: u32 = 40;
 /// The frames of a belt that carries parts past the camera, one after another, each at a random angle.
 pub struct Belt {
     studio: Studio,
-    /// Each part's sprite, and its place along and across the belt before that moves.
-    parts: Vec<(Sprite, Vec2)>,
+    /// Each part's film, and its place along and across the belt before that moves.
+    parts: Vec<(Film, Vec2)>,
     dressing: Dressing,
     heading: Vec2,
     /// How far the belt has come in the first frame, and how far it goes.
@@ -69,15 +69,15 @@ impl Belt {
         let abreast = if dressing.has(Nuisance::SideBySide) { 2 } else { 1 };
         let place = |(index, &(design, diameter)): (usize, &(&Design, f32))| {
             let (turn, lane) = (random.random_range(0.0..TAU), random.random_range(0.44..0.56));
-            let sprite = studio.sprite(design, diameter.clamp(20.0, 180.0) * scale, turn, &mut random);
+            let film = studio.draw(design, diameter.clamp(20.0, 180.0) * scale, turn, &mut random);
             let across = if dressing.has(Nuisance::Walls) && index % 2 == 1 {
-                MIDDLE.y + HALF_WIDTH - reach(&sprite, diameter.clamp(20.0, 180.0) * scale, heading.perp()) / scale
+                MIDDLE.y + HALF_WIDTH - reach(&film, diameter.clamp(20.0, 180.0) * scale, heading.perp()) / scale
             } else if abreast == 2 {
                 MIDDLE.y + [-LANE, LANE][index % 2]
             } else {
                 lane * HEIGHT as f32
             };
-            (sprite, Vec2::new(-SPACING * ((index / abreast) as f32 + 0.5), across))
+            (film, Vec2::new(-SPACING * ((index / abreast) as f32 + 0.5), across))
         };
         let parts: Vec<_> = parts.iter().enumerate().map(place).collect();
         let in_view = SPACING / 2.0 + MIDDLE.x;
@@ -116,18 +116,18 @@ impl Belt {
     }
 
     fn lay_parts(&self, picture: &mut Rgb32FImage) {
-        for ((sprite, _), place) in self.parts.iter().zip(self.places(self.frame)) {
+        for ((film, _), place) in self.parts.iter().zip(self.places(self.frame)) {
             if place.distance(MIDDLE) < MIDDLE.x + SPACING {
-                sprite.lay_on(picture, (place * self.scale).into());
+                film.lay_on(picture, place * self.scale);
             }
         }
     }
 }
 
 /// How far a part of about this `diameter` reaches from its middle in `direction`.
-fn reach(sprite: &Sprite, diameter: f32, direction: Vec2) -> f32 {
+fn reach(film: &Film, diameter: f32, direction: Vec2) -> f32 {
     let mut alone = Rgb32FImage::new(2 * diameter as u32, 2 * diameter as u32);
-    sprite.lay_on(&mut alone, [diameter; 2]);
+    film.lay_on(&mut alone, Vec2::splat(diameter));
     let covered = alone.enumerate_pixels().filter(|(.., pixel)| pixel[1] > 0.0);
     covered.map(|(x, y, _)| (Vec2::new(x as f32, y as f32) - diameter).dot(direction)).fold(0.0, f32::max)
 }

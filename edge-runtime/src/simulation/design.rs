@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{draft::Draft, solid::Solid};
+use super::{shapes::ShapeBuilder, solid::Solid};
 
 /// A twin's shape differs from its original's at no less than this share of the places that either fills.
 const TWIN_DIFFERENCE: f32 = 0.08;
@@ -88,41 +88,41 @@ pub struct Design {
 impl Design {
     /// The member of `family` that `seed` picks.
     pub fn new(family: Family, seed: u64) -> Self {
-        let mut draft = Draft::new(seed);
+        let mut shape = ShapeBuilder::new(seed);
         match family {
-            Family::Screw => draft.screw(),
-            Family::Ring => draft.ring(),
-            Family::Shaft => draft.shaft(),
-            Family::Plate => drop(draft.plate()),
-            Family::Bracket => draft.bracket(),
-            Family::Gear => draft.gear(),
-            Family::Block => draft.block(),
-            Family::Wheel => draft.wheel(),
-            Family::Sheet => draft.sheet(),
-            Family::Housing => draft.housing(),
-            Family::Brick => draft.brick(),
-            Family::Wire => draft.wire(),
-            Family::Chain => draft.chain(),
-            Family::Assembly => draft.assembly(),
+            Family::Screw => shape.screw(),
+            Family::Ring => shape.ring(),
+            Family::Shaft => shape.shaft(),
+            Family::Plate => drop(shape.plate()),
+            Family::Bracket => shape.bracket(),
+            Family::Gear => shape.gear(),
+            Family::Block => shape.block(),
+            Family::Wheel => shape.wheel(),
+            Family::Sheet => shape.sheet(),
+            Family::Housing => shape.housing(),
+            Family::Brick => shape.brick(),
+            Family::Wire => shape.wire(),
+            Family::Chain => shape.chain(),
+            Family::Assembly => shape.assembly(),
         }
-        let finish = draft.finish(match family {
+        let finish = shape.finish(match family {
             Family::Brick => 0.15,
             Family::Block | Family::Wheel | Family::Housing | Family::Assembly => 0.5,
             _ => 0.82,
         });
         let rolls = matches!(family, Family::Screw | Family::Shaft | Family::Chain);
-        Self { bounds: bounds(&draft.solids), solids: draft.solids, holes: draft.holes, finish, rolls, seed }
+        Self { bounds: bounds(&shape.solids), solids: shape.solids, holes: shape.holes, finish, rolls, seed }
     }
 
     /// A near twin, with another length or a hole or a piece more or less; or, failing that, in another finish.
     pub fn twin(&self, seed: u64) -> Self {
         let varied = |attempt: u64| {
-            let mut draft = Draft::new(seed.wrapping_add(attempt));
-            (draft.solids, draft.holes) = (self.solids.clone(), self.holes.clone());
-            draft.vary();
-            Self { bounds: bounds(&draft.solids), solids: draft.solids, holes: draft.holes, ..*self }
+            let mut shape = ShapeBuilder::new(seed.wrapping_add(attempt));
+            (shape.solids, shape.holes) = (self.solids.clone(), self.holes.clone());
+            shape.vary();
+            Self { bounds: bounds(&shape.solids), solids: shape.solids, holes: shape.holes, ..*self }
         };
-        let dyed = || Self { finish: Draft::new(seed).finish(0.0), ..self.clone() };
+        let dyed = || Self { finish: ShapeBuilder::new(seed).finish(0.0), ..self.clone() };
         (0..TWIN_ATTEMPTS).map(varied).find(|twin| self.difference(twin) >= TWIN_DIFFERENCE).unwrap_or_else(dyed)
     }
 

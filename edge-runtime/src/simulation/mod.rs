@@ -6,10 +6,10 @@
 mod belt;
 mod camera;
 mod design;
-mod draft;
 mod nuisance;
+mod random_station;
 mod render;
-mod shoot;
+mod shapes;
 mod solid;
 mod studio;
 
@@ -17,5 +17,5 @@ pub use belt::Belt;
 pub use design::{Design, Family};
 pub use nuisance::Nuisance;
 use rand::rngs::ChaCha8Rng as Random;
-pub use shoot::Shoot;
+pub use random_station::{RandomStation, RandomStation as Shoot};
 pub use studio::Studio;

@@ -2,13 +2,13 @@
 
 use std::f32::consts::PI;
 
-use glam::{Mat3, Vec3, vec3};
+use glam::{Mat3, Vec2, Vec3, vec3};
 use image::{Rgb, Rgb32FImage};
 use rand::{RngExt, SeedableRng};
 
 use super::{
     Design, Random,
-    render::{Light, Sprite},
+    render::{Film, Light, Stage, Surface, add_noise},
 };
 use crate::vision::{crop, picture::Picture};
 
@@ -32,8 +32,7 @@ pub struct Studio {
 impl Studio {
     /// Even light over a pale belt, with parts that lie flat.
     pub fn tidy() -> Self {
-        let lamps = [(vec3(0.5, -0.4, 0.77), 4, 0.6), (vec3(-0.5, 0.4, 0.77), 4, 0.45), (Vec3::Z, 12, 0.15)];
-        let light = Light { lamps, ambient: 0.2, floor: vec3(0.72, 0.8, 0.76), shadow: 0.25 };
+        let light = Light::even(vec3(0.72, 0.8, 0.76));
         Self { light, tilt: 0.06, flicker: 0.03, weave: 0.015, noise: 0.012, contrast: 1.2 }
     }
 
@@ -44,23 +43,25 @@ impl Studio {
         let drawn = diameter.max(DRAWN_DIAMETER);
         let side = 1.5 * drawn;
         let mut canvas = self.belt(side as u32, side as u32, 0, random.random());
-        self.sprite(part, drawn, radians, random).lay_on(&mut canvas, [side / 2.0; 2]);
+        self.draw(part, drawn, radians, random).lay_on(&mut canvas, Vec2::splat(side / 2.0));
         self.expose(&canvas, diameter / drawn, random)
     }
 
-    pub(super) fn sprite(&self, part: &Design, diameter: f32, radians: f32, random: &mut Random) -> Sprite {
+    /// A part alone, to be laid on a belt.
+    pub(super) fn draw(&self, part: &Design, diameter: f32, radians: f32, random: &mut Random) -> Film {
         let mut spread = |reach: f32| reach * random.random_range(-1.0..1.0);
         let (roll, pitch) =
             if part.rolls { (spread(PI), spread(0.6 * self.tilt)) } else { (spread(self.tilt), spread(self.tilt)) };
         let pose = Mat3::from_rotation_z(radians) * Mat3::from_rotation_y(pitch) * Mat3::from_rotation_x(roll);
-        let mut light = self.light.clone();
         // A view is compared at every rotation, so the light may come from any side of it.
-        let swing = Mat3::from_rotation_z(spread(PI * (8.0 * self.flicker).min(1.0)));
-        for (direction, _, strength) in &mut light.lamps {
-            *direction = (swing * *direction + vec3(spread(self.flicker), spread(self.flicker), 0.0)).normalize();
-            *strength *= 1.0 + spread(self.flicker);
-        }
-        Sprite::render(part, pose, diameter, &light, random)
+        let view = Mat3::from_rotation_z(spread(PI * (8.0 * self.flicker).min(1.0)));
+        let stage =
+            Stage { light: self.light.shifted(self.flicker / 2.0, random), view, distance: 6.0, has_floor: true };
+        let mut film = Film::new((1.5 * diameter) as u32);
+        let place = (Vec2::splat(film.side() as f32 / 2.0), diameter);
+        stage.draw(&mut film, &Surface::plain(part), view.transpose() * pose, place, random);
+        film.soften_shadows([(0.25, (diameter / 110.0) as u32 + 1), (0.0, 1)]);
+        film
     }
 
     /// The empty belt, `travelled` pixels along.
@@ -85,11 +86,6 @@ impl Studio {
                 colour + (self.contrast - 1.0) * (colour - self.light.floor.min(Vec3::splat(0.55))).element_sum() / 3.0;
             Rgb((colour * gain).to_array().map(|level| level as u8))
         });
-        let mut picture = crop::shrink(&exposed, scale);
-        for pixel in picture.pixels_mut() {
-            let noise = 255.0 * self.noise * random.random_range(-1.0..1.0);
-            pixel.0 = pixel.0.map(|level| (f32::from(level) + noise + 0.5) as u8);
-        }
-        picture
+        add_noise(crop::shrink(&exposed, scale), self.noise, random)
     }
 }

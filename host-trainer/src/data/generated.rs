@@ -2,7 +2,7 @@
 
 use edge_runtime::{
     model::Input,
-    simulation::{Design, Family, Shoot},
+    simulation::{Design, Family, RandomStation},
 };
 use indicatif::ProgressBar;
 use rand::{RngExt, SeedableRng, seq::IndexedRandom};
@@ -38,7 +38,7 @@ pub(crate) fn generate_stations(count: usize, input: &Input, seed: u64) -> Vec<G
 }
 
 fn generate_station(input: &Input, random: &mut Random) -> Vec<Vec<Sample>> {
-    let (shoot, parts) = (Shoot::new(random.random()), choose_parts(random));
+    let (station, parts) = (RandomStation::new(random.random()), choose_parts(random));
     // The place on the belt changes a part's size in pixels.
     let size_jitter = random.random_range(0.02..0.25);
     let neighbour_chance = if random.random_bool(CROWDED.0) { CROWDED.1 } else { 0.0 };
@@ -47,7 +47,7 @@ fn generate_station(input: &Input, random: &mut Random) -> Vec<Vec<Sample>> {
         let diameter = diameter * (size_jitter * random.random_range(-1.0_f32..1.0)).exp();
         let neighbour = |_| parts.choose(random).filter(|_| random.random_bool(neighbour_chance));
         let neighbours: Vec<&Design> = (0..2).filter_map(neighbour).map(|part| &part.0).collect();
-        let picture = shoot.photograph(design, diameter, &neighbours, random.random());
+        let picture = station.photograph(design, diameter, &neighbours, random.random());
         let name = if class < CLASSES_PER_STATION - TWINS_PER_STATION { "a generated part" } else { TWIN_CLASS };
         Sample::cut(&picture, input, name, "a simulated station".to_owned())
     };

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 /// From -1 to 1, with features about one unit wide.
-pub(super) fn flat(point: Vec2, seed: u32) -> f32 {
+pub fn flat(point: Vec2, seed: u32) -> f32 {
     // Truncating a positive number is far quicker than `floor`.
     let shifted = point + 1024.0;
     let cell = shifted.as_uvec2();

@@ -5,14 +5,14 @@ use std::f32::consts::TAU;
 use glam::{Vec3, vec3};
 use rand::RngExt;
 
-use super::Draft;
+use super::ShapeBuilder;
 use crate::simulation::solid::{
     Axis::Z,
     Section::{Oblong, Round, Toothed},
     Solid,
 };
 
-impl Draft {
+impl ShapeBuilder {
     pub fn screw(&mut self) {
         let radius = self.between(0.07, 0.17) * if self.chance(0.3) { 1.8 } else { 1.0 };
         let neck = -1.0 + radius * self.between(0.6, 1.8);

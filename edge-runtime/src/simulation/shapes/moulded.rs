@@ -5,14 +5,14 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use glam::{Mat3, Vec3, vec3};
 use rand::RngExt;
 
-use super::Draft;
+use super::ShapeBuilder;
 use crate::simulation::solid::{
     Axis::{Along, X, Y, Z},
     Section::{Oblong, Round},
     Solid,
 };
 
-impl Draft {
+impl ShapeBuilder {
     pub fn block(&mut self) {
         let (width, half_height) = (self.between(0.3, 0.8), self.between(0.15, 0.4));
         let body = Solid::new(Oblong(width, width * self.between(0.05, 0.9)), Z, Vec3::ZERO, 0.8, half_height);

@@ -9,7 +9,7 @@ use super::{noise, trace::Hit};
 use crate::simulation::{Design, Random, design::Finish};
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Lamp {
+pub struct Lamp {
     pub direction: Vec3,
     tightness: i32,
     strength: f32,
@@ -17,7 +17,7 @@ pub(super) struct Lamp {
 
 /// In the room's axes, where z is up.
 #[derive(Debug, Clone)]
-pub(super) struct Light {
+pub struct Light {
     pub lamps: [Lamp; 3],
     ambient: f32,
     /// How uneven the room is that metal mirrors, and how finely.
@@ -50,6 +50,13 @@ impl Light {
             gleam: 1.0,
             floor: level * tint,
         }
+    }
+
+    /// Two soft lamps that face each other, and a weak one above.
+    pub fn even(floor: Vec3) -> Self {
+        let lamps = [(vec3(0.4, -0.32, 0.86), 4, 0.6), (vec3(-0.5, 0.4, 0.77), 4, 0.5), (Vec3::Z, 12, 0.08)];
+        let lamps = lamps.map(|(direction, tightness, strength)| Lamp { direction, tightness, strength });
+        Self { lamps, ambient: 0.22, clutter: [0.0; 2], room: 0, gleam: 1.0, floor }
     }
 
     /// The light at another place under the same lamps.
@@ -85,7 +92,8 @@ impl Light {
 }
 
 /// A design's markings, and the stains of one specimen.
-pub(super) struct Surface {
+pub struct Surface<'a> {
+    pub design: &'a Design,
     finishes: [Finish; 2],
     /// A bit for each solid that has the second finish.
     accents: u32,
@@ -96,8 +104,14 @@ pub(super) struct Surface {
     specimen: u32,
 }
 
-impl Surface {
-    pub fn new(design: &Design, specimen: u32) -> Self {
+impl<'a> Surface<'a> {
+    /// Without markings or stains, for a picture that gets no gamma curve.
+    pub fn plain(design: &'a Design) -> Self {
+        let finishes = [Finish { colour: design.finish.colour.powf(0.5), ..design.finish }; 2];
+        Self { finishes, stains: [0.0; 2], ..Self::new(design, 0) }
+    }
+
+    pub fn new(design: &'a Design, specimen: u32) -> Self {
         let random = &mut Random::seed_from_u64(design.seed);
         random.set_stream(1);
         let colour = vec3(random.random(), random.random(), random.random());
@@ -108,6 +122,7 @@ impl Surface {
         };
         let is_plastic = design.finish.mirror < 0.4;
         Self {
+            design,
             finishes: [design.finish, second],
             accents: if random.random_bool(if is_plastic { 0.3 } else { 0.06 }) { random.random() } else { 0 },
             print: if random.random_bool(0.07) { random.random_range(3.0..12.0) } else { 0.0 },
@@ -118,7 +133,7 @@ impl Surface {
     }
 
     /// The linear colour at a hit, seen along `ray`. `pose` turns the design's axes into the room's.
-    pub fn shade(&self, hit: &Hit, ray: Vec3, pose: Mat3, light: &Light, random: &mut Random) -> Vec3 {
+    pub(super) fn shade(&self, hit: &Hit, ray: Vec3, pose: Mat3, light: &Light, random: &mut Random) -> Vec3 {
         let is_printed = self.print > 0.0 && noise::solid(hit.point * self.print, self.pattern) > 0.45;
         let finish = self.finishes[usize::from(is_printed != (self.accents >> (hit.solid % 32) & 1 == 1))];
         let speck: [u8; 4] = random.random();

@@ -20,13 +20,13 @@ use super::{
     },
 };
 
-pub(super) struct Draft {
+pub(super) struct ShapeBuilder {
     pub solids: Vec<Solid>,
     pub holes: Vec<Solid>,
     random: Random,
 }
 
-impl Draft {
+impl ShapeBuilder {
     pub fn new(seed: u64) -> Self {
         Self { solids: Vec::new(), holes: Vec::new(), random: Random::seed_from_u64(seed) }
     }

@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::{Mat3, Vec2, Vec3, vec2, vec3};
 use rand::RngExt;
 
-use super::Draft;
+use super::ShapeBuilder;
 use crate::simulation::solid::{
     Axis::{Along, X, Y, Z},
     Section::{Oblong, Polygon, Round},
@@ -20,7 +20,7 @@ struct Panel {
     half: Vec2,
 }
 
-impl Draft {
+impl ShapeBuilder {
     /// Returns its half-width and half-thickness.
     pub fn plate(&mut self) -> (f32, f32) {
         let (width, thickness) = (self.between(0.15, 1.0), self.between(0.025, 0.07));

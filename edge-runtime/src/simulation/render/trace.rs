@@ -78,3 +78,23 @@ fn span(centre: Vec3, ray: Vec3, reach: Vec3) -> Option<[f32; 2]> {
     let [a, b] = [centre - reach, centre + reach].map(|corner| corner * per_unit);
     Some([a.min(b).max_element(), a.max(b).min_element()]).filter(|[near, far]| near <= far)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simulation::Family;
+
+    #[test]
+    fn the_tracer_meets_the_surface_that_the_whole_design_has() {
+        for (seed, &family) in (0..).zip(Family::ALL) {
+            let design = Design::new(family, seed);
+            let (mut tracer, [low, high]) = (Tracer::new(&design, 0.005), design.bounds);
+            let ray = Vec3::new(0.1, 0.05, -1.0).normalize();
+            let through =
+                (0..400).map(|at| low + (high - low) * Vec3::new((at % 20) as f32, (at / 20) as f32, 10.0) / 20.0);
+            let hits: Vec<_> = through.filter_map(|point| tracer.hit(point - 9.0 * ray, ray)).collect();
+            assert!(hits.len() > 20, "{family:?}");
+            assert!(hits.iter().all(|hit| design.distance(hit.point).abs() < 0.02), "{family:?}");
+        }
+    }
+}
