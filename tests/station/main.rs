@@ -10,6 +10,7 @@ mod depths;
 mod doctor;
 mod flash;
 mod formats;
+mod layout;
 mod library;
 mod line;
 mod logging;

@@ -1,4 +1,4 @@
-//! Errors, faults, verdicts and the small tools that every other folder shares. It uses no other folder.
+//! Errors, faults, verdicts and the small tools that every other folder shares. It may use no other.
 
 pub mod durable;
 pub(crate) mod error;

@@ -1,4 +1,4 @@
-//! Measuring this machine, on generated pictures.
+//! Measuring this machine, on generated pictures. It may use every other folder.
 //!
 //! Times are the process's CPU time, on all its threads, so that other programs hardly show in them.
 
