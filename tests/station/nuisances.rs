@@ -8,12 +8,22 @@ use crate::{LENGTH, Scratch, design};
 fn classes(scratch: &Scratch, load: &[&str], length: f32, nuisances: &[Nuisance]) -> Vec<String> {
     let designs: Vec<_> = load.iter().map(|name| design(name)).collect();
     let parts: Vec<_> = designs.iter().map(|design| (design, length)).collect();
-    let folder = format!("{:?}", nuisances[0]);
-    for (number, frame) in Belt::with_nuisances(&Studio::tidy(), &parts, nuisances, 5).enumerate() {
+    let folder = film(scratch, "loaded", Belt::with_nuisances(&Studio::tidy(), &parts, nuisances, 5));
+    scratch.run(&format!("run --data data --source {folder} --json")).ok().column("class")
+}
+
+fn learn_empty(scratch: &Scratch, nuisances: &[Nuisance]) {
+    let folder = film(scratch, "empty", Belt::with_nuisances(&Studio::tidy(), &[], nuisances, 5).running_on(900.0));
+    scratch.run(&format!("belt learn --data data --source {folder}")).ok();
+}
+
+fn film<'a>(scratch: &Scratch, folder: &'a str, belt: Belt) -> &'a str {
+    std::fs::remove_dir_all(scratch.path(folder)).ok();
+    for (number, frame) in belt.enumerate() {
         let bitmap = crate::common::encode(frame.to_picture(), image::ImageFormat::Bmp);
         scratch.write(format!("{folder}/{number}.bmp"), bitmap);
     }
-    scratch.run(&format!("run --data data --source {folder} --json")).ok().column("class")
+    folder
 }
 
 #[test]
@@ -21,7 +31,8 @@ fn each_part_gets_one_verdict_and_the_stranger_never_passes() {
     let scratch = Scratch::taught();
     for &nuisance in Nuisance::ALL {
         let length = if nuisance == Nuisance::SideBySide { 70.0 } else { LENGTH };
-        let classes = classes(&scratch, &["stranger", "gear"], length, &[nuisance]);
+        let seamed = (nuisance == Nuisance::Seams).then(Scratch::taught).inspect(|own| learn_empty(own, &[nuisance]));
+        let classes = classes(seamed.as_ref().unwrap_or(&scratch), &["stranger", "gear"], length, &[nuisance]);
         // A part may be rejected for what a nuisance does to its picture, but never passed for it.
         let passed: Vec<_> = classes.iter().filter(|class| *class != "null").collect();
         assert!(classes.len() == 2 && (passed.is_empty() || passed == ["gear"]), "{nuisance:?}: {classes:?}");
@@ -39,7 +50,11 @@ fn parts_taught_from_stills_are_known_on_a_belt_that_starts_loaded_and_stops() {
 }
 
 #[test]
-fn an_empty_belt_gets_no_verdict() {
-    let nuisances = [Nuisance::Walls, Nuisance::Seams, Nuisance::Glints, Nuisance::Vignetting, Nuisance::Drift];
-    assert_eq!(classes(&Scratch::taught(), &[], LENGTH, &nuisances), [""; 0]);
+fn an_empty_belt_gets_no_verdict_but_for_a_seam_that_has_not_been_learnt() {
+    let nuisances = [Nuisance::Walls, Nuisance::Glints, Nuisance::Vignetting, Nuisance::Drift, Nuisance::Seams];
+    let scratch = Scratch::taught();
+    assert_eq!(classes(&scratch, &[], LENGTH, &nuisances[..4]), [""; 0]);
+    assert!(classes(&scratch, &[], LENGTH, &nuisances).contains(&"null".to_owned()));
+    learn_empty(&scratch, &nuisances);
+    assert_eq!(classes(&scratch, &[], LENGTH, &nuisances), [""; 0]);
 }

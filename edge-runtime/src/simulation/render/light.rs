@@ -52,9 +52,10 @@ impl Light {
         }
     }
 
-    /// Two soft lamps that face each other, and a weak one above.
+    /// A weak lamp nearly overhead, which casts a short shadow, and two soft ones that face each other.
     pub fn even(floor: Vec3) -> Self {
-        let lamps = [(vec3(0.4, -0.32, 0.86), 4, 0.6), (vec3(-0.5, 0.4, 0.77), 4, 0.5), (Vec3::Z, 12, 0.08)];
+        let lamps =
+            [(vec3(0.2, -0.16, 0.97), 12, 0.09), (vec3(0.5, -0.4, 0.77), 4, 0.66), (vec3(-0.5, 0.4, 0.77), 4, 0.5)];
         let lamps = lamps.map(|(direction, tightness, strength)| Lamp { direction, tightness, strength });
         Self { lamps, ambient: 0.22, clutter: [0.0; 2], room: 0, gleam: 1.0, floor }
     }

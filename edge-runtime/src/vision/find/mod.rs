@@ -227,8 +227,8 @@ impl Finder {
         self.search(frame.dimensions(), seams)
     }
 
-    /// Learns from the latest frame, given the role of each of its finds.
-    pub fn learn(&mut self, roles: &[Role]) {
+    /// Learns from the latest frame, given the role of each of its finds. Of a belt that `is_empty`, all is learnt.
+    pub fn learn(&mut self, roles: &[Role], is_empty: bool) {
         let Some(belt) = &mut self.belt else { return };
         self.partless.copy_from_slice(&self.open);
         self.bare.copy_from_slice(&self.open);
@@ -249,12 +249,12 @@ impl Finder {
         let is_slow_turn = self.frames.is_multiple_of(EDGE_INTERVAL);
         // A guess holds the links and stains of one frame, which the next few average out.
         let rate = LEARNING_RATE.max(0.7 / (self.frames as f32 + 1.0));
-        belt.learn(
-            &self.seen,
-            &self.light,
-            if self.frames.is_multiple_of(16) { &self.bare } else { &self.marks },
-            rate,
-        );
+        let learnt = match is_empty {
+            true => &self.open,
+            false if self.frames.is_multiple_of(16) => &self.bare,
+            false => &self.marks,
+        };
+        belt.learn(&self.seen, &self.light, learnt, rate);
         let scenery = with_roles().filter(|piece| *piece.1 >= Role::Scenery);
         for (runs, &role) in scenery {
             let beside = self.grid.around(runs, 2).flatten().filter(|&at| self.bare[at] != 0);

@@ -7,13 +7,15 @@
 use std::array;
 
 use super::{
-    belt::{BRIGHTER, Difference, WHOLE},
+    belt::{BRIGHTER, DARKER, Difference, WHOLE},
     grid::{BLOCK, Grid, by_vectors, median},
 };
 use crate::base::simd::wide;
 
 /// The least difference that counts, in each plane.
 const FLOORS: [f32; 6] = [0.10 * WHOLE, 0.10 * WHOLE, 0.10 * WHOLE, 0.025 * WHOLE, 0.025 * WHOLE, 0.035 * WHOLE];
+/// A belt whose usual block differs by no more than this is plain. There that much darker counts.
+const PLAIN: (f32, f32) = (0.028 * WHOLE, 0.04 * WHOLE);
 /// A part differs this many times as much as the usual block of the same frame, and as its place often has.
 const ABOVE_USUAL: f32 = 2.2;
 const ABOVE_PLACE: f32 = 1.5;
@@ -74,8 +76,15 @@ impl Noise {
     /// The difference that counts at a pixel, in one plane.
     pub fn limit(&self, plane: usize, x: usize, y: usize) -> u8 {
         let place = self.places[plane][y / BLOCK * self.grid.blocks().width + x / BLOCK];
+        if plane == DARKER && self.is_plain() && place <= FLOORS[plane] / ABOVE_PLACE + 1.0 {
+            return PLAIN.1 as u8;
+        }
         let limit = FLOORS[plane].max(ABOVE_USUAL * self.usual[plane]).max(ABOVE_PLACE * place);
         (if plane < 3 { limit } else { limit.min(MAX_AREA_LIMIT) }) as u8
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.usual.iter().all(|&usual| usual <= PLAIN.0)
     }
 
     /// Whether bright lines come and go about this pixel.

@@ -30,6 +30,8 @@ const BODY: (usize, f32) = (8, 0.6);
 const PALE: (f32, f32, usize) = (0.2, 0.7, 60);
 /// With this share of its rim sharp, a pale area counts even if it is barely over the limit.
 const CUT_OUT: f32 = 0.85;
+/// So does a thin thing of this many pixels, if it is darker than a plain belt.
+const STREAK: usize = 30;
 /// A pale area of this many pixels needs only that much of its rim sharp.
 const LARGE: (usize, f32) = (200, 0.5);
 /// An area of this contrast and this many pixels counts even if it is barely over the limit.
@@ -106,7 +108,7 @@ impl Piece {
     }
 
     /// Whether it is no more than the belt's own mottling: barely over the limit, or as faint as a pale part but soft.
-    pub fn is_mottle(&self) -> bool {
+    pub fn is_mottle(&self, is_belt_plain: bool) -> bool {
         let is_cut_out = self.sharp_rim >= CUT_OUT && 3 * self.thick >= self.area && self.area >= PALE.2;
         let is_stark = self.contrast >= STARK.0 && self.thick >= STARK.1;
         if self.contrast >= PALE.0 {
@@ -114,7 +116,8 @@ impl Piece {
         } else {
             let is_bold = self.sharp_rim >= PALE.1 && 3 * self.bold >= self.area && self.area >= PALE.2;
             let is_large = self.thick >= LARGE.0 && self.sharp_rim >= LARGE.1 && 2 * self.bold >= self.area;
-            self.is_ghost || !(is_bold || is_cut_out || is_large)
+            let is_streak = is_belt_plain && self.sharp_rim >= CUT_OUT && self.shine < 0.2 && self.area >= STREAK;
+            self.is_ghost || !(is_bold || is_cut_out || is_large || is_streak)
         }
     }
 

@@ -21,8 +21,8 @@ const MAX_WIDTH: f32 = 0.1;
 const MIN_LENGTH: f32 = 0.4;
 /// A line that is shorter than this share, and leaves the view, only cuts its corner.
 const CORNER: f32 = 0.45;
-/// A line's end is this near to a wall or to the view's border, in pixels.
-const END_GAP: i32 = 4;
+/// A line's end is this near to a wall or to the view's border, in pixels. Beside a part it may fade for that many.
+const END_GAP: (usize, usize) = (4, 20);
 /// Lines are alike within this many radians, and this share of their depth and of their width.
 const ALIKE: (f32, f32, f32) = (0.09, 0.4, 0.25);
 /// A line that is less deep and wide than this is a joint or a scratch. Even a wire shows more.
@@ -81,11 +81,14 @@ impl Line {
         places.map(|place| self.along(place)).fold([f32::MAX, f32::MIN], |[low, high], at| [low.min(at), high.max(at)])
     }
 
-    fn ends_at_borders(self, [first, last]: [f32; 2], search: &Search) -> bool {
-        let is_border = |along: f32| search.grid.nearest(self.at(along, 0.0)).is_none_or(|at| search.is_border(at));
-        [(first, -1.0), (last, 1.0)]
-            .into_iter()
-            .all(|(end, way)| (0..=END_GAP).any(|gap| is_border(end + way * gap as f32)))
+    /// Where a bold seam `is_known`, its end may lie under a part that does not touch the rest of it.
+    fn ends_at_borders(self, [first, last]: [f32; 2], is_known: bool, search: &Search) -> bool {
+        [(first, -1.0), (last, 1.0)].into_iter().all(|(end, way)| {
+            let beyond = (0_u16..).map_while(|step| search.grid.nearest(self.at(end + way * f32::from(step), 0.0)));
+            let open = Vec::from_iter(beyond.take_while(|&at| !search.is_border(at)));
+            let hidden = open.iter().filter(|&&at| search.areas[at] != 0).count();
+            open.len() <= END_GAP.0 || (is_known && hidden > END_GAP.0 && open.len() - hidden <= END_GAP.1)
+        })
     }
 
     /// The depth and the width of what lies across it at one place, if bare belt lies on both sides of that.
@@ -131,7 +134,7 @@ impl Seam {
         let extent = line.extent(places(runs));
         let width = area(runs) as f32 / (extent[1] - extent[0] + 1.0);
         let strays = places(runs).filter(|&place| line.across(place).abs() > width / 2.0 + 1.5).count();
-        let is_line = 25 * strays <= area(runs) && line.ends_at_borders(extent, search);
+        let is_line = 25 * strays <= area(runs) && line.ends_at_borders(extent, false, search);
         is_line.then(|| line.measure(extent, width, search)).flatten().map(|(seam, _)| seam)
     }
 
@@ -160,7 +163,7 @@ impl Seam {
             [-0.7, 0.0, 0.7].into_iter().any(|across| is_marked(line.at(extent[0] + step as f32, across)))
         };
         if ((0..steps).filter(is_shown).count() as f32) < COVERED.0 * steps as f32
-            || !line.ends_at_borders(extent, search)
+            || !line.ends_at_borders(extent, !self.is_faint(), search)
         {
             return None;
         }
@@ -173,10 +176,10 @@ impl Seam {
         };
         let is_in_corner = (steps as f32) < CORNER * search.grid.shorter_side()
             && low.min(search.grid.end() - high).min_element() == 0;
-        let is_glimpse = (is_in_corner || 2 * (0..steps).filter(is_hardly_in_view).count() > steps as usize)
+        let is_barely_shown = (is_in_corner || 2 * (0..steps).filter(is_hardly_in_view).count() > steps as usize)
             && 10 * places(runs).filter(|place| !is_on(place)).count() < area(runs);
         let is_itself = |(seam, bare): (Seam, f32)| bare >= COVERED.1 && self.is_like(&seam);
-        if !is_glimpse && !line.measure(extent, self.width + 1.0, search).is_some_and(is_itself) {
+        if !is_barely_shown && !line.measure(extent, self.width + 1.0, search).is_some_and(is_itself) {
             return None;
         }
         let shade = Vec3::from(self.depth) / self.width.max(1.0);

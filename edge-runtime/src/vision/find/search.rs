@@ -109,7 +109,8 @@ impl Finder {
                 }
             }
         }
-        let (mottles, pieces): (Vec<_>, Vec<_>) = pieces.into_iter().partition(Piece::is_mottle);
+        let (mottles, pieces): (Vec<_>, Vec<_>) =
+            pieces.into_iter().partition(|piece| piece.is_mottle(noise.is_plain()));
         let described = |piece: Piece| Some((search.describe(&piece, size)?, piece.runs));
         let (finds, runs): (Vec<_>, Vec<_>) =
             pieces::gathered(pieces, &search).into_iter().filter_map(described).unzip();

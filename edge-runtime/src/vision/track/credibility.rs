@@ -101,7 +101,9 @@ impl<F: Clone> Track<F> {
     /// When the frames end, what is still in view gets the benefit of the doubt.
     pub fn is_credible_at_end(&self, belt: &Belt) -> bool {
         let is_plain = match self.evidence() {
-            Evidence::Solid => self.sightings > 1 || (!self.origin.is_offshoot && self.is_alone),
+            Evidence::Solid => {
+                self.sightings > 1 || self.origin.is_start || (!self.origin.is_offshoot && self.is_alone)
+            }
             Evidence::Slight => self.sightings >= MIN_SIGHTINGS && self.step != Step::Jump,
             Evidence::Glint => self.sightings >= MIN_SIGHTINGS && self.motion.has_never_stirred(),
             Evidence::Soft | Evidence::Ghost => false,

@@ -12,7 +12,7 @@ mod thing;
 
 use area::Area;
 use glam::Vec2;
-use motion::Belt;
+use motion::{Belt, Step};
 use pairing::Members;
 pub(super) use resume::Gap;
 use resume::{Claim, Remembered};
@@ -65,7 +65,10 @@ impl<F: Clone> Tracker<F> {
     pub fn is_leap(&self, finds: &[Find]) -> bool {
         let (mut followed, mut lost) = (0, 0);
         let is_plain = |track: &&Track<F>| {
-            track.motion.missed == 0 && !track.is_guest && !track.is_host && track.last.evidence == Evidence::Solid
+            // A jump from one scrap to another tells no course.
+            let is_steady =
+                track.motion.missed == 0 && (track.step != Step::Jump || track.first.evidence == Evidence::Solid);
+            is_steady && !track.is_guest && !track.is_host && track.last.evidence == Evidence::Solid
         };
         let mut is_explained = Vec::from_iter(finds.iter().map(|find| find.evidence < Evidence::Slight));
         for track in self.tracks.iter().filter(is_plain) {

@@ -131,7 +131,7 @@ impl Watcher {
                 .filter(|find| find.line.is_some())
                 .for_each(|seam| learning.remember(&Mark::of(seam, origin, Vec2::ZERO)));
         }
-        self.finder.iter_mut().for_each(|finder| finder.learn(&parts.roles));
+        self.finder.iter_mut().for_each(|finder| finder.learn(&parts.roles, self.learning.is_some()));
         due.extend(self.passages(parts.due.into_iter().chain(seams.due)));
         due
     }
