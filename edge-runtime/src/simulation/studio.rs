@@ -57,10 +57,10 @@ impl Studio {
         let view = Mat3::from_rotation_z(spread(PI * (8.0 * self.flicker).min(1.0)));
         let stage =
             Stage { light: self.light.shifted(self.flicker / 2.0, random), view, distance: 6.0, has_floor: true };
-        let mut film = Film::new((1.5 * diameter) as u32);
+        let mut film = Film::new((1.5 * diameter) as u32, 1);
         let place = (Vec2::splat(film.side() as f32 / 2.0), diameter);
         stage.draw(&mut film, &Surface::plain(part), view.transpose() * pose, place, random);
-        film.soften_shadows([(0.25, (diameter / 110.0) as u32 + 1), (0.0, 1)]);
+        film.soften_shadows([(0.25, (diameter / 60.0) as u32 + 2), (0.0, 1)]);
         film
     }
 

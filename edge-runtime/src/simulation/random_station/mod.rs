@@ -18,6 +18,8 @@ use crate::vision::picture::Picture;
 
 /// A part is drawn twice as large as its picture and then reduced, but at no more than this many pixels.
 const MAX_DRAWN_DIAMETER: f32 = 128.0;
+/// Shadows are drawn in cells of this many pixels, which is quicker.
+const SHADOW_STEP: u32 = 3;
 /// The picture's side, in diameters of the part.
 const MARGIN: f32 = 1.45;
 
@@ -62,7 +64,7 @@ impl RandomStation {
         let light = self.light.shifted(self.unevenness, random);
         let has_floor = matches!(self.handling, Handling::Laid { .. });
         let stage = Stage { light, view, distance: self.distance, has_floor };
-        let mut film = Film::new((MARGIN * drawn) as u32);
+        let mut film = Film::new((MARGIN * drawn) as u32, SHADOW_STEP);
         let middle = Vec2::splat(film.side() as f32 / 2.0);
         for neighbour in neighbours {
             let (diameter, way) = (drawn * random.random_range(0.5..1.2), random.random_range(0.0..TAU));

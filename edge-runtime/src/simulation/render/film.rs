@@ -4,9 +4,6 @@ use glam::{Vec2, Vec3};
 use image::{GrayImage, Rgb32FImage};
 use imageproc::filter::box_filter;
 
-/// Shadows are kept at this fraction of the film's size.
-const SHADOW_STEP: u32 = 3;
-
 pub struct Film {
     side: u32,
     /// Linear colours, where there is a part.
@@ -14,12 +11,20 @@ pub struct Film {
     /// The main lamp's shadow and the one under the parts, and how deep each is.
     shadows: [GrayImage; 2],
     depths: [f32; 2],
+    /// The side of a shadow's cell, in pixels.
+    step: u32,
 }
 
 impl Film {
-    pub fn new(side: u32) -> Self {
-        let shadow = GrayImage::new(side / SHADOW_STEP + 2, side / SHADOW_STEP + 2);
-        Self { side, parts: vec![None; (side * side) as usize], shadows: [shadow.clone(), shadow], depths: [0.0; 2] }
+    pub fn new(side: u32, step: u32) -> Self {
+        let shadow = GrayImage::new(side / step + 2, side / step + 2);
+        Self {
+            side,
+            parts: vec![None; (side * side) as usize],
+            shadows: [shadow.clone(), shadow],
+            depths: [0.0; 2],
+            step,
+        }
     }
 
     pub fn side(&self) -> u32 {
@@ -38,7 +43,7 @@ impl Film {
     }
 
     pub fn shade(&mut self, lamp: usize, place: Vec2) {
-        let cell = (place / SHADOW_STEP as f32).as_uvec2();
+        let cell = (place / self.step as f32).as_uvec2();
         if let Some(level) =
             self.shadows[lamp].get_pixel_mut_checked(cell.x, cell.y).filter(|_| place.min_element() >= 0.0)
         {
@@ -60,7 +65,7 @@ impl Film {
 
     /// The share of the light that each shadow leaves.
     pub fn light_at(&self, place: Vec2) -> [f32; 2] {
-        [0, 1].map(|lamp| 1.0 - self.depths[lamp] * between_cells(&self.shadows[lamp], place / SHADOW_STEP as f32))
+        [0, 1].map(|lamp| 1.0 - self.depths[lamp] * between_cells(&self.shadows[lamp], place / self.step as f32))
     }
 
     pub fn lay_on(&self, belt: &mut Rgb32FImage, centre: Vec2) {

@@ -227,7 +227,7 @@ impl Finder {
         self.search(frame.dimensions(), seams)
     }
 
-    /// Learns from the latest frame, given the role of each of its finds. Of a belt that `is_empty`, all is learnt.
+    /// Learns from the latest frame, given the role of each of its finds. A belt that `is_empty` is learnt under them too.
     pub fn learn(&mut self, roles: &[Role], is_empty: bool) {
         let Some(belt) = &mut self.belt else { return };
         self.partless.copy_from_slice(&self.open);
@@ -249,11 +249,17 @@ impl Finder {
         let is_slow_turn = self.frames.is_multiple_of(EDGE_INTERVAL);
         // A guess holds the links and stains of one frame, which the next few average out.
         let rate = LEARNING_RATE.max(0.7 / (self.frames as f32 + 1.0));
-        let learnt = match is_empty {
-            true => &self.open,
-            false if self.frames.is_multiple_of(16) => &self.bare,
-            false => &self.marks,
-        };
+        if is_empty {
+            // A seam must stay as bold as it is, to be known again.
+            let is_long = |runs: &&Vec<Run>| {
+                let [low, high] = grid::corners(runs);
+                (high - low).as_vec2().length() >= seams::MIN_LENGTH * self.grid.shorter_side()
+            };
+            self.marks.copy_from_slice(&self.open);
+            let long = self.pieces.iter().filter(is_long);
+            long.flat_map(|runs| self.grid.around(runs, MARGIN)).for_each(|span| self.marks[span].fill(0));
+        }
+        let learnt = if self.frames.is_multiple_of(16) { &self.bare } else { &self.marks };
         belt.learn(&self.seen, &self.light, learnt, rate);
         let scenery = with_roles().filter(|piece| *piece.1 >= Role::Scenery);
         for (runs, &role) in scenery {

@@ -24,7 +24,7 @@ const BLUR: i32 = 2;
 const LINE_EDGE: f32 = 1.5;
 
 pub(super) fn of(piece: &Piece, search: &Search) -> Outline {
-    let (grid, [low, high]) = (search.grid, corners(&piece.runs));
+    let (grid, [low, high]) = (search.grid, corners(&[&piece.runs[..], &piece.with_shadow].concat()));
     let (corner, end) = ((low - REACH - BLUR).max(IVec2::ZERO), (high + REACH + BLUR).min(grid.end()));
     let window = Grid { width: (end.x - corner.x) as usize, height: (end.y - corner.y) as usize };
     let rows = || (corner.y..end.y).map(|y| Run { y, from: corner.x, to: end.x }.indices(grid.width));
@@ -43,10 +43,12 @@ pub(super) fn of(piece: &Piece, search: &Search) -> Outline {
     piece.runs.iter().for_each(|run| own[moved(run).indices(window.width)].fill(u8::MAX));
     let beside = grown(&own);
     let near = grown(&grown(&beside));
+    let mut shaded = beside.clone();
+    piece.with_shadow.iter().for_each(|run| shaded[moved(run).indices(window.width)].fill(u8::MAX));
     // The edges of walls and of neighbours go on where the part ends.
     let (marks, walls) = (cut(search.marks), cut(&search.belt.edges));
     let others = Vec::from_iter((0..window.count()).map(|at| (marks[at] & !beside[at]).max(walls[at])));
-    let others = grown(&others);
+    let (others, by_walls) = (grown(&others), grown(&walls));
 
     let lines = LINE_EDGE * search.noise.usual[DARKER] / WHOLE * (search.belt.level + BLACK);
     let [weak, strong] = locate::edge_levels(0.0).map(|level| level.max(lines));
@@ -55,7 +57,8 @@ pub(super) fn of(piece: &Piece, search: &Search) -> Outline {
     // Without edges, the pixels themselves stand in for them, blur included.
     let (sizes, body) = (cut(&search.difference.size), if f32::from(peak) > strong { &own } else { &beside });
     let is_in = |at: usize| {
-        let is_edge = edges[at] > floor && (beside[at] != 0 || (near[at] != 0 && others[at] == 0));
+        let is_edge = edges[at] > floor
+            && (beside[at] != 0 || (shaded[at] != 0 && by_walls[at] == 0) || (near[at] != 0 && others[at] == 0));
         is_edge || (body[at] != 0 && (sizes[at] >= piece.core || own[at] == 0))
     };
     let mut ends = Vec::new();

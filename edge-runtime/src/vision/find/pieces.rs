@@ -5,7 +5,7 @@ use imageproc::point::Point;
 
 use super::{
     Search,
-    belt::{BRIGHTER, WHOLE, colour, lightness},
+    belt::{BRIGHTER, DARKER, WHOLE, colour, lightness},
     grid::{area, corners, keep, places},
 };
 use crate::vision::{
@@ -24,6 +24,10 @@ const CORE: (f32, f32) = (0.35, 0.2 * WHOLE);
 const STEP: u8 = 8;
 /// A rim is sharp where the difference falls by this share of its usual size within three pixels.
 const SHARP_FALL: f32 = 0.5;
+/// A dark thing's own rim may lie this many pixels inside its soft shadow.
+const SHADOW_WIDTH: i32 = 3;
+/// A shadow counts for up to this fraction of its part's length.
+const SHADOW_REACH: i32 = 6;
 /// A body has this many pixels in the middle of an area, and this share of its rim is sharp. Less is a scrap.
 const BODY: (usize, f32) = (8, 0.6);
 /// What differs by less than this share of the belt's level must have that much of its rim sharp, and that many pixels.
@@ -33,7 +37,7 @@ const CUT_OUT: f32 = 0.85;
 /// So does a thin thing of this many pixels, if it is darker than a plain belt.
 const STREAK: usize = 30;
 /// A pale area of this many pixels needs only that much of its rim sharp.
-const LARGE: (usize, f32) = (200, 0.5);
+const LARGE: (usize, f32) = (80, 0.5);
 /// An area of this contrast and this many pixels counts even if it is barely over the limit.
 const STARK: (f32, usize) = (0.33, 30);
 /// A scrap this near to a larger piece is a bit of it, where metal mirrors the belt in between.
@@ -43,6 +47,8 @@ const SCRAP_GAP: i32 = 4;
 pub(super) struct Piece {
     /// In reading order.
     pub runs: Vec<Run>,
+    /// It and the darker pixels around it, where those are its alone. A still's outline takes in their edges too.
+    pub with_shadow: Vec<Run>,
     pub hull: Outline,
     pub area: usize,
     /// How many pixels are the middle of an area that differs, and how many differ by half as much again as they must.
@@ -75,6 +81,8 @@ impl Piece {
             (shown - expected).min_element() > -0.15 * (shown - expected).max_element()
         };
         let stride = count / 200 + 1;
+        let shine = pixels().step_by(stride).filter(shines).count() as f32 / count.div_ceil(stride) as f32;
+        let depth = if shine < 0.5 { SHADOW_WIDTH } else { 0 };
         let (mut ends, mut sharp, mut in_frame, mut in_belt) = (0.0, 0.0, 0.0, 0.0);
         for (place, outward) in rim(&runs) {
             let Some(outside) = grid.pixel(place + 2 * outward) else { continue };
@@ -84,18 +92,20 @@ impl Piece {
                 steps.into_iter().map(|step: Vec3| lightness(step.abs())).fold(0.0, f32::max)
             };
             (in_frame, in_belt) = (in_frame + step(seen), in_belt + step(&belt.expected));
-            let fall =
-                difference.size[inside[0]].max(difference.size[inside[1]]).saturating_sub(difference.size[outside]);
+            let size = |steps: i32| difference.size[grid.clamped(place - steps * outward)];
+            let falls = (0..=depth).map(|steps| size(steps).max(size(steps + 1)).saturating_sub(size(steps - 2)));
+            let fall = falls.max().unwrap_or_default();
             ends += 1.0;
             sharp += f32::from(f32::from(fall) >= SHARP_FALL * f32::from(usual).min(CORE.1));
         }
         Self {
+            with_shadow: Vec::new(),
             hull: hull_of(&runs),
             area: count,
             thick: pixels().filter(|&at| search.areas[at] != 0).count(),
             bold: pixels().filter(is_bold).count(),
             contrast: f32::from(usual) / WHOLE,
-            shine: pixels().step_by(stride).filter(shines).count() as f32 / count.div_ceil(stride) as f32,
+            shine,
             sharp_rim: if ends > 0.0 { sharp / ends } else { 1.0 },
             is_ghost: in_belt > 3.0 * in_frame,
             core: core_level(&runs, search),
@@ -149,7 +159,7 @@ fn hull_of(runs: &[Run]) -> Outline {
     Outline::around(&Vec::from_iter(runs.iter().flat_map(|run| [run.from, run.to - 1].map(|x| Point::new(x, run.y)))))
 }
 
-fn core_level(runs: &[Run], search: &Search) -> u8 {
+pub(super) fn core_level(runs: &[Run], search: &Search) -> u8 {
     let sizes = places(runs).map(|place| search.difference.size[search.grid.clamped(place)]);
     (CORE.0 * f32::from(quantile(sizes, 0.9))).min(CORE.1) as u8
 }
@@ -171,6 +181,16 @@ pub(super) fn trimmed(runs: &[Run], search: &Search) -> Vec<Vec<Run>> {
             || ((is_step(place, IVec2::X) || is_step(place, IVec2::Y)) && !is_gloss(place, at))
     });
     runs::groups(&kept, LINK).into_iter().filter(|group| area(group) >= MIN_PIXELS).collect()
+}
+
+/// Those of `runs` that are darker than the belt and close to `piece`.
+pub(super) fn shadow_of(piece: &[Run], runs: &[Run], search: &Search) -> Vec<Run> {
+    let ([low, high], difference) = (corners(piece), search.difference);
+    let reach = (high - low).max_element() / SHADOW_REACH;
+    keep(runs, |place| {
+        let at = search.grid.clamped(place);
+        difference.size[at] == difference.planes[DARKER][at] && (place - low).min(high - place).min_element() > -reach
+    })
 }
 
 /// Joins each scrap to the larger piece that it lies in or beside. A body is a part of its own, even in another's hole.
@@ -195,7 +215,7 @@ pub(super) fn gathered(mut pieces: Vec<Piece>, search: &Search) -> Vec<Piece> {
         }
         runs.extend(&piece.runs);
         runs.sort_unstable_by_key(|run| (run.y, run.from));
-        Piece { is_ghost: piece.is_ghost, ..Piece::of(runs, search) }
+        Piece { is_ghost: piece.is_ghost, with_shadow: piece.with_shadow, ..Piece::of(runs, search) }
     };
     whole.into_iter().map(join).collect()
 }

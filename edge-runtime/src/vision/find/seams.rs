@@ -9,7 +9,7 @@ use super::{
     Search,
     belt::colour,
     grid::{area, corners, keep, median, places},
-    pieces::LINK,
+    pieces::{LINK, core_level},
 };
 use crate::vision::{
     locate::doubled,
@@ -18,11 +18,13 @@ use crate::vision::{
 
 /// A line is at most this wide and at least this long, in shares of the view's shorter side.
 const MAX_WIDTH: f32 = 0.1;
-const MIN_LENGTH: f32 = 0.4;
+pub(super) const MIN_LENGTH: f32 = 0.4;
 /// A line that is shorter than this share, and leaves the view, only cuts its corner.
 const CORNER: f32 = 0.45;
 /// A line's end is this near to a wall or to the view's border, in pixels. Beside a part it may fade for that many.
 const END_GAP: (usize, usize) = (4, 20);
+/// It may also reach this many pixels beyond a wall.
+const OVERSHOOT: i32 = 10;
 /// Lines are alike within this many radians, and this share of their depth and of their width.
 const ALIKE: (f32, f32, f32) = (0.09, 0.4, 0.25);
 /// A line that is less deep and wide than this is a joint or a scratch. Even a wire shows more.
@@ -32,6 +34,8 @@ const COVERED: (f32, f32) = (0.9, 0.15);
 /// In levels: what is added before a ratio is taken, and where the sensor ends.
 const DARKEST: f32 = 6.0;
 const BURNT_OUT: f32 = 248.0;
+/// How far a shadow reaches beyond its part, in pixels.
+const SHADOW: f32 = 5.0;
 /// Fewer pixels than this, left beside a seam, are a frayed bit of it.
 const FRAY: usize = 30;
 
@@ -81,13 +85,19 @@ impl Line {
         places.map(|place| self.along(place)).fold([f32::MAX, f32::MIN], |[low, high], at| [low.min(at), high.max(at)])
     }
 
-    /// Where a bold seam `is_known`, its end may lie under a part that does not touch the rest of it.
-    fn ends_at_borders(self, [first, last]: [f32; 2], is_known: bool, search: &Search) -> bool {
+    /// A `known` seam may go on too faintly to be marked, or under a part that does not touch the rest of it.
+    fn ends_at_borders(self, [first, last]: [f32; 2], known: Option<&Seam>, search: &Search) -> bool {
         [(first, -1.0), (last, 1.0)].into_iter().all(|(end, way)| {
             let beyond = (0_u16..).map_while(|step| search.grid.nearest(self.at(end + way * f32::from(step), 0.0)));
-            let open = Vec::from_iter(beyond.take_while(|&at| !search.is_border(at)));
+            let mut open = Vec::from_iter(beyond.take_while(|&at| !search.is_border(at)));
+            open.retain(|&at| search.areas[at] != 0 || !known.is_some_and(|seam| seam.shades(at, search)));
             let hidden = open.iter().filter(|&&at| search.areas[at] != 0).count();
-            open.len() <= END_GAP.0 || (is_known && hidden > END_GAP.0 && open.len() - hidden <= END_GAP.1)
+            // A part's shadow on the wall carries the line beyond it.
+            let mut behind =
+                (1..=OVERSHOOT).filter_map(|step| search.grid.nearest(self.at(end - way * step as f32, 0.0)));
+            open.len() <= END_GAP.0
+                || (known.is_some() && hidden > END_GAP.0 && open.len() - hidden <= END_GAP.1)
+                || behind.any(|at| search.is_border(at))
         })
     }
 
@@ -134,7 +144,7 @@ impl Seam {
         let extent = line.extent(places(runs));
         let width = area(runs) as f32 / (extent[1] - extent[0] + 1.0);
         let strays = places(runs).filter(|&place| line.across(place).abs() > width / 2.0 + 1.5).count();
-        let is_line = 25 * strays <= area(runs) && line.ends_at_borders(extent, false, search);
+        let is_line = 25 * strays <= area(runs) && line.ends_at_borders(extent, None, search);
         is_line.then(|| line.measure(extent, width, search)).flatten().map(|(seam, _)| seam)
     }
 
@@ -163,7 +173,7 @@ impl Seam {
             [-0.7, 0.0, 0.7].into_iter().any(|across| is_marked(line.at(extent[0] + step as f32, across)))
         };
         if ((0..steps).filter(is_shown).count() as f32) < COVERED.0 * steps as f32
-            || !line.ends_at_borders(extent, !self.is_faint(), search)
+            || !line.ends_at_borders(extent, Some(self).filter(|seam| !seam.is_faint()), search)
         {
             return None;
         }
@@ -183,6 +193,16 @@ impl Seam {
             return None;
         }
         let shade = Vec3::from(self.depth) / self.width.max(1.0);
+        let core = core_level(&keep(runs, |place| !is_on(&place)), search);
+        let is_part = |point: Vec2| {
+            search.grid.nearest(point).is_some_and(|at| search.marks[at] != 0 && search.difference.size[at] >= core)
+        };
+        let sides = |place: IVec2| [-1.0, 1.0].map(|side| line.at(line.along(place), side * (half + 1.0)));
+        let [first, last] =
+            line.extent(places(runs).filter(|place| is_on(place) && sides(*place).into_iter().any(is_part)));
+        // The faint shadow just beyond a part hides no seam.
+        let is_in_shadow =
+            |place: IVec2| (0.5..=SHADOW).contains(&(first - line.along(place)).max(line.along(place) - last));
         let is_seam = |place: IVec2| {
             if !is_on(&place) {
                 return false;
@@ -191,7 +211,7 @@ impl Seam {
             let has_its_shade =
                 (share - shade * (share.dot(shade) / shade.length_squared()).clamp(0.0, 1.4)).abs().max_element()
                     < 0.15;
-            let [left, right] = [-1.0, 1.0].map(|side| is_marked(line.at(line.along(place), side * (half + 1.0))));
+            let [left, right] = sides(place).map(|side| is_marked(side) && !is_in_shadow(place));
             !(left && right) && (has_its_shade || !(left || right))
         };
         let is_fray =
@@ -200,13 +220,15 @@ impl Seam {
         Some((keep(runs, is_seam), rest.into_iter().filter(|group| !is_fray(group)).collect()))
     }
 
+    /// Whether a pixel differs from the belt about as this seam does.
+    fn shades(&self, pixel: usize, search: &Search) -> bool {
+        let shade = Vec3::from(self.depth) / self.width.max(1.0);
+        (0.3..2.0).contains(&(lighter(pixel, search).dot(shade) / shade.length_squared()))
+    }
+
     /// The line at about this seam's angle on which most pixels of its shade lie.
     fn likeliest_line(&self, runs: &[Run], search: &Search) -> Option<Line> {
-        let shade = Vec3::from(self.depth) / self.width.max(1.0);
-        let has_shade = |place: &IVec2| {
-            (0.3..2.0).contains(&(lighter(search.grid.clamped(*place), search).dot(shade) / shade.length_squared()))
-        };
-        let voters = Vec::from_iter(places(runs).filter(has_shade));
+        let voters = Vec::from_iter(places(runs).filter(|&place| self.shades(search.grid.clamped(place), search)));
         let reach = search.grid.end().as_vec2().length() + 1.0;
         let best_at = |turn: i32| {
             let normal = Vec2::from_angle(self.angle + turn as f32 * ALIKE.0 / 4.0);

@@ -101,10 +101,15 @@ impl Finder {
                 waiting.extend(rest);
             } else {
                 // A seam that a halo has hidden gets another chance without it.
-                for runs in pieces::trimmed(&group, &search) {
+                let trimmed = pieces::trimmed(&group, &search);
+                let halo = if trimmed.len() == 1 { &group[..] } else { &[] };
+                for runs in trimmed {
                     match !seams.is_empty() && 2 * area(&runs) < area(&group) {
                         true => waiting.push(runs),
-                        false => pieces.push(Piece::of(runs, &search)),
+                        false => {
+                            let with_shadow = pieces::shadow_of(&runs, halo, &search);
+                            pieces.push(Piece { with_shadow, ..Piece::of(runs, &search) });
+                        }
                     }
                 }
             }
