@@ -10,6 +10,9 @@ mod depths;
 mod doctor;
 mod flash;
 mod formats;
+#[macro_use]
+#[path = "../interface.rs"]
+mod interface;
 mod layout;
 mod library;
 mod line;
@@ -18,6 +21,7 @@ mod network;
 mod nuisances;
 mod pictures;
 mod pipes;
+mod released;
 mod service;
 mod soak;
 mod stills;

@@ -5,8 +5,12 @@ mod common;
 mod data;
 mod fine_tune;
 mod glyphs;
+#[macro_use]
+#[path = "../interface.rs"]
+mod interface;
 mod methods;
 mod pretrained;
+mod released;
 mod runs;
 
 use std::{
