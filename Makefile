@@ -1,5 +1,7 @@
-# Everything but wgpu, whose build is long.
-QUICK := --locked --workspace --no-default-features --features edge-runtime/default
+# tract's planner takes minutes to optimise, and the tests spend their time in its kernels.
+PLAIN_TRACT := --config profile.dev.package.tract-core.opt-level=0
+# Everything but wgpu, whose build is long. Examples bring the tests' features, so with them nothing is built twice.
+QUICK := $(PLAIN_TRACT) --locked --workspace --no-default-features --features edge-runtime/default
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 VENV := $(TARGET_DIR)/venv
 ARM := aarch64-unknown-linux-gnu
@@ -54,7 +56,7 @@ test-onnx: setup $(VENV)/ready
 test-peers: setup $(VENV)/ready
 	scripts/setup.sh tls
 	tests/peers/get-mosquitto.sh $(TARGET_DIR)/mosquitto
-	cargo build $(QUICK) --bin edge-runtime
+	cargo build $(QUICK) --bins --examples
 	PATH="$(abspath $(TARGET_DIR))/mosquitto/bin:$$PATH" EDGE_RUNTIME=$(abspath $(TARGET_DIR))/debug/edge-runtime \
 		$(VENV)/bin/pytest --quiet -p no:cacheprovider tests/peers
 
@@ -72,7 +74,7 @@ test-power-cuts: board
 board:
 	scripts/setup.sh build python deb board
 	tests/board/system.sh $(BOARD_DIR)/system
-	scripts/cross.sh $(ARM) cargo build --locked $(if $(filter release,$(PROFILE)),--release) --bin edge-runtime
+	scripts/cross.sh $(ARM) cargo build --locked $(if $(filter release,$(PROFILE)),--release,$(PLAIN_TRACT)) --bin edge-runtime
 	boards/debian/pack.sh $(TARGET_DIR)/$(ARM)/$(PROFILE)/edge-runtime $(BOARD_DIR)
 	cargo build $(QUICK) --example films
 	$(TARGET_DIR)/debug/examples/films $(BOARD_DIR)/films
