@@ -1,5 +1,5 @@
-# cross mounts the host's Rust in this, and runs cargo as the host's user.
-FROM debian:bookworm-slim
+# cross mounts a Rust for x86-64 in this, whatever the host is, and runs cargo as the host's user.
+FROM --platform=linux/amd64 debian:bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates gcc libc6-dev libclang-dev python3-venv && rm -rf /var/lib/apt/lists/*
 COPY toolchain.sh /opt/toolchain.sh
 RUN bash /opt/toolchain.sh /opt/toolchain

@@ -59,6 +59,8 @@ class Camera(StationTest):
         for settings, words in [
             ({"camera.gain": 300}, "gain is 300, but the nearest .* is 255"),
             ({"camera.exposure": 40}, "exposure .* no such control"),
+            ({"camera.focus": 40}, "focus .* no such control"),
+            ({"camera.fps": 997}, "camera.fps is 997, but the nearest"),
             ({"camera.format": "mjpeg"}, "none of its pixel formats .*YUYV"),
             ({"source": "/dev/video9"}, "does not capture video"),
         ]:

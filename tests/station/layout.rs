@@ -37,7 +37,7 @@ fn first_names(tree: &str) -> Vec<&str> {
 
 /// What a file names at the crate's root that its folder may not use. That includes the root's re-exports.
 fn forbidden(file: &Path, source: &str) -> Vec<String> {
-    let product = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let product = source.split("mod tests {").next().unwrap();
     let code = String::from_iter(product.lines().filter(|line| !line.trim_start().starts_with("//")));
     let rank = ORDER.iter().position(|folder| file.starts_with(folder)).expect("every folder has its place");
     let to_root = "super::".repeat(file.iter().count() - usize::from(file.ends_with("mod.rs")));

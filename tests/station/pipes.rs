@@ -101,6 +101,15 @@ fn a_command_is_restarted_when_it_fails_or_stalls_and_ends_with_the_station() {
     assert_eq!(scratch.run("history --data data --json").column("nearest"), ["gear"]);
 }
 
+#[test]
+fn frames_that_a_command_drops_raise_a_fault() {
+    let scratch = Scratch::taught();
+    scratch.write("belt.jpg", mjpeg(vec![frames(&[]).swap_remove(0)]));
+    scratch.write("camera.sh", "while :; do for _ in $(seq 20); do cat belt.jpg; sleep 0.03; done; sleep 1.5; done");
+    let settings = "camera = { command = ['sh', 'camera.sh'], frozen_ms = 0, stall_ms = 60000 }";
+    assert!(Running::start(&scratch, settings).expect("fault: overloaded").contains("no frame was inspected for"));
+}
+
 /// It releases its camera only on SIGINT, as `gst-launch-1.0` does, and has more to write before that.
 const CAREFUL_CAMERA: &str = "
     trap 'head -c 1000000 /dev/zero && touch released; exit' INT
@@ -175,6 +184,10 @@ fn a_wrong_pin_or_value_is_named() {
         ("outputs.width_ms = 0", &["outputs.width_ms is 0"]),
         ("outputs.delay_ms = -5", &["delay_ms = -5"]),
         ("region = [0, 0, 10]", &["region"]),
+        ("region = [0, 0, 64, 64, 5, 5]", &["region is [0, 0, 64, 64, 5, 5]; it is x, y, width and height"]),
+        (&"#".repeat(2 << 20), &["limit of 1 MiB"]),
+        ("camera.fps = 0", &["camera.fps is 0"]),
+        ("console.cert_file = 'a.pem'", &["console.cert_file and console.key_file"]),
         ("source = 'a'\ncamera.command = ['b']", &["both set"]),
     ] {
         scratch.write("station.toml", settings);

@@ -12,8 +12,10 @@ const MAX_BYTES: u64 = 1 << 20;
 pub fn read<T: DeserializeOwned>(path: &Path, newest_version: u32) -> Result<T> {
     let refuse = |reason: String| Error::file(path, reason.trim_end());
     let metadata = fs::metadata(path).map_err(|error| refuse(error.to_string()))?;
-    if !metadata.is_file() || metadata.len() > MAX_BYTES {
+    if !metadata.is_file() {
         return Err(refuse("not a TOML file".to_owned()));
+    } else if metadata.len() > MAX_BYTES {
+        return Err(refuse(format!("it is larger than the limit of {} MiB for a TOML file", MAX_BYTES >> 20)));
     }
     let bytes = fs::read(path).map_err(|error| refuse(error.to_string()))?;
     parse(&bytes, newest_version).map_err(refuse)

@@ -96,7 +96,7 @@ impl Handle {
         self.shared.state().live.clone()
     }
 
-    /// Asks for a verdict on the next frame, and returns the trigger's number. Exactly one verdict will carry it,
+    /// Asks for a verdict once `trigger.delay_ms` is over, and returns the trigger's number. Exactly one verdict will carry it,
     /// and may be announced before this returns. It is refused in picture mode, where each part has its verdict.
     pub fn trigger(&self) -> Result<u64> {
         if self.shared.settings.trigger.mode == TriggerMode::Picture {

@@ -24,7 +24,6 @@ const STALL_TIME: Duration = Duration::from_secs(5);
 pub(super) fn run(shared: &Shared, pins: Pins, gestures: &Sender<Gesture>) {
     let tick = if pins.is_empty() { LAZY_TICK } else { TICK };
     let stall_time = STALL_TIME.max(Duration::from_millis(shared.settings.camera.stall_ms.into()));
-    let trigger_delay = Duration::from_millis(shared.settings.trigger.delay_ms.into());
     // A recording waits for its reader and its disk, which is no stall unless a line depends on it.
     let can_stall = shared.is_live || !pins.is_empty();
     let mut panel = Panel::new(pins, &shared.settings, Instant::now());
@@ -49,7 +48,7 @@ pub(super) fn run(shared: &Shared, pins: Pins, gestures: &Sender<Gesture>) {
             gestures.send(gesture).ok();
         }
         if let Some(edge) = sensed.triggered {
-            triggers::request(shared, edge + trigger_delay).ok();
+            triggers::request(shared, edge).ok();
         }
         thread::sleep(tick);
     }

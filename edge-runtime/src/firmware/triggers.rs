@@ -48,8 +48,11 @@ impl Triggers {
     }
 }
 
-/// Returns the trigger's number. One that finds no room is rejected at once.
-pub(super) fn request(shared: &Shared, due: Instant) -> Result<u64> {
+/// Takes a trigger that came at `moment`, and returns its number. One that finds no room is rejected at once.
+pub(super) fn request(shared: &Shared, moment: Instant) -> Result<u64> {
+    // A frame that is stamped any sooner may show the part before.
+    let wait_ms = shared.settings.trigger.delay_ms + shared.settings.camera.latency_ms;
+    let due = moment + Duration::from_millis(wait_ms.into());
     let mut triggers = lock(&shared.triggers);
     // Checked under the lock: inspection empties the queue after it stops.
     if shared.is_stopping() {

@@ -8,6 +8,7 @@ mod modbus;
 pub mod mqtt;
 mod notes;
 pub mod output;
+mod pem;
 
 use std::net::SocketAddr;
 

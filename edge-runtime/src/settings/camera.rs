@@ -28,6 +28,8 @@ pub struct CameraSettings {
     pub width: u32,
     /// The height to ask for.
     pub height: u32,
+    /// The frames a second to insist on.
+    pub fps: Option<u32>,
     /// The format to insist on.
     pub format: Option<PixelFormat>,
     /// How many bits of a 16-bit file the camera fills, for a folder of frames.
@@ -38,6 +40,10 @@ pub struct CameraSettings {
     pub gain: Option<i32>,
     /// Locks the white balance, in kelvin.
     pub white_balance: Option<i32>,
+    /// Locks the focus, in the camera's units.
+    pub focus: Option<i32>,
+    /// How long before its stamp a frame's exposure may have begun. A trigger waits that much longer for its frame.
+    pub latency_ms: u32,
     /// No frame for this long is a fault.
     pub stall_ms: u32,
     /// Dropping frames for this long is a fault.
@@ -54,11 +60,14 @@ impl Default for CameraSettings {
             command: Vec::new(),
             width: 1280,
             height: 720,
+            fps: None,
             format: None,
             bit_depth: None,
             exposure: None,
             gain: None,
             white_balance: None,
+            focus: None,
+            latency_ms: 0,
             stall_ms: 2000,
             max_gap_ms: 500,
             frozen_ms: 3000,
@@ -72,6 +81,8 @@ impl CameraSettings {
         within("camera.width", self.width, 16..=8192)?;
         within("camera.height", self.height, 16..=8192)?;
         self.bit_depth.map_or(Ok(()), |bits| within("camera.bit_depth", bits, 8..=16))?;
+        self.fps.map_or(Ok(()), |fps| within("camera.fps", fps, 1..=1000))?;
+        within("camera.latency_ms", self.latency_ms, 0..=60_000)?;
         within("camera.stall_ms", self.stall_ms, 100..=HOUR_MS)?;
         within("camera.max_gap_ms", self.max_gap_ms, 10..=HOUR_MS)?;
         within("camera.frozen_ms", self.frozen_ms, 0..=HOUR_MS)

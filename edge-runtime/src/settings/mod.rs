@@ -25,7 +25,7 @@ pub use mqtt::MqttSettings;
 #[cfg(all(feature = "gpio", target_os = "linux"))]
 pub(crate) use pins::Role;
 pub use pins::{Input, Level, Output, PinSetting, PinSettings, Pull};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 pub use tuning::{ThresholdSource, Tuning};
 #[doc(hidden)]
 pub use url::hide_passwords;
@@ -54,6 +54,7 @@ pub struct Settings {
     /// How far a part's size may be from its nearest view's, in percent.
     pub size_tolerance: Option<f32>,
     /// The region of interest: x, y, width and height in the camera's pixels.
+    #[serde(deserialize_with = "four_numbers")]
     pub region: Option<[u32; 4]>,
     /// A thing that is fewer camera pixels across is ignored, unless it is like a class.
     pub smallest_part: Option<u32>,
@@ -102,7 +103,7 @@ pub enum TriggerMode {
 pub struct TriggerSettings {
     /// What makes the station inspect.
     pub mode: TriggerMode,
-    /// From the pin's edge to the picture.
+    /// From the trigger to the picture.
     pub delay_ms: u32,
     /// An edge counts only after the pin has rested this long.
     pub debounce_ms: u32,
@@ -183,7 +184,8 @@ impl Settings {
         let source =
             settings.source.as_mut().filter(|source| source.as_os_str() != "-" && url::scheme(source).is_none());
         let mqtt_files = settings.mqtt.iter_mut().flat_map(MqttSettings::files_mut);
-        for file in source.into_iter().chain(&mut settings.model).chain(mqtt_files) {
+        let console_files = settings.console.cert_file.iter_mut().chain(&mut settings.console.key_file);
+        for file in source.into_iter().chain(&mut settings.model).chain(mqtt_files).chain(console_files) {
             *file = path.parent().unwrap_or(path).join(&file);
         }
         Ok(settings)
@@ -248,6 +250,12 @@ impl fmt::Debug for Settings {
             masks, camera, trigger, outputs, teaching, history, console, pins, modbus, mqtt
         }
     }
+}
+
+/// The TOML parser would drop any number after the fourth.
+fn four_numbers<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<[u32; 4]>, D::Error> {
+    let refuse = |numbers| D::Error::custom(format!("region is {numbers:?}; it is x, y, width and height"));
+    Option::<Vec<u32>>::deserialize(deserializer)?.map(|numbers| numbers.try_into().map_err(refuse)).transpose()
 }
 
 fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<(), String> {

@@ -143,6 +143,19 @@ fn of_two_triggers_before_one_frame_only_the_later_is_judged() {
 }
 
 #[test]
+fn a_demand_takes_no_frame_from_before_its_delay_and_the_cameras_latency_are_over() {
+    let scratch = Scratch::taught();
+    let rig = Rig::start(&scratch, |settings| {
+        (settings.trigger.mode, settings.trigger.delay_ms, settings.camera.latency_ms) = (TriggerMode::Demand, 400, 700)
+    });
+    rig.stop_in_view("gear");
+    let asked = std::time::Instant::now();
+    rig.station.trigger().unwrap();
+    assert!(rig.verdict().passed);
+    assert!(asked.elapsed() >= Duration::from_millis(1100), "it was judged after {:?}", asked.elapsed());
+}
+
+#[test]
 fn a_part_that_is_never_whole_does_not_pass_however_alike() {
     let scratch = Scratch::taught();
     scratch.run("program set --data data all --threshold 0.000001 --region 0,135,480,135").ok();

@@ -33,7 +33,8 @@ pub fn setup(arguments: &Setup) -> Result<()> {
     };
     durable::write(file, text.as_bytes()).with_context(|| format!("{} cannot be written", file.display()))?;
     say(format_args!("Start or restart the station with --config {}, and its console is at", file.display()))?;
-    urls(address).iter().try_for_each(|url| say(format_args!("  {url}")))
+    let is_encrypted = Settings::read(file)?.console.cert_file.is_some();
+    urls(address, is_encrypted).iter().try_for_each(|url| say(format_args!("  {url}")))
 }
 
 fn ask_for_password() -> Result<String> {

@@ -18,6 +18,23 @@ const READ_BYTES: usize = 256 << 10;
 /// With this much read and no frame complete, the stream is not MJPEG.
 const MAX_FRAME_BYTES: usize = 32 << 20;
 
+/// A frame that has been read, and is still to be decoded.
+pub(super) struct Encoded {
+    name: String,
+    pub captured: Instant,
+    /// `None` if it breaks off.
+    bytes: Option<Vec<u8>>,
+}
+
+impl Encoded {
+    pub fn decode(self) -> Result<Frame> {
+        match self.bytes.map_or(Err(PictureFault::CutOff), |bytes| picture::decode_bytes(&bytes)) {
+            Ok(picture) => Ok(Frame { captured: self.captured, ..Frame::new(self.name, picture) }),
+            Err(reason) => Err(Error::Frame { frame: self.name, reason: reason.to_string() }),
+        }
+    }
+}
+
 pub(super) struct Stream<R> {
     name: String,
     /// `None` once it has ended.
@@ -43,6 +60,10 @@ impl<R: Read> Stream<R> {
         }
     }
 
+    pub fn decoded(self) -> impl Iterator<Item = Result<Frame>> {
+        self.map(|read| read?.decode())
+    }
+
     /// Drops what comes before the next start marker, and says whether there is one.
     fn seek_start(&mut self) -> bool {
         let start = self.pending.windows(3).position(|bytes| bytes[..2] == jpeg::START && bytes[2] == 0xff);
@@ -50,29 +71,24 @@ impl<R: Read> Stream<R> {
         start.is_some()
     }
 
-    fn take_frame(&mut self, length: usize, is_whole: bool) -> Result<Frame> {
-        let (name, captured) = (format!("{}#{}", self.name, self.frames), Instant::now());
-        let picture = if is_whole { picture::decode_bytes(&self.pending[..length]) } else { Err(PictureFault::CutOff) };
-        self.pending.drain(..length);
+    fn take_frame(&mut self, length: usize, is_whole: bool) -> Result<Encoded> {
+        let (name, bytes) = (format!("{}#{}", self.name, self.frames), self.pending.drain(..length));
         (self.frames, self.searched, self.bytes_since_frame) = (self.frames + 1, 0, 0);
-        match picture {
-            Ok(picture) => Ok(Frame { captured, ..Frame::new(name, picture) }),
-            Err(reason) => Err(Error::Frame { frame: name, reason: reason.to_string() }),
-        }
+        Ok(Encoded { name, captured: Instant::now(), bytes: is_whole.then(|| bytes.as_slice().to_vec()) })
     }
 
-    fn fail(&mut self, reason: impl ToString) -> Option<Result<Frame>> {
+    fn fail(&mut self, reason: impl ToString) -> Option<Result<Encoded>> {
         self.end_with(fault(&self.name, reason))
     }
 
-    fn end_with(&mut self, error: Error) -> Option<Result<Frame>> {
+    fn end_with(&mut self, error: Error) -> Option<Result<Encoded>> {
         (self.reader, self.pending, self.bytes_since_frame) = (None, Vec::new(), 0);
         Some(Err(error))
     }
 }
 
 impl<R: Read> Iterator for Stream<R> {
-    type Item = Result<Frame>;
+    type Item = Result<Encoded>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -104,12 +120,14 @@ impl<R: Read> Iterator for Stream<R> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use std::io::Cursor;
+
+    use proptest::{collection::vec, prelude::*};
 
     use super::*;
 
-    fn jpeg(width: u32) -> Vec<u8> {
+    pub fn jpeg(width: u32) -> Vec<u8> {
         let mut bytes = Cursor::new(Vec::new());
         picture::Picture::new(width, 64).write_to(&mut bytes, image::ImageFormat::Jpeg).unwrap();
         bytes.into_inner()
@@ -125,6 +143,7 @@ mod tests {
 
     fn widths(reader: impl Read) -> Vec<Result<u32, String>> {
         Stream::new("pipe", reader)
+            .decoded()
             .take(9)
             .map(|frame| Ok(frame.map_err(|error| error.to_string())?.dimensions().0))
             .collect()
@@ -148,6 +167,17 @@ mod tests {
                 widths(Dribble(&bytes)),
                 [Err("pipe#0: the picture is cut off before its end".to_owned()), Ok(16)]
             );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(512))]
+        #[test]
+        fn any_bytes_are_framed_alike_however_they_arrive(
+            bytes in vec(prop_oneof![Just(0xff), Just(0xff), Just(0xd8), Just(0xd9), 0..4_u8, any::<u8>()], 0..200),
+        ) {
+            let framed = |reader: &mut dyn Read| Vec::from_iter(Stream::new("", reader).map(|read| read.ok().map(|read| read.bytes)));
+            prop_assert_eq!(framed(&mut Dribble(&bytes)), framed(&mut &bytes[..]));
         }
     }
 

@@ -10,6 +10,8 @@ mod mjpeg;
 mod pipe;
 #[cfg(unix)]
 mod process;
+#[cfg(unix)]
+mod prompt;
 
 #[cfg(unix)]
 use std::os::unix::fs::FileTypeExt;
@@ -74,7 +76,7 @@ impl Source {
         }
         let name = path.display().to_string();
         if path.as_os_str() == "-" {
-            let stdin = Self::recording("stdin", || Ok(Box::new(mjpeg::Stream::new("stdin", io::stdin()))));
+            let stdin = Self::recording("stdin", || Ok(Box::new(mjpeg::Stream::new("stdin", io::stdin()).decoded())));
             return Ok(Self { may_be_camera: true, ..stdin });
         }
         let clip = match fs::metadata(&path).map(|metadata| metadata.file_type()) {

@@ -15,7 +15,7 @@ use rustix::{
     fs::{Mode, OFlags},
 };
 
-use super::{Frames, fault, mjpeg, patience, process::Process};
+use super::{Frames, fault, mjpeg, patience, process::Process, prompt};
 use crate::{base::Result, settings::CameraSettings};
 
 /// Reads a named pipe.
@@ -23,7 +23,7 @@ pub(super) fn open(path: &Path, camera: &CameraSettings) -> Result<Frames> {
     // A blocking open would wait for a writer with no time limit.
     let pipe = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
     let pipe = pipe.map_err(|error| fault(path.display(), error))?;
-    Ok(Box::new(mjpeg::Stream::new(path.display(), Impatient::new(pipe, camera))))
+    Ok(Box::new(mjpeg::Stream::new(path.display(), Impatient::new(pipe, camera)).decoded()))
 }
 
 /// Runs `camera.command`, and reads its standard output.
@@ -33,7 +33,8 @@ pub(super) fn spawn(camera: &CameraSettings) -> Result<Frames> {
     let started = Process::start(Command::new(program).args(arguments));
     let (process, output) = started.map_err(|error| fault(program, format!("it cannot be run: {error}")))?;
     let name = program.clone();
-    Ok(process.attend(mjpeg::Stream::new(program, Impatient::new(output, camera)), move |reason, ending| {
+    let frames = prompt::frames(mjpeg::Stream::new(program, Impatient::new(output, camera)));
+    Ok(process.attend(frames.map_err(|error| fault(program, error))?, move |reason, ending| {
         Some(fault(&name, format!("{} ({ending})", reason.as_deref().unwrap_or("it ended"))))
     }))
 }
@@ -43,6 +44,8 @@ fn fill_in(camera: &CameraSettings) -> Result<Vec<String>, String> {
     let values = [
         ("width", Some(i64::from(camera.width))),
         ("height", Some(i64::from(camera.height))),
+        ("fps", camera.fps.map(i64::from)),
+        ("focus", camera.focus.map(i64::from)),
         ("exposure", camera.exposure.map(i64::from)),
         ("gain", camera.gain.map(i64::from)),
         ("white_balance", camera.white_balance.map(i64::from)),

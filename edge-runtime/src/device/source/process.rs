@@ -87,6 +87,8 @@ impl Process {
     /// Stops the program's whole group.
     fn stop(&mut self) -> Option<Ending> {
         let mut child = self.child.take()?;
+        // Another thread may read the same pipe, and take what has just been announced.
+        rustix::io::ioctl_fionbio(&self.output, true).ok();
         let (group, mut scrap) = (Pid::from_child(&child), vec![0; 64 << 10]);
         for (signal, grace) in FAREWELLS {
             kill_process_group(group, signal).ok();

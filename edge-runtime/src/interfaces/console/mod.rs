@@ -19,6 +19,7 @@ pub use access::{Password, urls};
 use anyhow::{Result, ensure};
 use axum::{extract::State, middleware};
 use failure::Failure;
+pub use server::tls;
 use tokio::sync::{Semaphore, broadcast};
 use tracing::info;
 
@@ -55,10 +56,11 @@ pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
     let folder = station.read(|library| Ok(library.folder().to_owned()))?;
     let password = Password::read(&folder)?;
     ensure!(
-        password.is_some() || address.ip().is_loopback(),
+        password.is_some() || (address.ip().is_loopback() && !station.settings().console.always_log_in),
         "the console needs a password to listen on {address}: run `edge-runtime setup --data {}`",
         folder.display()
     );
+    let tls = tls(&station.settings().console)?;
     let listener =
         TcpListener::bind(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
     listener.set_nonblocking(true)?;
@@ -85,9 +87,9 @@ pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
     let routes = api::router().merge(page::router());
     let routes =
         routes.layer(middleware::from_fn_with_state(console.clone(), access::guard)).with_state(console.clone());
-    tokio::spawn(server::serve(tokio::net::TcpListener::from_std(listener)?, routes));
+    tokio::spawn(server::serve(tokio::net::TcpListener::from_std(listener)?, tls.clone(), routes));
     tokio::spawn(tidy(console));
-    urls(address).iter().for_each(|url| info!("console at {url}"));
+    urls(address, tls.is_some()).iter().for_each(|url| info!("console at {url}"));
     Ok(())
 }
 

@@ -14,7 +14,13 @@ use hyper_util::{
     service::TowerToHyperService,
 };
 use socket2::SockRef;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpListener, TcpStream},
+};
+use tokio_rustls::TlsAcceptor;
+
+use crate::{interfaces::pem, settings::ConsoleSettings};
 
 /// Far below the limit on open files, so that the library and the camera can always be opened.
 const MAX_CONNECTIONS: usize = 192;
@@ -29,9 +35,18 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 pub struct Ends {
     pub client: IpAddr,
     pub board: SocketAddr,
+    pub is_encrypted: bool,
 }
 
-pub async fn serve(listener: TcpListener, routes: Router) {
+/// `None` for plain HTTP.
+pub fn tls(settings: &ConsoleSettings) -> anyhow::Result<Option<TlsAcceptor>> {
+    let (Some(cert_file), Some(key_file)) = (&settings.cert_file, &settings.key_file) else { return Ok(None) };
+    let config = rustls::ServerConfig::builder_with_provider(pem::provider()).with_safe_default_protocol_versions()?;
+    let config = config.with_no_client_auth().with_cert_resolver(pem::identity("console", cert_file, key_file)?);
+    Ok(Some(Arc::new(config).into()))
+}
+
+pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router) {
     // Each connection holds its client's token, so a token's holders are that client's connections.
     let mut clients: HashMap<IpAddr, Weak<()>> = HashMap::new();
     loop {
@@ -40,24 +55,31 @@ pub async fn serve(listener: TcpListener, routes: Router) {
             continue;
         };
         let Ok(board) = stream.local_addr() else { continue };
-        let ends = Ends { client: client.ip().to_canonical(), board };
+        let ends = Ends { client: client.ip().to_canonical(), board, is_encrypted: tls.is_some() };
         clients.retain(|_, token| token.strong_count() > 0);
         let (all, own) =
             (clients.values().map(Weak::strong_count).sum::<usize>(), clients.entry(ends.client).or_default());
         if all < MAX_CONNECTIONS && own.strong_count() < MAX_CONNECTIONS_OF_A_CLIENT {
             let (token, routes) = (own.upgrade().unwrap_or_default(), routes.clone());
             *own = Arc::downgrade(&token);
-            tokio::spawn(converse(stream, ends, routes, token));
+            tokio::spawn(attend(stream, tls.clone(), ends, routes, token));
         }
     }
 }
 
-async fn converse(stream: TcpStream, ends: Ends, routes: Router, _token: Arc<()>) {
+async fn attend(stream: TcpStream, tls: Option<TlsAcceptor>, ends: Ends, routes: Router, _token: Arc<()>) {
     stream.set_nodelay(true).ok();
     // Or the kernel would keep megabytes for each stalled viewer.
     SockRef::from(&stream).set_send_buffer_size(2 * BUFFER_BYTES).ok();
     #[cfg(target_os = "linux")]
     SockRef::from(&stream).set_tcp_user_timeout(Some(PATIENCE)).ok();
+    let Some(tls) = tls else { return converse(stream, ends, routes).await };
+    if let Ok(Ok(stream)) = tokio::time::timeout(PATIENCE, tls.accept(stream)).await {
+        converse(stream, ends, routes).await;
+    }
+}
+
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, ends: Ends, routes: Router) {
     let service = TowerToHyperService::new(Router::new().fallback_service(routes).layer(Extension(ends)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(BUFFER_BYTES);

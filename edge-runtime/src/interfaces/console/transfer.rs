@@ -4,6 +4,7 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use axum::{
@@ -16,12 +17,15 @@ use tempfile::TempDir;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     sync::{OwnedSemaphorePermit, Semaphore},
+    time::{Instant, timeout_at},
 };
 
 use super::{Failure, server::PATIENCE};
 use crate::interfaces::output::timestamp;
 
 pub const MAX_BYTES: u64 = 512 << 20;
+/// An upload holds one of few turns, so it may fall only so far behind this pace.
+const MIN_BYTES_A_SECOND: f64 = 32_768.0;
 const AT_ONCE: usize = 2;
 const CHUNK_BYTES: usize = 64 << 10;
 const FOLDER_PREFIX: &str = ".transfer-";
@@ -29,6 +33,7 @@ const FOLDER_PREFIX: &str = ".transfer-";
 pub struct Transfers {
     data: PathBuf,
     turns: Arc<Semaphore>,
+    patience: Duration,
 }
 
 /// A place for one file, which goes when this does.
@@ -44,7 +49,7 @@ impl Transfers {
         for left in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX)) {
             fs::remove_dir_all(left.path()).ok();
         }
-        Self { data, turns: Arc::new(Semaphore::new(AT_ONCE)) }
+        Self { data, turns: Arc::new(Semaphore::new(AT_ONCE)), patience: PATIENCE }
     }
 
     /// Has `write` make a file, and sends it.
@@ -83,8 +88,12 @@ impl Transfers {
         let (mut file, mut chunks, mut length) =
             (tokio::fs::File::create(transfer.file()).await?, body.into_data_stream(), 0);
         let broken = || Failure::new(StatusCode::BAD_REQUEST, "the upload broke off; nothing was changed");
-        while let Some(chunk) = tokio::time::timeout(PATIENCE, chunks.next()).await.map_err(|_| broken())? {
+        let slow = || Failure::new(StatusCode::REQUEST_TIMEOUT, "the upload is too slow; nothing was changed");
+        let mut deadline = Instant::now() + self.patience;
+        while let Some(chunk) = timeout_at(deadline, chunks.next()).await.map_err(|_| slow())? {
             let chunk = chunk.map_err(|_| broken())?;
+            let earned = Duration::from_secs_f64(chunk.len() as f64 / MIN_BYTES_A_SECOND);
+            deadline = (deadline + earned).min(Instant::now() + self.patience);
             length += chunk.len() as u64;
             if length > MAX_BYTES {
                 return Err(too_large());
@@ -126,4 +135,23 @@ pub fn attachment(ending: &str, media_type: &str) -> [(HeaderName, String); 2] {
 /// With its length, so that a download that breaks off is known to.
 pub fn download(ending: &str, media_type: &str, (length, body): (u64, Body)) -> Response {
     (attachment(ending, media_type), [(header::CONTENT_LENGTH, length)], body).into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_upload_that_trickles_is_ended_and_gives_up_its_turn() {
+        let folder = tempfile::tempdir().unwrap();
+        let transfers = Transfers { patience: Duration::from_millis(300), ..Transfers::new(folder.path().to_owned()) };
+        let trickle = stream::iter(0..300).then(|_| async {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+            io::Result::Ok(vec![0_u8])
+        });
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let failure = runtime.block_on(transfers.receive(Body::from_stream(trickle))).err().unwrap();
+        assert_eq!(failure.into_response().status(), StatusCode::REQUEST_TIMEOUT);
+        assert_eq!((transfers.turns.available_permits(), fs::read_dir(&folder).unwrap().count()), (AT_ONCE, 0));
+    }
 }

@@ -1,22 +1,21 @@
 //! How to reach the broker, and why it could not be reached.
 
-use std::{fs, io, path::Path, sync::Arc, time::Duration};
+use std::{fs, io, path::Path, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use rumqttc::{ConnectReturnCode, ConnectionError, MqttOptions, StateError, TlsError, Transport, mqttbytes};
-use rustls::{
-    AlertDescription, CertificateError, ClientConfig, RootCertStore,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-};
+use rustls::{AlertDescription, CertificateError, ClientConfig, RootCertStore};
 use sha2::{Digest, Sha256};
 
-use crate::settings::MqttSettings;
+use crate::{
+    interfaces::pem::{self, certificates, load},
+    settings::MqttSettings,
+};
 
 /// The station subscribes to nothing, so it is sent only confirmations.
 const MAX_INCOMING_BYTES: usize = 1024;
 /// The protocol's own limit. A lower one would hold up every verdict behind a large one.
 const MAX_OUTGOING_BYTES: usize = (1 << 28) - 1;
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub struct Broker {
     pub options: MqttOptions,
@@ -33,7 +32,7 @@ impl Broker {
         options.set_keep_alive(Duration::from_secs(settings.keep_alive_s.into()));
         options.set_max_packet_size(MAX_INCOMING_BYTES, MAX_OUTGOING_BYTES);
         if let Some(username) = &settings.username {
-            let password = settings.password_file.as_deref().map(|path| load("password_file", path, password));
+            let password = settings.password_file.as_deref().map(|path| load("mqtt.password_file", path, password));
             options.set_credentials(username, password.transpose()?.unwrap_or_default());
         }
         if settings.tls {
@@ -116,45 +115,22 @@ fn station_id(data_folder: &Path) -> String {
 fn tls(settings: &MqttSettings) -> Result<ClientConfig> {
     let mut roots = RootCertStore::empty();
     if let Some(path) = &settings.ca_file {
-        load("ca_file", path, |pem| Ok(certificates(pem)?.into_iter().try_for_each(|root| roots.add(root))?))?;
+        load("mqtt.ca_file", path, |pem| Ok(certificates(pem)?.into_iter().try_for_each(|root| roots.add(root))?))?;
     } else {
         roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         ensure!(!roots.is_empty(), "this system trusts no certificate authority, so mqtt.ca_file must be set");
     }
-    #[expect(
-        deprecated,
-        reason = "ring only lacks post-quantum algorithms, and cross-compiles with a C compiler alone"
-    )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let config = ClientConfig::builder_with_provider(provider)
+    let config = ClientConfig::builder_with_provider(pem::provider())
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots);
     let (Some(cert_file), Some(key_file)) = (&settings.cert_file, &settings.key_file) else {
         return Ok(config.with_no_client_auth());
     };
-    let key = |pem: &[u8]| PrivateKeyDer::from_pem_slice(pem).ok().context("it holds no unencrypted PEM private key");
-    config
-        .with_client_auth_cert(load("cert_file", cert_file, certificates)?, load("key_file", key_file, key)?)
-        .context("mqtt.key_file cannot be used with mqtt.cert_file")
-}
-
-fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {
-    let certificates = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok();
-    certificates.filter(|found| !found.is_empty()).context("it holds no PEM certificate")
+    Ok(config.with_client_cert_resolver(pem::identity("mqtt", cert_file, key_file)?))
 }
 
 fn password(bytes: &[u8]) -> Result<String> {
     let password = str::from_utf8(bytes).ok().context("it is not UTF-8")?.trim_end_matches(['\r', '\n']);
     ensure!((1..=u16::MAX.into()).contains(&password.len()) && !password.contains('\n'), "it must hold one line");
     Ok(password.to_owned())
-}
-
-fn load<T>(key: &str, path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-    let read = || {
-        let metadata = fs::metadata(path)?;
-        ensure!(metadata.is_file() && metadata.len() <= MAX_FILE_BYTES, "it is not a file of at most 1 MiB");
-        let bytes = fs::read(path)?;
-        parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
-    };
-    read().with_context(|| format!("mqtt.{key} {}", path.display()))
 }

@@ -88,6 +88,8 @@ fn fault(error: tiff::TiffError) -> PictureFault {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*};
+
     use crate::vision::picture::decode_bytes;
 
     /// A big-endian TIFF of two pixels, whose samples and palette follow its directory.
@@ -104,6 +106,21 @@ mod tests {
         let entries = [fields.map(short).concat(), short((284, 1)), colour_map, entry(530, 3, 2, 0x0001_0001)].concat();
         let palette: Vec<u8> = palette.iter().flat_map(|level| level.to_be_bytes()).collect();
         [&b"MM\0*\0\0\0\x08\0\x0a"[..], &entries, &[0; 4], samples, &palette].concat()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(512))]
+        #[test]
+        fn a_damaged_file_is_refused_or_read_within_the_limit(
+            (photometric, bits, channels) in prop_oneof![Just((3, 2, 1)), Just((6, 8, 3)), Just((1, 8, 2))],
+            damage in vec((0..164_usize, any::<u8>()), 1..4),
+        ) {
+            let mut file = two_pixels(photometric, bits, channels, &[90; 6], &[257; 12]);
+            damage.into_iter().for_each(|(at, byte)| file[at] = byte);
+            if let Ok(Some(image)) = super::decode(&file) {
+                prop_assert!(super::check_size((image.width(), image.height())).is_ok());
+            }
+        }
     }
 
     #[test]

@@ -7,7 +7,10 @@ use std::{
 };
 
 use edge_runtime::{
-    interfaces::{console::Password, mqtt::Broker},
+    interfaces::{
+        console::{Password, tls},
+        mqtt::Broker,
+    },
     settings::Settings,
 };
 
@@ -18,10 +21,17 @@ pub fn check(report: &mut Report, data: &Path, settings: &Settings) {
         let remedy = format!("sudo edge-runtime setup --data {}", data.display());
         match Password::read(data) {
             Err(error) => report.fail("console", format_args!("{error:#}"), remedy),
-            Ok(None) if !address.ip().is_loopback() => {
+            Ok(None) if !address.ip().is_loopback() || settings.console.always_log_in => {
                 report.fail("console", format_args!("it needs a password to listen on {address}"), remedy)
             }
             Ok(_) => try_listening(report, "console", address),
+        }
+        if let Err(error) = tls(&settings.console) {
+            report.fail(
+                "console",
+                format_args!("{error:#}"),
+                "Give the certificate and its key as PEM files that this user may read.",
+            );
         }
     }
     if let Some(modbus) = &settings.modbus {

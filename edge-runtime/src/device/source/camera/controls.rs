@@ -1,4 +1,4 @@
-//! Locking exposure, gain and white balance.
+//! Locking exposure, gain, white balance and focus.
 
 use std::io;
 
@@ -41,10 +41,19 @@ const WHITE_BALANCE: Lockable = Lockable {
     automatic: &[1],
     controls: &[0x0098_091a], // WHITE_BALANCE_TEMPERATURE
 };
+/// No program sets the focus, so there is none to free, and a lens that was fixed by other means stays so.
+const FOCUS: Lockable = Lockable {
+    key: "focus",
+    switch: 0x009a_090c, // FOCUS_AUTO
+    manual: 0,
+    automatic: &[],
+    controls: &[0x009a_090a], // FOCUS_ABSOLUTE
+};
 
 /// Locks what has a value and frees the rest, since a camera remembers the last program's locks.
 pub(super) fn apply(device: &Device, settings: &CameraSettings) -> io::Result<()> {
-    [(EXPOSURE, settings.exposure), (GAIN, settings.gain), (WHITE_BALANCE, settings.white_balance)].iter().try_for_each(
+    let CameraSettings { exposure, gain, white_balance, focus, .. } = *settings;
+    [(EXPOSURE, exposure), (GAIN, gain), (WHITE_BALANCE, white_balance), (FOCUS, focus)].iter().try_for_each(
         |(lockable, value)| match value {
             Some(value) => lock(device, lockable, i64::from(*value)).map_err(io::Error::other),
             None => {

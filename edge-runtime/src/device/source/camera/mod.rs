@@ -20,7 +20,7 @@ use v4l::{
     capability,
     io::traits::{CaptureStream, Stream as _},
     prelude::MmapStream,
-    video::Capture,
+    video::{Capture, capture::Parameters},
 };
 
 use super::{Frame, Source, fault, patience, stalled};
@@ -31,6 +31,8 @@ use crate::{
 };
 
 const BUFFERS: u32 = 4;
+const CSI_REMEDY: &str = "this is a CSI camera's receiver, which gives no picture by itself; \
+                          turn on camera.command, which the board's profile has ready in a comment";
 
 /// The camera at `path`, or the first one found each time that it is opened.
 pub(super) fn source(path: Option<&Path>) -> Result<Source> {
@@ -45,7 +47,11 @@ pub(super) fn source(path: Option<&Path>) -> Result<Source> {
     Ok(Source::live(name.clone(), move |settings| {
         path = path.take().map(|path| find::stable_name(&path).unwrap_or(path));
         let device = path.clone().or_else(find::first_camera).ok_or_else(|| explain(&name, &Errno::NOENT.into()))?;
-        Ok(Box::new(Camera::open(&device, settings)?))
+        match Camera::open(&device, settings) {
+            Ok(camera) => Ok(Box::new(camera)),
+            Err(_) if find::is_csi_receiver(&device) => Err(fault(device.display(), CSI_REMEDY)),
+            Err(error) => Err(error),
+        }
     }))
 }
 
@@ -67,6 +73,8 @@ impl Camera {
         let (stream, device, layout) = guarded(|| {
             let device = Device::with_path(path)?;
             let layout = negotiate(&device, settings)?;
+            // The rates on offer depend on the format, and setting that resets the rate.
+            settings.fps.map_or(Ok(()), |fps| set_rate(&device, fps))?;
             Ok((MmapStream::with_buffers(&device, Type::VideoCapture, BUFFERS)?, device, layout))
         })
         .map_err(|error| explain(&name, &error))?;
@@ -184,6 +192,17 @@ fn negotiate(device: &Device, settings: &CameraSettings) -> io::Result<Layout> {
         None => "is supported; read a CSI camera through camera.command",
     };
     Err(io::Error::other(format!("none of its pixel formats ({}) {problem}", offered.join(", "))))
+}
+
+fn set_rate(device: &Device, fps: u32) -> io::Result<()> {
+    let refuse = |reason: String| io::Error::other(format!("camera.fps is {fps}, but {reason}"));
+    let granted = device.set_params(&Parameters::with_fps(fps));
+    let interval = granted.map_err(|error| refuse(format!("the camera's rate cannot be set: {error}")))?.interval;
+    let granted = f64::from(interval.denominator) / f64::from(interval.numerator);
+    if (granted - f64::from(fps)).abs() <= 0.5 {
+        return Ok(());
+    }
+    Err(refuse(format!("the nearest that the camera takes at this size and format is {granted:.0}")))
 }
 
 fn explain(name: &str, error: &io::Error) -> Error {

@@ -141,7 +141,8 @@ async fn admit(console: &Arc<Console>, ends: Ends, request: Request) -> Result<R
         return Err(Failure::new(StatusCode::FORBIDDEN, "a page from another origin may change nothing"));
     }
     let is_relayed = PROXY_HEADERS.iter().any(|&name| head.headers.contains_key(name));
-    if ends.client.is_loopback() && names::is_loopback(host.host()) && !is_relayed {
+    let is_local = ends.client.is_loopback() && names::is_loopback(host.host()) && !is_relayed;
+    if is_local && !console.station.settings().console.always_log_in {
         head.extensions.insert(Local);
     } else if !page::is_served(head.uri.path()) && head.uri.path() != api::SESSION {
         authenticate(console, ends, &head).await?;

@@ -30,7 +30,8 @@ pub fn host_name() -> Option<String> {
 }
 
 /// What to type into a browser, to reach a console that listens on `address`.
-pub fn urls(address: SocketAddr) -> Vec<String> {
+pub fn urls(address: SocketAddr, is_encrypted: bool) -> Vec<String> {
+    let scheme = if is_encrypted { "https" } else { "http" };
     let mut hosts = vec![address.ip()];
     if address.ip().is_unspecified() {
         let is_typable = |ip: &IpAddr| match ip {
@@ -40,7 +41,7 @@ pub fn urls(address: SocketAddr) -> Vec<String> {
         hosts = interfaces().map(|interface| interface.ip()).filter(is_typable).collect();
         hosts.push(Ipv4Addr::LOCALHOST.into());
     }
-    hosts.into_iter().map(|host| format!("http://{}/", SocketAddr::new(host, address.port()))).collect()
+    hosts.into_iter().map(|host| format!("{scheme}://{}/", SocketAddr::new(host, address.port()))).collect()
 }
 
 fn interfaces() -> impl Iterator<Item = if_addrs::Interface> {

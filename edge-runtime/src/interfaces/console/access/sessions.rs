@@ -35,7 +35,7 @@ impl Sessions {
             self.0.remove(&key);
         }
         self.0.insert(digest(&token), Session { opened_with, last_used: now });
-        Ok(format!("{}{token}; {ATTRIBUTES}", prefix(ends)))
+        Ok(format!("{}{token}; {ATTRIBUTES}{}", prefix(ends), if ends.is_encrypted { "; Secure" } else { "" }))
     }
 
     pub fn admits(&mut self, ends: Ends, headers: &HeaderMap, password: &Password, now: Instant) -> bool {
@@ -71,7 +71,7 @@ mod tests {
 
     #[test]
     fn a_session_lasts_while_it_is_used_and_ends_when_it_is_not() {
-        let ends = Ends { client: [192, 0, 2, 1].into(), board: ([192, 0, 2, 2], 8080).into() };
+        let ends = Ends { client: [192, 0, 2, 1].into(), board: ([192, 0, 2, 2], 8080).into(), is_encrypted: false };
         let (mut sessions, password, start) =
             (Sessions::default(), Password::new("long enough").unwrap(), Instant::now());
         let cookie = sessions.open(ends, password.clone(), start).unwrap();
