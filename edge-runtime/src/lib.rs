@@ -44,8 +44,8 @@ pub use recognise::{
 pub use recognise::{ClipOutcome, TrialLibrary};
 pub use settings::Tuning;
 pub use store::{
-    history::{History, Record, Selection},
-    library::{BeltInfo, Change, Class, Library, MarkInfo, Program, ViewInfo},
+    history::{Downtime, FaultTime, History, Reading, Record, Scope, Selection},
+    library::{BeltInfo, Change, Class, Library, MarkInfo, Program, Setup, SetupFiles, ViewInfo},
 };
 pub use vision::{locate, picture, quality::Warning};
 

@@ -1,11 +1,12 @@
 import contextlib
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from rig import PATIENCE_S, SETTINGS, Station
+from rig import PATIENCE_S, PROGRAM, RING, SETTINGS, Station, crossing, frame
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"]
@@ -36,8 +37,8 @@ def visit(chromium):
     problems = []
     with contextlib.ExitStack() as contexts:
 
-        def open_page(url, screen="desktop", browser=chromium):
-            page = contexts.enter_context(browser.new_context(**SCREENS[screen])).new_page()
+        def open_page(url, screen="desktop", browser=chromium, **options):
+            page = contexts.enter_context(browser.new_context(**SCREENS[screen], **options)).new_page()
             page.set_default_timeout(1000 * PATIENCE_S)
             page.on("pageerror", problems.append)
             page.on("console", lambda note: "Content Security Policy" in note.text and problems.append(note.text))
@@ -49,12 +50,53 @@ def visit(chromium):
     assert problems == []
 
 
-@pytest.fixture
-def station(tmp_path):
-    (tmp_path / "station.toml").write_text(SETTINGS)
-    flags = ["--data", tmp_path / "data", "--config", tmp_path / "station.toml", "--source", "-"]
+@pytest.fixture(params=SCREENS)
+def screen(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def ring_library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ring")
+    (folder / "ring.jpg").write_bytes(frame("ring"))
+    subprocess.run([PROGRAM, "enroll", "--data", folder / "data", "--name", RING, folder / "ring.jpg"], check=True)
+    return folder / "data"
+
+
+@pytest.fixture(scope="session")
+def fifty_rejects(ring_library, tmp_path_factory):
+    """Stars, bars and wedges by turns, each at another angle. The last is a bar."""
+    data = shutil.copytree(ring_library, tmp_path_factory.mktemp("rejects") / "data")
+    kinds = ["star", "bar", "wedge"]
+    frames = [each for number in range(50) for each in crossing(kinds[number % 3], turn=number)]
+    (data.parent / "belt.mjpeg").write_bytes(b"".join(frames))
+    subprocess.run([PROGRAM, "run", "--data", data, "--source", data.parent / "belt.mjpeg"], check=True)
+    return data
+
+
+def run(folder, data=None, settings=""):
+    if data:
+        shutil.copytree(data, folder / "data")
+    (folder / "station.toml").write_text(SETTINGS + settings)
+    flags = ["--data", folder / "data", "--config", folder / "station.toml", "--source", "-"]
     with Station("run", *flags, "--listen", "127.0.0.1:0") as station:
         yield station
+
+
+@pytest.fixture
+def station(tmp_path):
+    yield from run(tmp_path)
+
+
+@pytest.fixture
+def taught(tmp_path, ring_library):
+    """A station that knows the ring, and has a region in its settings file."""
+    yield from run(tmp_path, ring_library, "region = [0, 0, 470, 270]")
+
+
+@pytest.fixture
+def backlog(tmp_path, fifty_rejects):
+    yield from run(tmp_path, fifty_rejects)
 
 
 @pytest.fixture

@@ -18,23 +18,37 @@ PATIENCE_S = 120
 SIZE = (480, 270)
 # However busy the machine is, the drawn camera is never taken for a broken one.
 SETTINGS = "camera = { stall_ms = 600_000, frozen_ms = 0 }\n"
+RING = "M8 flat washer DIN 125, zinc plated"
+# Each corner as its reach and its angle, and the colour.
+POLYGONS = {
+    "star": ([(75 if corner % 2 else 28, corner * math.pi / 5) for corner in range(10)], (130, 80, 30)),
+    "wedge": ([(60, 0), (45, 2), (55, 4)], (150, 30, 30)),
+    "bar": ([(65, angle) for angle in (-0.25, 0.25, math.pi - 0.25, math.pi + 0.25)], (20, 50, 160)),
+}
+NOISE = Image.frombytes("RGB", SIZE, random.Random(1).randbytes(3 * SIZE[0] * SIZE[1]))
 
 
-def frame(part=None, x=240, zoom=1):
-    picture = Image.new("RGB", SIZE, (190, 200, 195))
-    draw, y = ImageDraw.Draw(picture), SIZE[1] // 2
+def frame(part=None, x=240, zoom=1, y=SIZE[1] // 2, turn=0, blur=0, belt=(190, 200, 195)):
+    picture = Image.new("RGB", SIZE, belt)
+    draw = ImageDraw.Draw(picture)
     if part == "ring":
         draw.ellipse((x - 45, y - 45, x + 45, y + 45), outline=(70, 70, 80), width=22)
-    elif part == "star":
-        reaches = [(75 if corner % 2 else 28, corner * math.pi / 5) for corner in range(10)]
-        draw.polygon([(x + r * math.cos(turn), y + r * math.sin(turn)) for r, turn in reaches], fill=(130, 80, 30))
+    elif part:
+        corners, colour = POLYGONS[part]
+        draw.polygon([(x + r * math.cos(angle + turn), y + r * math.sin(angle + turn)) for r, angle in corners], colour)
+    if blur:
+        picture = picture.filter(ImageFilter.GaussianBlur(blur))
     if zoom != 1:
         window = [(side + sign * side / zoom) / 2 for sign in (-1, 1) for side in SIZE]
         picture = picture.resize(SIZE, box=window)
-    noise = Image.frombytes("RGB", SIZE, random.Random(1).randbytes(3 * SIZE[0] * SIZE[1]))
     encoded = io.BytesIO()
-    Image.blend(picture.filter(ImageFilter.SMOOTH), noise, 0.02).save(encoded, "JPEG", quality=90)
+    Image.blend(picture.filter(ImageFilter.SMOOTH), NOISE, 0.02).save(encoded, "JPEG", quality=90)
     return encoded.getvalue()
+
+
+def crossing(part, **pose):
+    """The frames of a part that does not stop."""
+    return [frame()] * 3 + [frame(part, x, **pose) for x in range(-60, 600, 60)] + [frame()] * 3
 
 
 def wait_for(is_reached):

@@ -3,6 +3,15 @@
 from playwright.sync_api import expect
 from rig import wait_for
 
+# Each page, and something that it shows once it has loaded.
+PAGES = {
+    "Live": "#latest li",
+    "Review": ".record img",
+    "Classes": ".alike:not(:empty)",
+    "Tune": "#histogram div",
+    "Report": ".report",
+    "Station": "#changes li",
+}
 IS_BOX_IN_THE_MIDDLE = """() => [...document.querySelectorAll(".box")]
     .some((box) => Math.abs((box.offsetLeft + box.offsetWidth / 2) / box.offsetParent.offsetWidth - 0.5) < 0.03)"""
 

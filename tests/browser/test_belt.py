@@ -6,7 +6,7 @@ from steps import go, press, teach_by_tap
 
 def drag(page, area, start, end):
     """Between two places, in shares of the area's sides."""
-    area.scroll_into_view_if_needed()
+    area.hover()
     box = area.bounding_box()
     places = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)]
     page.mouse.move(*places[0])
@@ -21,7 +21,6 @@ def show_all(station, frames):
     wait_for(lambda: station.get("status")["frames"] == count + len(frames))
 
 
-@pytest.mark.parametrize("screen", ["desktop", "phone"])
 def test_mark_mask_limit_the_sizes_and_learn_the_belt(station, visit, screenshots, screen):
     page = visit(station.url, screen)
     teach_by_tap(page, station, "ring", "ring")
@@ -33,7 +32,7 @@ def test_mark_mask_limit_the_sizes_and_learn_the_belt(station, visit, screenshot
     expect(page.locator("#toast")).to_contain_text('like "ring"')
     page.screenshot(path=screenshots / f"not-a-part-{screen}.png")
     press(star, "This is not a part")
-    expect(star).to_contain_text("Ignored from now on")
+    expect(page.locator("#toast")).to_contain_text("Ignored from now on")
 
     go(page, "Tune")
     station.carry("star")
@@ -68,7 +67,8 @@ def test_mark_mask_limit_the_sizes_and_learn_the_belt(station, visit, screenshot
     page.get_by_label("Largest", exact=True).fill("60")
     press(page, "Apply sizes")
     expect(page.locator("#toast")).to_contain_text("must be below")
-    page.get_by_label("Largest", exact=True).fill("")
+    expect(page.get_by_label("Largest", exact=True)).to_have_value("")
+    page.get_by_label("Smallest").fill("200")
     press(page, "Apply sizes")
     expect(page.locator("#toast")).to_contain_text("Saved the sizes")
     station.carry("star")

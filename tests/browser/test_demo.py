@@ -6,17 +6,10 @@ import subprocess
 
 from playwright.sync_api import expect
 from rig import PROGRAM, Station, wait_for
-from steps import go, press
+from steps import PAGES, go, press
 
-PAGES = {
-    "Live": "#latest li",
-    "Review": ".record img",
-    "Classes": ".alike:not(:empty)",
-    "Tune": "#histogram div",
-    "Station": "#changes li",
-}
 # Each is a control that a glove could miss.
-TOO_SMALL = """() => [...document.querySelectorAll("button, a, input")]
+TOO_SMALL = """() => [...document.querySelectorAll("button, a, input, select, summary")]
     .filter((control) => control.offsetParent && Math.min(control.offsetWidth, control.offsetHeight) < 48)
     .map((control) => control.outerHTML)"""
 
@@ -39,7 +32,7 @@ def test_at_a_terminal_the_demo_gives_its_address_and_runs_until_ctrl_c():
 
 def test_every_page_fits_both_screens_and_the_stand_in_button_teaches(visit, screenshots):
     with Station("demo", "--listen", "127.0.0.1:0") as station:
-        wait_for(lambda: station.get("status")["rejected"] > 0)
+        wait_for(lambda: station.get("history?reviewed=false"))
         for screen in "phone", "desktop":
             page = visit(station.url, screen)
             for name, content in PAGES.items():
@@ -76,4 +69,5 @@ def test_every_page_fits_both_screens_and_the_stand_in_button_teaches(visit, scr
         expect(page.locator("dialog")).to_be_visible()
         page.screenshot(path=screenshots / "desktop-teach.png")
         press(page, "first")
+        press(page, "Teach as first")
         expect(page.locator("#toast")).to_contain_text("Taught first")

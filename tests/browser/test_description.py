@@ -41,16 +41,26 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
     wait_for(lambda: station.get("status")["frames"] == 30 and station.get("live")["frame"] == 30)
     track = call("get", "live")["parts"][0]["track"]
     call("post", "live/hold", {"frame": 30})
+    call("post", "teach/forecast", {"frame": 30, "track": track})
+    call("put", "lot", {"lot": "4711"})
     call("post", "teach", {"frame": 30, "track": track, "shows": "new-class", "name": "ring"})
     call("get", "status")
     station.take_away("ring")
     station.carry("star")
     wait_for(lambda: len(station.get("history")) == 2)
+    call("get", "review")
+    call("get", "history/2/forecast")
+    call("post", "review", {"records": [2], "shows": "class", "class_id": 1, "accept": True})
+    call("post", "review/undo", {"records": [2]})
     call("post", "history/2/review", {"shows": "not-a-part"})
     call("delete", f"marks/{call('get', 'marks')[0]['id']}")
     call("post", "history/2/review", {"shows": "new-class"})
     call("post", "history/1/review", {"shows": "confirmed"})
     call("patch", "classes/2", {"name": "star"})
+    call("delete", "classes/2")
+    call("post", f"changes/{call('get', 'deleted-classes')[0]['id']}/undo")
+    call("post", "counts/reset")
+    call("post", "button/gesture", {"gesture": "cancel"})
     call("post", "calibrate", {"strangers_passed": 0.05, "force": True})
     call("post", "calibrate/undo")
     call("post", "rescale", {"frame": 30, "track": track, "class_id": 1, "keep": [2], "dry_run": True})
@@ -74,6 +84,8 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
         "classes/1/views",
         "programs",
         "history",
+        "lots",
+        "report",
     ]:
         call("get", route)
 
@@ -91,4 +103,4 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
             event = json.loads(line.removeprefix(b"data: "))
             check(event, {"$ref": "#/components/schemas/Event"})
             kinds.add(event["event"])
-    assert kinds == {"ready", "verdict", "teaching", "library", "fault"}
+    assert kinds == {"ready", "verdict", "teaching", "library", "review", "fault"}

@@ -2,13 +2,11 @@
 
 import subprocess
 
-import pytest
 from playwright.sync_api import expect
 from rig import Station, frame, wait_for
 from steps import IS_BOX_IN_THE_MIDDLE, expect_verdict, press
 
 
-@pytest.mark.parametrize("screen", ["desktop", "phone"])
 def test_a_part_is_taught_on_a_paused_video_and_passes_in_the_loop(tmp_path, visit, screenshots, screen):
     frames = [frame()] * 4 + [frame("star", x) for x in range(-90, 600, 30)] + [frame()] * 4
     record = ["ffmpeg", "-v", "error", "-f", "mjpeg", "-i", "-", "-q:v", "2", tmp_path / "belt.avi"]

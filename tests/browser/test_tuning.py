@@ -45,7 +45,7 @@ def test_calibrate_limit_the_turn_and_the_size_and_rescale_on_a_phone(station, v
     page.get_by_label("star: 1 of 1 view").uncheck()
     page.screenshot(path=screenshots / "rescale-phone.png")
     press(dialog, "Rescale")
-    expect(page.locator("#toast")).to_have_text("Rescaled 1 view.")
+    expect(page.locator("#toast span")).to_have_text("Rescaled 1 view.")
     assert float(station.get("changes")[0]["detail"].split()[1].rstrip(";")) == pytest.approx(1.4, abs=0.05)
     press(page.locator("#sizes"), "Undo the last")
     press(dialog, "Undo")

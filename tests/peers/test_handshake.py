@@ -1,6 +1,7 @@
 """The handshake, as a PLC sees it."""
 
 import json
+import struct
 
 from plc import CONTROL, Plc, modbus
 from station import command, until
@@ -143,3 +144,28 @@ def test_programs_and_the_lock_are_changed_only_on_request(start):
     assert sum(json.loads(change)["origin"] == "modbus" for change in changes) == 4
 
     assert Plc(start(modbus("[teaching]\nlocked = true"), name="locked")).command("unlock") == 4
+
+
+def test_a_plc_sets_the_lot_and_resets_the_counters(start):
+    plc = Plc(station := start(modbus()))
+
+    def select(lot):
+        assert not plc.client.write_registers(200, list(struct.unpack(">16H", lot.ljust(32, b"\0")))).isError()
+
+    def shown():
+        return struct.pack(">16H", *plc.client.read_input_registers(40, count=16).registers).rstrip(b"\0").decode()
+
+    station.show("bar")
+    plc.inspect()
+    select(" Ø8-4711 ".encode())
+    assert plc.command("set_lot", "reset_counts") == 0 and shown() == "Ø8-4711"
+    plc.inspect()
+    assert ((seen := plc.read()).passed, seen.count_passed, seen.count_rejected) == (2, 1, 0)
+    until(lambda: [verdict.get("lot") for verdict in station.verdicts] == [None, "Ø8-4711"])
+
+    for bad in b"\xff", b"a\x07b":
+        select(bad)
+        assert plc.command("set_lot", "reset_counts") == 5 and shown() == "Ø8-4711" and plc.read().count_passed == 1
+    select(b"    ")
+    assert plc.command("set_lot") == 0 and shown() == ""
+    assert all(plc.client.read_input_registers(first, count=2).isError() for first in (150, 199, 215))

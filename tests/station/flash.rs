@@ -185,7 +185,7 @@ fn programs_refuse_what_would_surprise() {
     scratch.run("remove --data data bolt").ok();
     assert_eq!(
         scratch.run("program list --data data").stdout,
-        "  0 all: passes every class\n* 1 bolts: passes nothing\n"
+        "  0 all: passes every class\n* 1 bolts: passes nothing; region [0,0,400,270], threshold 0.9\n"
     );
 }
 

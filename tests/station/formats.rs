@@ -59,7 +59,9 @@ fn a_version_1_backup_restores_whole() {
     assert_eq!(scratch.run("restore --data new saved").ok().stdout, "restored 3 views of 2 classes\n");
     assert_eq!(scratch.read("saved"), LIBRARY_1, "a backup is never migrated in place");
     assert_eq!(scratch.run("identify --data new --model model.onnx --json cross.png").column("class"), ["Kreuz Ø8"]);
-    assert_eq!(scratch.run("program list --data new").stdout, "* 0 all: passes every class\n  1 rings: passes ring\n");
+    let tuning = "exposure 150, gain 4, max turn 90.0, region [0,0,320,160], threshold 0.9, white balance 4500";
+    let programs = format!("* 0 all: passes every class\n  1 rings: passes ring; {tuning}\n");
+    assert_eq!(scratch.run("program list --data new").stdout, programs);
     assert!(scratch.run("rescale --data new --undo").ok().stdout.contains("1.252"));
     assert!(scratch.run("calibrate --data new --undo").ok().stdout.contains("0.8912"));
 }
@@ -185,13 +187,42 @@ fn every_key_of_the_version_1_settings_is_read() {
     assert_eq!(mqtt.and_then(|mqtt| mqtt.password_file), Some(scratch.path("mqtt-password")));
 }
 
-#[test]
-fn a_version_2_data_folder_keeps_its_belt_its_marks_its_masks_and_its_part_ids() {
+fn version_2() -> Scratch {
     let scratch = Scratch::new();
-    for name in ["library.sqlite3", "history.sqlite3"] {
+    for name in ["library.sqlite3", "history.sqlite3", "setup.backup"] {
         let stored = format!("{}/../tests/formats/2/{name}", env!("CARGO_MANIFEST_DIR"));
         scratch.write(format!("data/{name}"), fs::read(stored).unwrap());
     }
+    scratch
+}
+
+#[test]
+fn a_version_2_data_folder_keeps_its_lot_its_downtime_and_its_undoings_and_a_backup_its_settings() {
+    let scratch = version_2();
+    let report = &scratch.run("report --data data --json").ok().json()[0];
+    assert_eq!(report["lots"], json!({ "4711": { "passed": 0, "rejected": 1, "overruled": 0 } }));
+    assert!(report["downtime"]["off_ms"].as_i64() > Some(0), "{report}");
+    assert_eq!(scratch.run("lot --data data").ok().stdout, "the lot is 4711\n");
+
+    let changes = scratch.run("changes --data data --json").ok().json();
+    let undoable = Vec::from_iter(changes.iter().filter(|change| change["can_undo"] == true));
+    assert_eq!(Vec::from_iter(undoable.iter().map(|change| &change["action"])), ["remove", "save-program", "rename"]);
+    undoable.iter().for_each(|change| drop(scratch.run(&format!("undo --data data {}", change["id"])).ok()));
+    assert_eq!(scratch.run("list --data data").ok().stdout, "ring (2 views)\nKreuz Ø8 (1 view)\n");
+    scratch.run("check --data data").ok();
+
+    let notes = scratch.run("restore --data new --config new.toml data/setup.backup").ok().stderr;
+    assert!(notes.contains("the password in source"), "{notes}");
+    let Settings { region, model, .. } = Settings::read(&scratch.path("new.toml")).unwrap();
+    assert!(
+        region == Some([0, 0, 160, 120])
+            && fs::read(model.unwrap()).unwrap() == include_bytes!("../formats/1/model.onnx")
+    );
+}
+
+#[test]
+fn a_version_2_data_folder_keeps_its_belt_its_marks_its_masks_and_its_part_ids() {
+    let scratch = version_2();
     scratch.run("restore --data new data/library.sqlite3").ok();
     for data in ["data", "new"] {
         // This reads the belt and the mark too.
@@ -200,7 +231,7 @@ fn a_version_2_data_folder_keeps_its_belt_its_marks_its_masks_and_its_part_ids()
         let tuning = &scratch.run(&format!("program list --data {data} --json")).ok().json()[0]["tuning"];
         assert_eq!((&tuning["masks"], &tuning["smallest_part"]), (&json!([[0, 0, 160, 4]]), &json!(8)));
     }
-    let record = &scratch.run("history --data data --json").ok().json()[0];
+    let record = &scratch.run("history --data data --json").ok().json().pop().unwrap();
     assert_eq!((&record["review"], &record["can_be_marked"]), (&json!("not-a-part"), &json!(true)));
     assert!(record["part_id"].as_u64() > Some(1 << 40), "{record}");
 }

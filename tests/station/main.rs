@@ -23,9 +23,11 @@ mod pictures;
 mod pipes;
 mod released;
 mod service;
+mod setups;
 mod soak;
 mod stills;
 mod tuning;
+mod undo;
 mod videos;
 
 use common::{Outcome, Scratch};

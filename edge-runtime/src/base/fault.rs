@@ -53,6 +53,8 @@ faults! {
     ResultOverflow = 14, "result-overflow", "The PLC does not collect its results.", "Have the PLC acknowledge each result.";
     LearningBelt = 15, "learning-belt", "The empty belt is being learnt.",
         "Run it empty for one whole turn, and then finish learning on the Tune page.";
+    LibraryLoading = 16, "library-loading", "The library has changed, and is still being loaded.",
+        "Wait. Views from another model take longest, since each is embedded again.";
     LibraryUnwritable = 101, "library-unwritable", "The library cannot be changed.", "Free some space, or make the disk writable.";
     LibraryDamaged = 102, "library-damaged", "The library's file is damaged.", "Restore a backup, and consider a new card.";
     HistoryUnwritable = 103, "history-unwritable", "Verdicts are not being recorded.", "Free some space, or make the disk writable.";

@@ -33,6 +33,14 @@ pub struct Inspection {
     /// The id of a part that had passed, and that this one has replaced or joined.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overrules: Option<u64>,
+    /// The lot that was set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lot: Option<String>,
+}
+
+/// Milliseconds since 1970 by the board's clock.
+pub(crate) fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
 }
 
 impl Inspection {
@@ -45,7 +53,6 @@ impl Inspection {
         trigger: Option<u64>,
     ) -> Self {
         let class_id = answer.main.class_id();
-        let time = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
         Self {
             source,
             answer,
@@ -54,9 +61,10 @@ impl Inspection {
             class_id,
             program,
             number,
-            time,
+            time: now(),
             trigger,
             overrules: None,
+            lot: None,
         }
     }
 }
@@ -94,6 +102,62 @@ impl Rejection {
 }
 
 impl Serialize for Rejection {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// A verdict that passed, and whose part the outputs then did not let through.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Overruling {
+    /// The verdict's [`Inspection::number`].
+    pub number: u64,
+    /// The verdict's [`Inspection::time`].
+    pub time: i64,
+    /// The id of its main part.
+    pub part_id: Option<u64>,
+    /// Why.
+    pub cause: Withheld,
+}
+
+/// Why a pass pulse was withheld, or cut short.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Withheld {
+    /// A part within a pulse's width of it was rejected.
+    RejectedNeighbour,
+    /// Such a part had no verdict yet.
+    UndecidedNeighbour,
+    /// A second look found another part in its place, or beside it.
+    Replaced,
+    /// The station was held up until its moment had passed.
+    Late,
+    /// A reject began during its pulse.
+    CutShort,
+    /// The station stopped while the part was on its way.
+    Stopped,
+}
+
+impl Withheld {
+    /// Every cause.
+    pub const ALL: &[Self] =
+        &[Self::RejectedNeighbour, Self::UndecidedNeighbour, Self::Replaced, Self::Late, Self::CutShort, Self::Stopped];
+
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::RejectedNeighbour => "rejected-neighbour",
+            Self::UndecidedNeighbour => "undecided-neighbour",
+            Self::Replaced => "replaced",
+            Self::Late => "late",
+            Self::CutShort => "cut-short",
+            Self::Stopped => "stopped",
+        }
+    }
+}
+
+impl Serialize for Withheld {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }

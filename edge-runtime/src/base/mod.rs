@@ -13,7 +13,8 @@ mod verdict;
 
 pub use error::{Error, Result};
 pub use fault::{ActiveFault, Fault};
-pub use inspection::{Inspection, Rejection};
+pub(crate) use inspection::now;
+pub use inspection::{Inspection, Overruling, Rejection, Withheld};
 pub use lock::Lock;
 pub use unreadable::{ModelFault, PictureFault};
 pub use verdict::{Answer, Check, Decision, PartAnswer, Verdict};

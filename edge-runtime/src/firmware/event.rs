@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::ActiveFault;
 use crate::{
-    base::{Fault, Inspection},
+    base::{Fault, Inspection, Overruling},
     device::panel::Signal,
     store::library::Class,
     vision::quality::Warning,
@@ -28,11 +28,16 @@ pub enum Event {
     /// The ready output has changed.
     #[non_exhaustive]
     Ready { ready: bool },
-    /// The classes, the programs or the lock have changed, by whatever hand.
+    /// The classes, the programs, the lock or the lot have changed, by whatever hand.
     Library,
     /// One frame was of no use.
     #[non_exhaustive]
     FrameLost { reason: String },
+    /// A part that had passed did not get its whole pass pulse. It comes after that part's verdict.
+    Overruled(Overruling),
+    /// The history's records with these ids have been reviewed, or wait for that again.
+    #[non_exhaustive]
+    Review { records: Vec<i64>, answered: bool },
 }
 
 /// How teaching went. In JSON, `outcome` gives its kind.

@@ -1,66 +1,35 @@
 //! A station's commands.
 
 use std::{
+    mem,
+    path::Path,
     sync::{Arc, atomic::Ordering},
     time::Instant,
 };
 
-use serde::Serialize;
-
 use super::{
-    Event, Live, Replay, ReplayCommand, Status, belt, library_tasks, live,
+    ButtonGesture, Counts, Event, Live, Replay, ReplayCommand, Review, Status, belt, library_tasks,
     shared::{Shared, lock},
     triggers,
 };
 use crate::{
     base::{Error, Fault, Result},
-    recognise::{CalibrateOptions, CalibrationReport, Enrolment, RescaleOptions, Rescaling, Station},
+    recognise::{
+        CalibrateOptions, CalibrationReport, Enrolment, Forecast, LookAlike, RescaleOptions, Rescaling, Station,
+    },
     settings::{Settings, TriggerMode},
     store::{
-        history::{History, NOT_A_PART, Record, Selection},
-        library::{BeltInfo, Geometry, Library, Target, View},
+        history::{History, Record, Selection},
+        library::{BeltInfo, Geometry, Library, Setup, View},
     },
     vision::{quality, quality::Warning},
 };
 
-/// What a picture shows, in a technician's judgement.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Review {
-    /// The class with this id, which gains a view.
-    Class(i64),
-    /// A class that is not in the library yet.
-    NewClass {
-        /// Without one, it is named `part-` and a number.
-        name: Option<String>,
-        /// Whether the active program is to pass it. Program 0 passes every class, and so refuses `false`.
-        accept: bool,
-    },
-    /// What the station said that it shows. Nothing is taught.
-    Confirmed,
-    /// A mark on the belt. The program that is active ignores such things from now on.
-    NotAPart,
-}
-
-/// The other class that is most like a class.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct LookAlike {
-    /// Its id.
-    pub id: i64,
-    /// Its name.
-    pub name: String,
-    /// The best score of any view against it.
-    pub score: f64,
-    /// Whether that reaches the threshold, or nearly.
-    pub close: bool,
-}
-
 /// Commands a station from any thread. None holds up inspection, but those marked *blocking* wait for the disk.
 #[derive(Clone)]
 pub struct Handle {
-    shared: Arc<Shared>,
-    origin: &'static str,
+    pub(super) shared: Arc<Shared>,
+    pub(super) origin: &'static str,
 }
 
 impl Handle {
@@ -121,6 +90,11 @@ impl Handle {
         self.shared.is_stand_in_pressed.store(is_pressed, Ordering::SeqCst);
     }
 
+    /// One step of a gesture on a stand-in that tells its gestures apart itself, as one on a slow link must.
+    pub fn gesture(&self, step: ButtonGesture) -> Result<()> {
+        lock(&self.shared.stand_in).obey(step, Instant::now())
+    }
+
     /// Raises a front end's own fault with its detail, or clears it with `None`.
     #[doc(hidden)]
     pub fn set_fault(&self, fault: Fault, detail: Option<String>) {
@@ -154,6 +128,46 @@ impl Handle {
         library_tasks::change(&self.shared, self.origin, |station| station.library.set_locked(is_locked))
     }
 
+    /// Begins a lot, or with `None` ends it, even while teaching is locked. *Blocking*.
+    pub fn set_lot(&self, lot: Option<&str>) -> Result<()> {
+        library_tasks::change(&self.shared, self.origin, |station| station.library.set_lot(lot))
+    }
+
+    /// Begins [`Status::counts`] again from 0. [`Status::counters`] go on. *Blocking*.
+    pub fn reset_counts(&self) {
+        let Counts { passed, rejected, .. } = mem::replace(&mut self.shared.state().counts, Counts::from_now());
+        let detail = format!("{passed} had passed, and {rejected} were rejected");
+        // A disk that cannot log it raises its own warning.
+        library_tasks::change(&self.shared, self.origin, |station| station.library.log_reset(&detail)).ok();
+        self.shared.announce(&Event::Library);
+    }
+
+    /// The files that [`Firmware::set_files`](super::Firmware::set_files) has named, as they are now. *Blocking*.
+    pub fn setup(&self) -> Setup {
+        let files = lock(&self.shared.files).clone();
+        Setup::read(&files)
+    }
+
+    /// Writes the library and [`Self::setup`] to one file. *Blocking*; teaching waits meanwhile.
+    pub fn backup(&self, file: &Path) -> Result<()> {
+        let setup = self.setup();
+        self.read(|library| library.backup_with(file, &setup))
+    }
+
+    /// What would follow if a part in a frame were taught as the class with this id, or as a new one. *Blocking*.
+    pub fn forecast(&self, live: &Live, track: u64, class_id: Option<i64>) -> Result<Forecast> {
+        let (picture, part) = live.whole_part(track)?;
+        self.forecast_view(&live.scene.cut_view(&picture, &part, &self.shared.matcher), class_id)
+    }
+
+    pub(super) fn forecast_view(&self, view: &View, class_id: Option<i64>) -> Result<Forecast> {
+        // With the station held, as for a look-alike.
+        self.read(|library| {
+            class_id.map(|id| library.class(id)).transpose()?;
+            self.shared.matcher.forecast(view, class_id)
+        })
+    }
+
     /// Teaches the part that has this track number in a frame, which need not be the latest. *Blocking*.
     pub fn teach(&self, live: &Live, track: u64, shows: Review) -> Result<Enrolment> {
         let target = shows.target().ok_or_else(|| Error::Refused("name the class to teach".to_owned()))?;
@@ -169,8 +183,7 @@ impl Handle {
         let station = lock(&self.shared.station);
         let snapshot = station.matcher.snapshot();
         let rule = station.matcher.rule(&snapshot);
-        let (id, name, score) = snapshot.gallery.look_alike(class_id, rule)?;
-        Some(LookAlike { id, name, score, close: quality::is_look_alike(score, rule.scale.threshold) })
+        Some(LookAlike::new(snapshot.gallery.look_alike(class_id, rule)?, rule.scale.threshold))
     }
 
     /// [`Station::calibrate`] on the views. *Blocking*; teaching waits meanwhile.
@@ -186,7 +199,7 @@ impl Handle {
         self.tune(options.dry_run, |station| station.rescale_from(class_id, &parts, Some(&geometry), options))
     }
 
-    fn tune<T>(&self, is_dry_run: bool, tune: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
+    pub(super) fn tune<T>(&self, is_dry_run: bool, tune: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
         library_tasks::change(&self.shared, self.origin, |station| {
             if !is_dry_run {
                 library_tasks::require_unlocked(&self.shared)?;
@@ -210,50 +223,6 @@ impl Handle {
         Ok(records)
     }
 
-    /// Says what a record's picture shows, and returns the view if that taught one. *Blocking*.
-    pub fn review(&self, record: i64, shows: Review) -> Result<Option<Enrolment>> {
-        self.shared.recorder.flush(&self.shared);
-        self.shared.recorder.with_history(&self.shared, |history| {
-            let view = history.untaught_view(record)?;
-            if shows == Review::NotAPart {
-                return self.add_mark(history, record, &view).map(|()| None);
-            }
-            // A long bolt that is cut off would teach a short one.
-            if view.is_cut_off && shows != Review::Confirmed {
-                return Err(live::cut_off());
-            }
-            let warnings = Vec::from_iter(quality::check(&view.close_up, &view.part()));
-            let teach = |target| library_tasks::teach(&self.shared, self.origin, &target, &view, warnings);
-            let enrolment = shows.target().map(teach).transpose()?;
-            let marked = |id| (id, self.shared.matcher.snapshot().class_marks.get(&id).copied().unwrap_or_default());
-            let review = if enrolment.is_some() { "taught" } else { "confirmed" };
-            match (
-                history.mark_reviewed(record, review, enrolment.as_ref().map(|taught| marked(taught.class.id))),
-                enrolment,
-            ) {
-                (Err(error), None) => Err(error),
-                // The view is taught, and saying otherwise would be worse than a record that stays unmarked.
-                (_, enrolment) => Ok(enrolment),
-            }
-        })
-    }
-
-    fn add_mark(&self, history: &mut History, record: i64, view: &View) -> Result<()> {
-        let (mark, close_up) = (history.belt_mark(record)?, history.picture(record)?);
-        self.tune(false, |station| {
-            let features = station.embed_view(view)?.upright(&station.matcher.model.metadata().head);
-            let found = station.matcher.decide(&[vec![features]]);
-            if let Some(part) = found.parts.into_iter().find(|part| part.is_like_a_class) {
-                let class = part.decision.nearest.unwrap_or_default();
-                return Err(Error::Refused(format!("that is like {class:?}, so it cannot be ignored")));
-            }
-            station.library.add_mark(found.program, &mark, &close_up)
-        })?;
-        // The mark is stored, and saying otherwise would be worse than a record that stays unmarked.
-        history.mark_reviewed(record, NOT_A_PART, None).ok();
-        Ok(())
-    }
-
     /// Begins to learn the empty belt for the active program. Until that ends, the station has the fault
     /// [`Fault::LearningBelt`], and nothing passes.
     pub fn start_learning_belt(&self) -> Result<()> {
@@ -268,15 +237,5 @@ impl Handle {
     /// Ends learning, and keeps the belt that was known before. *Blocking*.
     pub fn cancel_learning_belt(&self) -> Result<()> {
         belt::stop_learning(&self.shared).map(|outcome| drop(outcome.recv()))
-    }
-}
-
-impl Review {
-    fn target(self) -> Option<Target> {
-        match self {
-            Self::Class(id) => Some(Target::Existing(id)),
-            Self::NewClass { name, accept } => Some(Target::New { name, accept }),
-            Self::Confirmed | Self::NotAPart => None,
-        }
     }
 }

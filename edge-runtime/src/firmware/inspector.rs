@@ -22,7 +22,7 @@ use super::{
     pace::{Gap, Pace},
     shared::{Shared, lock},
     triggers,
-    verdicts::PendingVerdict,
+    verdicts::{self, PendingVerdict},
 };
 use crate::{
     base::Fault,
@@ -94,6 +94,7 @@ impl<'a> Inspector<'a> {
             }
             let step = self.teacher.tick(Instant::now());
             self.take_step(step);
+            verdicts::tell_overruled(self.shared);
         }
         drop(frames);
         self.finish();

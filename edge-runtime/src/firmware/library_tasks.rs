@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Event, Refusal, Teaching,
+    Event, Refusal, Teaching, freshness,
     shared::{Shared, lock},
 };
 use crate::{
@@ -149,7 +149,7 @@ pub(super) fn teach(
     })
 }
 
-fn acknowledge(shared: &Shared, Enrolment { class, view_id, warnings }: &Enrolment, continues_last: bool) {
+fn acknowledge(shared: &Shared, Enrolment { class, view_id, warnings, .. }: &Enrolment, continues_last: bool) {
     let mut undoable = lock(&shared.undoable);
     let earlier = undoable.take().filter(|last| continues_last && last.class_id == class.id).map(|last| last.views);
     let views = earlier.into_iter().flatten().chain([*view_id]).collect();
@@ -182,12 +182,15 @@ pub(super) fn change<T>(
 }
 
 pub(super) fn follow(shared: &Shared, station: &mut Station) {
-    let outcome = station.follow_library();
+    let outcome = freshness::load(shared, station);
     warn_of_misfits(shared);
     if let Some(error) = outcome.is_err().then(|| station.library.obstruction()).flatten() {
         return shared.set_fault(Fault::LibraryUnwritable, Some(error.to_string()));
     }
     shared.set_fault(Fault::LibraryUnreadable, outcome.as_ref().err().map(Error::to_string));
+    if outcome.is_ok() {
+        freshness::note_loaded(shared, station);
+    }
     if outcome.is_ok_and(|has_changed| has_changed) {
         shared.set_fault(Fault::LibraryUnwritable, None);
         shared.announce(&Event::Library);

@@ -7,6 +7,7 @@
 //! | the caller's | Finds, judges and announces parts | nothing |
 //! | panel | Reads and sets the pins | nothing |
 //! | library | Teaches, and follows other programs' changes | the disk |
+//! | freshness | Stops inspection while a change takes long to load | the disk |
 //! | recorder | Writes the history | the disk |
 //!
 //! Every front end commands it through a [`Handle`], and hears of it through [`Event`]s.
@@ -15,6 +16,7 @@ mod belt;
 mod button_teaching;
 mod capture;
 mod event;
+mod freshness;
 mod handle;
 mod health;
 mod inspector;
@@ -24,8 +26,10 @@ mod live;
 mod pace;
 mod recorder;
 mod replay;
+mod review;
 mod shared;
 mod signals;
+mod stand_in;
 mod status;
 mod triggers;
 mod verdicts;
@@ -38,15 +42,18 @@ use std::{
 };
 
 pub use event::{Event, Refusal, Teaching};
-pub use handle::{Handle, LookAlike, Review};
+pub use handle::Handle;
 pub(crate) use health::FrameStats;
 pub use live::{Live, LivePart};
 pub use replay::{Replay, ReplayCommand};
+pub use review::{Backlog, Review};
 use shared::Shared;
-pub use status::{Counters, Status};
+pub use stand_in::ButtonGesture;
+pub use status::{Counters, Counts, Status};
 
 pub use crate::{
-    base::{ActiveFault, Inspection, Lock, Rejection},
+    base::{ActiveFault, Inspection, Lock, Overruling, Rejection, Withheld},
+    recognise::{Forecast, LookAlike},
     settings::ThresholdSource,
 };
 use crate::{
@@ -55,7 +62,10 @@ use crate::{
     model::Size,
     recognise::Station,
     settings::Settings,
-    store::library::BeltInfo,
+    store::{
+        history::Transition,
+        library::{BeltInfo, SetupFiles},
+    },
 };
 
 /// The earlier name of [`ActiveFault`].
@@ -79,14 +89,22 @@ impl Firmware {
         station.set_size(if settings.ignore_size { Size::Ignored } else { Size::Compared });
         station.matcher.settings = settings.tuning();
         station.before_batch = i64::MAX;
+        // The library may have changed while its views were embedded. Trouble with it becomes a fault soon enough.
+        station.follow_library().ok();
         let (belt_requests, requests) = mpsc::channel();
         let shared = Arc::new(Shared::new(station, settings, &source, pins.has_pulses(), belt_requests));
+        shared.recorder.note_transition(Transition::Start);
         Ok(Self { shared, source, pins, belt: belt::Belt::new(requests) })
     }
 
     /// A way to command it from any thread. `origin` names the front end in the library's log.
     pub fn handle(&self, origin: &'static str) -> Handle {
         Handle::new(self.shared.clone(), origin)
+    }
+
+    /// Says where the settings and the model came from, so that [`Handle::backup`] carries them.
+    pub fn set_files(&self, files: SetupFiles) {
+        *shared::lock(&self.shared.files) = files;
     }
 
     /// In place of inspecting, learns the empty belt from a whole recording, or from a camera for so long.
@@ -118,11 +136,15 @@ impl Firmware {
             let _stop = StopOnDrop(shared);
             spawn(scope, shared, "panel", move || signals::run(shared, pins, &gestures_in))?;
             spawn(scope, shared, "library", move || library_tasks::run(shared, &jobs_out))?;
+            spawn(scope, shared, "freshness", move || freshness::watch(shared))?;
             spawn(scope, shared, "recorder", move || shared.recorder.run(shared))?;
             inspector::Inspector::new(shared, jobs, ledger, belt).run(frames, &gestures);
             Ok(())
         });
+        shared.pulses.iter().for_each(|pulses| shared::lock(pulses).abandon(Instant::now()));
+        verdicts::tell_overruled(&shared);
         library_tasks::warn_of_misfits(&shared);
+        shared.recorder.note_transition(Transition::Stop);
         shared.recorder.flush(&shared);
         outcome.and(capture::await_end(&shared, capture))
     }

@@ -9,8 +9,8 @@ use std::{
 
 use super::shared::{Shared, lock};
 use crate::{
-    base::{Error, Fault, Result},
-    store::history::{Entry, History},
+    base::{Error, Fault, Result, now},
+    store::history::{Entry, FILE_NAME, History, Note, Transition},
 };
 
 /// A power cut loses the verdicts of this long at most.
@@ -30,6 +30,7 @@ pub(super) struct Recorder {
 #[derive(Default)]
 struct Waiting {
     entries: Vec<Entry>,
+    notes: Vec<Note>,
     picture_bytes: usize,
     since: Option<Instant>,
 }
@@ -50,8 +51,15 @@ impl Waiting {
         true
     }
 
+    fn note(&mut self, note: Note) {
+        if self.notes.len() < MAX_ENTRIES {
+            self.since.get_or_insert_with(Instant::now);
+            self.notes.push(note);
+        }
+    }
+
     fn is_crowded(&self) -> bool {
-        self.entries.len() >= MAX_ENTRIES / 2 || self.picture_bytes >= MAX_PICTURE_BYTES / 2
+        self.entries.len().max(self.notes.len()) >= MAX_ENTRIES / 2 || self.picture_bytes >= MAX_PICTURE_BYTES / 2
     }
 }
 
@@ -59,6 +67,14 @@ impl Recorder {
     pub fn record(&self, shared: &Shared, entry: Entry) {
         let has_room = lock(&self.waiting).push(entry);
         shared.state().counters.unrecorded += u64::from(!has_room);
+    }
+
+    pub fn note(&self, note: Note) {
+        lock(&self.waiting).note(note);
+    }
+
+    pub fn note_transition(&self, transition: Transition) {
+        self.note(Note::Transition(now(), transition));
     }
 
     /// Lets a recording, which is in no hurry, wait for the disk.
@@ -85,12 +101,17 @@ impl Recorder {
     /// Writes what is waiting, and says whether that worked. If not, it goes on waiting.
     pub fn flush(&self, shared: &Shared) -> bool {
         let mut history = lock(&self.history);
-        let batch = mem::take(&mut *lock(&self.waiting)).entries;
-        if batch.is_empty() {
+        let has_file = shared.folder.join(FILE_NAME).exists();
+        let mut waiting = lock(&self.waiting);
+        // A history begins with its first verdict.
+        if waiting.entries.is_empty() && (waiting.notes.is_empty() || !has_file) {
+            waiting.since = None;
             return true;
         }
+        let Waiting { entries: batch, notes, .. } = mem::take(&mut *waiting);
+        drop(waiting);
         let cap = u64::from(shared.settings.history.max_megabytes) << 20;
-        let mut append = || open(&mut history, shared, |history| history.append(&shared.folder, &batch, cap));
+        let mut append = || open(&mut history, shared, |history| history.append(&shared.folder, &batch, &notes, cap));
         let mut outcome = append();
         if let Err(error @ Error::Damaged { .. }) = &outcome {
             shared.set_fault(Fault::HistoryDamaged, Some(error.to_string()));
@@ -98,7 +119,8 @@ impl Recorder {
         }
         if outcome.is_err() {
             let mut waiting = lock(&self.waiting);
-            let newer = mem::take(&mut *waiting).entries;
+            let Waiting { entries: newer, notes: newer_notes, .. } = mem::take(&mut *waiting);
+            notes.into_iter().chain(newer_notes).for_each(|note| waiting.note(note));
             let lost = batch.into_iter().chain(newer).map(|entry| u64::from(!waiting.push(entry))).sum::<u64>();
             drop(waiting);
             shared.state().counters.unrecorded += lost;

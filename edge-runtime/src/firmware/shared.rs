@@ -13,8 +13,8 @@ use std::{
 };
 
 use super::{
-    ActiveFault, Counters, Event, Inspection, Live, Lock, Status, Teaching, belt, library_tasks::Undoable,
-    recorder::Recorder, replay::Player, triggers::Triggers,
+    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, Status, Teaching, belt, library_tasks::Undoable,
+    recorder::Recorder, replay::Player, stand_in::StandIn, triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
 use crate::{
@@ -23,8 +23,12 @@ use crate::{
         panel::{Lamps, Pulses},
         source::Source,
     },
-    recognise::{Station, matcher::Matcher},
+    recognise::{Station, groups::Sorter, matcher::Matcher},
     settings::{Settings, Tuning},
+    store::{
+        history::Transition,
+        library::{Listing, SetupFiles},
+    },
 };
 
 pub(super) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
@@ -40,7 +44,14 @@ pub(super) struct Shared {
     pub player: Option<Player>,
     pub station: Mutex<Station>,
     pub matcher: Matcher,
+    /// The library as inspection knows it.
+    pub loaded: Mutex<Listing>,
+    pub files: Mutex<SetupFiles>,
     pub undoable: Mutex<Option<Undoable>>,
+    /// Held for a whole answer, so that two people cannot both teach one picture.
+    pub review_turn: Mutex<()>,
+    pub sorter: Mutex<Sorter>,
+    pub stand_in: Mutex<StandIn>,
     pub state: Mutex<State>,
     /// `None` without a pass or a reject pin.
     pub pulses: Option<Mutex<Pulses>>,
@@ -55,6 +66,7 @@ pub(super) struct Shared {
 
 pub(super) struct State {
     pub counters: Counters,
+    pub counts: Counts,
     faults: BTreeMap<Fault, String>,
     pub has_frames: bool,
     pub is_key_locked: bool,
@@ -104,10 +116,16 @@ impl Shared {
             may_be_camera: source.may_be_camera,
             player: source.frame_times.as_ref().map(|times| Player::new(times.len())),
             matcher: station.matcher.clone(),
+            loaded: Mutex::new(station.library.listing()),
             station: Mutex::new(station),
+            files: Mutex::default(),
             undoable: Mutex::default(),
+            review_turn: Mutex::default(),
+            sorter: Mutex::default(),
+            stand_in: Mutex::default(),
             state: Mutex::new(State {
                 counters: Counters::default(),
+                counts: Counts::from_now(),
                 faults: BTreeMap::new(),
                 has_frames: false,
                 // Until the key has been read.
@@ -184,6 +202,14 @@ impl Shared {
     fn change_readiness(&self, change: impl FnOnce(&mut State) -> Option<Event>) {
         let mut state = self.state();
         let (was_ready, event, ready) = (state.is_ready(), change(&mut state), state.is_ready());
+        // Under the lock, so that the history has them in their true order.
+        let transition = match &event {
+            Some(Event::Fault(raised)) => Some(Transition::Fault(raised.fault, raised.detail.clone())),
+            Some(Event::Cleared { fault }) => Some(Transition::Cleared(*fault)),
+            _ => None,
+        };
+        let transitions = transition.into_iter().chain((ready != was_ready).then_some(Transition::Ready(ready)));
+        transitions.for_each(|transition| self.recorder.note_transition(transition));
         drop(state);
         event
             .into_iter()
@@ -197,16 +223,17 @@ impl Shared {
         let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
         let (program, max_turn) = (snapshot.program.clone(), self.matcher.rule(&snapshot).max_turn);
         let Tuning { region, size_tolerance, smallest_part, largest_part, masks, .. } = self.matcher.tuning(&snapshot);
-        let learnt_belt = snapshot.belt.info;
+        let (learnt_belt, lot) = (snapshot.belt.info, snapshot.lot.clone());
         drop(snapshot);
-        let overruled = self.pulses.as_ref().map_or(0, |pulses| lock(pulses).overruled);
         let state = self.state();
         let (teaching, lamps) = state.lamps(Instant::now());
         Status {
             source: self.source_name.clone(),
             ready: state.is_ready(),
             faults: state.faults.iter().map(|(&fault, detail)| ActiveFault::new(fault, detail.clone())).collect(),
-            counters: Counters { overruled, ..state.counters.clone() },
+            counters: state.counters.clone(),
+            counts: state.counts,
+            lot,
             program,
             threshold,
             threshold_source,

@@ -44,7 +44,7 @@ pub(super) fn run(shared: &Shared, pins: Pins, gestures: &Sender<Gesture>) {
         shared.set_fault(Fault::OutputOverflow, is_overflowing.then(String::new));
         shared.set_fault(Fault::InspectionStalled, (!is_alive).then(String::new));
         shared.set_fault(Fault::ButtonStuck, sensed.is_button_stuck.then(String::new));
-        if let Some(gesture) = sensed.gesture {
+        for gesture in lock(&shared.stand_in).take(now).into_iter().chain(sensed.gesture) {
             gestures.send(gesture).ok();
         }
         if let Some(edge) = sensed.triggered {

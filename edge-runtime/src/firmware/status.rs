@@ -25,6 +25,10 @@ pub struct Status {
     /// Since the start.
     #[serde(flatten)]
     pub counters: Counters,
+    /// Since the counters were last reset.
+    pub counts: Counts,
+    /// The lot that verdicts are recorded under.
+    pub lot: Option<String>,
     /// The active program.
     pub program: Program,
     /// The threshold in force, wherever it comes from.
@@ -55,6 +59,26 @@ pub struct Status {
     pub teaching: Option<Teaching>,
     /// The latest verdict.
     pub last: Option<Inspection>,
+}
+
+/// The counters that a person or a PLC may reset.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// When they were, or else when the station started, in milliseconds since 1970.
+    pub since: i64,
+    /// Verdicts that passed.
+    pub passed: u64,
+    /// Verdicts that did not.
+    pub rejected: u64,
+    /// Passes whose pulse was withheld or cut short.
+    pub overruled: u64,
+}
+
+impl Counts {
+    pub(super) fn from_now() -> Self {
+        Self { since: crate::base::now(), ..Self::default() }
+    }
 }
 
 /// Counts since the start.

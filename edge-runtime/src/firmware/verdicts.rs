@@ -1,17 +1,20 @@
 //! From a part's frames to its verdict, and from there to the outputs, the history and the listeners.
 
-use std::{borrow::Cow, iter, sync::Arc, time::Instant};
+use std::{borrow::Cow, iter, mem, sync::Arc, time::Instant};
 
 use super::{
     Event, Inspection, Rejection, library_tasks,
     live::Scene,
-    shared::{Shared, lock},
+    shared::{Shared, State, lock},
 };
 use crate::{
     base::{Answer, Error, PartAnswer, Result, Verdict},
-    device::panel::Scheduled,
+    device::panel::{Pass, Scheduled},
     recognise::recogniser::{PartPixels, Recognition},
-    store::{history::Entry, library::View},
+    store::{
+        history::{Entry, Note},
+        library::View,
+    },
     vision::{
         Frame,
         locate::Region,
@@ -170,9 +173,17 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         (false, Verdict::Known) => Some(Rejection::Program),
         (false, _) => Some(Rejection::Verdict),
     };
+    let snapshot = shared.matcher.snapshot();
+    let (lot, program_name) =
+        (snapshot.lot.clone(), (snapshot.program.id == program).then(|| snapshot.program.name.clone()));
+    drop(snapshot);
+    let state = shared.state();
+    let number = state.counters.passed + state.counters.rejected + 1;
+    drop(state);
+    let inspection = Inspection::of(number, source, answer, reason, program, trigger);
     let scheduled = shared.pulses.as_ref().map(|pulses| match overrules {
         Some((_, passed)) => lock(pulses).overrule(Instant::now(), passed, captured),
-        None => lock(pulses).schedule(Instant::now(), captured, reason.is_none()),
+        None => lock(pulses).schedule(Instant::now(), captured, Pass::of(&inspection)),
     });
     match scheduled {
         Some(Scheduled::Late) => reason = reason.or(Some(Rejection::Late)),
@@ -180,22 +191,38 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         Some(Scheduled::InTime) | None => {}
     }
 
+    let (passed, overrules) = (reason.is_none(), overrules.map(|(id, _)| id));
+    let inspection = Inspection { passed, reason, overrules, lot, ..inspection };
+
     let mut state = shared.state();
-    let counters = &mut state.counters;
-    *counters.verdicts.entry(answer.main.verdict).or_default() += 1;
+    let State { counters, counts, last, .. } = &mut *state;
+    *counters.verdicts.entry(inspection.answer.main.verdict).or_default() += 1;
     match reason {
         Some(reason) => {
-            counters.rejected += 1;
+            (counters.rejected, counts.rejected) = (counters.rejected + 1, counts.rejected + 1);
             *counters.rejections.entry(reason).or_default() += 1;
         }
-        None => counters.passed += 1,
+        None => (counters.passed, counts.passed) = (counters.passed + 1, counts.passed + 1),
     }
-    let inspection = Inspection::of(counters.passed + counters.rejected, source, answer, reason, program, trigger);
-    let inspection = Inspection { overrules: overrules.map(|(id, _)| id), ..inspection };
-    state.last = Some(inspection.clone());
+    *last = Some(inspection.clone());
     drop(state);
 
-    shared.recorder.record(shared, Entry { inspection: inspection.clone(), class_mark, view, belt_mark });
+    shared.recorder.record(shared, Entry { inspection: inspection.clone(), program_name, class_mark, view, belt_mark });
     shared.announce(&Event::Verdict(Box::new(inspection)));
-    reason.is_none()
+    passed
+}
+
+/// Counts, records and announces the passes that the outputs have withheld since the last call.
+pub(super) fn tell_overruled(shared: &Shared) {
+    let overruled = shared.pulses.as_ref().map(|pulses| mem::take(&mut lock(pulses).overruled));
+    for overruling in overruled.into_iter().flatten() {
+        // Its verdict may still be on its way out.
+        let _turn = lock(&shared.verdict_turn);
+        let mut state = shared.state();
+        state.counters.overruled += 1;
+        state.counts.overruled += 1;
+        drop(state);
+        shared.recorder.note(Note::Overruled(overruling));
+        shared.announce(&Event::Overruled(overruling));
+    }
 }

@@ -136,7 +136,10 @@ fn print_all(
             Event::Teaching(teaching) => log_teaching(&teaching),
             Event::FrameLost { reason } => debug!("a frame is lost: {reason}"),
             Event::Library => debug!("the library has changed"),
-            Event::Verdict(_) | Event::Ready { .. } => {}
+            Event::Overruled(pass) => {
+                debug!("verdict {} did not get its pass pulse: {}", pass.number, pass.cause.name())
+            }
+            Event::Verdict(_) | Event::Ready { .. } | Event::Review { .. } => {}
         }
     }
     Ok(if is_whole { Outcome::AllRead } else { Outcome::SomeUnread })

@@ -9,6 +9,7 @@ pub mod mqtt;
 mod notes;
 pub mod output;
 mod pem;
+pub mod report;
 
 use std::net::SocketAddr;
 

@@ -23,6 +23,7 @@ pub(crate) struct LibrarySnapshot {
     /// The active program's.
     pub belt: Arc<KnownBelt>,
     pub is_locked: bool,
+    pub lot: Option<String>,
     pub captures: Captures,
     /// Newest first.
     calibrations: Vec<FoundThreshold>,
@@ -39,6 +40,7 @@ impl LibrarySnapshot {
             belt: Arc::new(library.known_belt(program.id)?),
             program,
             is_locked: library.is_locked()?,
+            lot: library.lot()?,
             captures: library.captures()?,
             calibrations: library.calibrations()?,
             class_marks: library.class_marks()?,

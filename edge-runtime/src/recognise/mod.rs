@@ -2,7 +2,9 @@
 
 pub(crate) mod calibrate;
 mod clip;
+mod forecast;
 pub(crate) mod gallery;
+pub(crate) mod groups;
 pub(crate) mod matcher;
 pub(crate) mod recogniser;
 mod region;
@@ -11,6 +13,7 @@ mod station;
 
 pub use calibrate::{CalibrateOptions, CalibrationReport, ClosestStranger, Figures, Objection, Share};
 pub use clip::ClipOutcome;
+pub use forecast::{Forecast, LookAlike};
 pub use recogniser::TrialLibrary;
 pub use sizes::{RescaleOptions, RescaledClass, Rescaling};
 pub use station::{Enrolment, Station};

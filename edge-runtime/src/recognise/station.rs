@@ -24,6 +24,9 @@ pub struct Enrolment {
     pub view_id: i64,
     /// Doubts about the picture.
     pub warnings: Vec<Warning>,
+    /// The id of its entry in the log, for [`Library::undo`].
+    #[serde(skip)]
+    pub change: i64,
 }
 
 /// A library and the model that reads it. It teaches from still pictures and judges them;
@@ -151,17 +154,22 @@ impl Station {
         if let (Target::New { accept: true, .. }, Some(accepted)) = (target, &mut snapshot.program.accepts) {
             accepted.insert(class.id);
         }
-        Ok(Enrolment { class, view_id, warnings })
+        Ok(Enrolment { class, view_id, warnings, change: self.library.last_undoable().unwrap_or_default() })
     }
 
     /// Loads the library again if it has changed, and says whether it had.
     pub(crate) fn follow_library(&mut self) -> Result<bool> {
+        self.follow_library_with(&mut |_, _| {})
+    }
+
+    /// `progress` is as in [`Self::with_progress`].
+    pub(crate) fn follow_library_with(&mut self, progress: &mut dyn FnMut(usize, usize)) -> Result<bool> {
         if self.library.revision()? == self.revision {
             refresh_index(&self.matcher);
             return Ok(false);
         }
         let (revision, snapshot) =
-            read(&mut self.library, &self.matcher.model, &self.matcher.snapshot().gallery, &mut |_, _| {})?;
+            read(&mut self.library, &self.matcher.model, &self.matcher.snapshot().gallery, progress)?;
         // The old gallery is freed after the lock is released.
         let _old = mem::replace(&mut *self.matcher.snapshot_mut(), snapshot);
         self.revision = revision;

@@ -1,6 +1,9 @@
 //! The values that both the settings file and a program may set.
 
+use std::{collections::BTreeMap, fmt};
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Masks;
 
@@ -53,6 +56,27 @@ impl Tuning {
         }
     }
 
+    /// Every value by its key in JSON, with null for one that is not set.
+    #[doc(hidden)]
+    pub fn values(&self) -> BTreeMap<String, Value> {
+        // By way of text, so that a turn of 12.3 does not become 12.300000190734863.
+        serde_json::to_string(self).and_then(|json| serde_json::from_str(&json)).unwrap_or_default()
+    }
+
+    /// The same but for these values, of which null unsets one.
+    #[doc(hidden)]
+    pub fn with(&self, changes: impl IntoIterator<Item = (String, Value)>) -> Result<Self, String> {
+        let values = Value::Object(self.values().into_iter().chain(changes).collect());
+        serde_json::from_value(values).map_err(|error| format!("tuning: {error}"))
+    }
+
+    /// Each key whose values differ, with this one's and the other's.
+    #[doc(hidden)]
+    pub fn differences(&self, other: &Self) -> Vec<(String, Value, Value)> {
+        let pairs = self.values().into_iter().zip(other.values().into_values());
+        pairs.map(|((key, own), other)| (key, own, other)).filter(|(_, own, other)| own != other).collect()
+    }
+
     pub(crate) fn check(&self) -> Result<(), String> {
         let sides = Self::MIN_REGION_SIDE..=8192;
         if let Some(threshold) = self.threshold.filter(|&threshold| !(threshold > 0.0 && threshold <= 1.0)) {
@@ -79,6 +103,14 @@ impl Tuning {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// The values that are set, in words.
+impl fmt::Display for Tuning {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let set = self.values().into_iter().filter(|(_, value)| !value.is_null());
+        f.write_str(&Vec::from_iter(set.map(|(key, value)| format!("{} {value}", key.replace('_', " ")))).join(", "))
     }
 }
 

@@ -6,6 +6,8 @@ mod client;
 mod demo;
 mod files;
 mod replay;
+mod reports;
+mod review;
 mod viewers;
 
 use std::{

@@ -2,7 +2,9 @@
 
 mod belt;
 mod faults;
+mod loading;
 mod outputs;
+mod records;
 mod results;
 mod rig;
 mod teaching;

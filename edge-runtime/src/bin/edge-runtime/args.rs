@@ -85,7 +85,7 @@ impl Data {
 pub struct ModelChoice {
     /// A model made by host-trainer, in place of the built-in one
     #[arg(long, value_name = "FILE")]
-    model: Option<PathBuf>,
+    pub model: Option<PathBuf>,
 }
 
 impl ModelChoice {

@@ -1,6 +1,7 @@
 //! Twinsight's command line on the board.
 
 mod args;
+mod backup;
 mod belt;
 mod bench;
 mod calibrate;
@@ -10,6 +11,7 @@ mod enroll;
 mod manage;
 mod manual;
 mod programs;
+mod report;
 mod rescale;
 mod run;
 #[cfg(target_os = "linux")]

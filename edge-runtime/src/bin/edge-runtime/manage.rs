@@ -1,20 +1,21 @@
 //! Commands that read or change a data folder. All work while a station runs.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use edge_runtime::{
-    Change, Class, History, Library, Record, Selection,
+    Change, Class, Library,
     interfaces::output::{count, say, timestamp},
 };
 use serde::Serialize;
-use tracing::info;
+use tracing::{info, warn};
 
-use crate::{args::Data, belt::Belt, programs::Programs};
-
-/// Short reads let a running station write in between.
-const PAGE: u32 = 1000;
+use crate::{
+    args::Data,
+    backup::{Backup, Restore},
+    belt::Belt,
+    programs::Programs,
+    report::{Report, Verdicts},
+};
 
 #[derive(Subcommand)]
 pub enum Manage {
@@ -46,26 +47,35 @@ pub enum Manage {
     Lock(Data),
     /// Allow teaching at the station again
     Unlock(Data),
-    /// Write the library and its programs to one file
-    Backup {
+    /// Begin a lot, which each verdict is then recorded under, or show the present one
+    Lot {
         #[command(flatten)]
         data: Data,
-        /// The file to write
-        file: PathBuf,
+        /// The lot's name or number
+        name: Option<String>,
+        /// End the lot, and begin none
+        #[arg(long, conflicts_with = "name")]
+        end: bool,
     },
+    /// Write the library and its programs to one file, and with --config the settings and the model too
+    Backup(Backup),
     /// Replace the library and its programs with a backup's, even if it is damaged
-    Restore {
-        #[command(flatten)]
-        data: Data,
-        /// The backup, from this station or another
-        file: PathBuf,
-    },
+    Restore(Restore),
     /// Read the whole library, and report any damage
     Check(Data),
     /// List the changes to the library, newest first
     Changes(Latest),
+    /// Take back a teaching, a renaming, a deletion or a change to a program
+    Undo {
+        #[command(flatten)]
+        data: Data,
+        /// The change's number, from `changes`
+        change: i64,
+    },
     /// List the verdicts, newest first
-    History(Latest),
+    History(Verdicts),
+    /// Sum up a range of time or a lot: yield, classes, causes, rate, downtime and changes
+    Report(Report),
 }
 
 #[derive(Args)]
@@ -80,10 +90,10 @@ pub struct Listing {
 #[derive(Args)]
 pub struct Latest {
     #[command(flatten)]
-    listing: Listing,
+    pub listing: Listing,
     /// List at most this many [default: all]
     #[arg(long, value_name = "N")]
-    limit: Option<u32>,
+    pub limit: Option<u32>,
 }
 
 impl Listing {
@@ -107,30 +117,26 @@ impl Manage {
                 data.open()?.rename(&old, &new)?;
                 say(format_args!("renamed {old} to {new}"))
             }
-            Self::Remove { data, name } => {
-                data.open()?.remove(&name)?;
-                say(format_args!("removed {name}"))
-            }
+            Self::Remove { data, name } => remove(&mut data.open()?, &name),
             Self::Program(command) => command.execute(),
             Self::Belt(command) => command.execute(),
             Self::Lock(data) => {
-                data.open()?.set_locked(true)?;
+                Library::open_existing(&data.data)?.set_locked(true)?;
                 say("teaching is locked")
             }
             Self::Unlock(data) => {
-                data.open()?.set_locked(false)?;
+                Library::open_existing(&data.data)?.set_locked(false)?;
                 say("teaching is unlocked, unless the key or the settings file locks it")
             }
-            Self::Backup { data, file } => {
-                // A mistyped folder must not replace a backup with an empty one.
-                let library = Library::open_existing(&data.data)?;
-                library.backup(&file)?;
-                say(format_args!("backed up {} to {}", contents(&library)?, file.display()))
+            Self::Lot { data, name, end } => {
+                let mut library = Library::open_existing(&data.data)?;
+                if name.is_some() || end {
+                    library.set_lot(name.as_deref())?;
+                }
+                say(library.lot()?.map_or_else(|| "no lot is set".to_owned(), |lot| format!("the lot is {lot}")))
             }
-            Self::Restore { data, file } => {
-                Library::recover(&data.data, &file)?;
-                say(format_args!("restored {}", contents(&data.open()?)?))
-            }
+            Self::Backup(command) => command.execute(),
+            Self::Restore(command) => command.execute(),
             Self::Check(data) => {
                 let library = Library::open_existing(&data.data)?;
                 library.check()?;
@@ -139,7 +145,14 @@ impl Manage {
             Self::Changes(Latest { listing, limit }) => {
                 listing.print(&listing.data.open()?.changes(limit.unwrap_or(u32::MAX))?, describe_change)
             }
-            Self::History(Latest { listing, limit }) => print_history(&listing, limit.unwrap_or(u32::MAX)),
+            Self::Undo { data, change } => {
+                let mut library = Library::open_existing(&data.data)?;
+                let summary = library.change(change)?.summary;
+                library.undo(change)?;
+                say(format_args!("undone: {summary}"))
+            }
+            Self::History(command) => command.execute(),
+            Self::Report(command) => command.execute(),
         }
     }
 }
@@ -150,24 +163,20 @@ pub fn contents(library: &Library) -> edge_runtime::Result<String> {
     Ok(format!("{} of {}", count(views, "view"), count(classes.len(), "class")))
 }
 
-fn describe_change(Change { time, origin, action, subject, detail, .. }: &Change) -> String {
-    let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
-    format!("{}  {origin}: {action} {subject}", timestamp(*time)).trim_end().to_owned() + &detail
-}
-
-fn print_history(listing: &Listing, mut limit: u32) -> Result<()> {
-    let (history, mut before) = (History::open(&listing.data.data)?, None);
-    loop {
-        let page = history.records(Selection::All, before, limit.min(PAGE))?;
-        listing.print(&page, describe_record)?;
-        let Some(last) = page.last() else { return Ok(()) };
-        (before, limit) = (Some(last.id), limit - page.len() as u32);
+fn remove(library: &mut Library, name: &str) -> Result<()> {
+    let (class, programs) = (library.class_named(name)?, library.programs()?);
+    library.remove(name)?;
+    say(format_args!("removed {name}"))?;
+    let alone = Some([class.id].into());
+    for program in programs.iter().filter(|program| program.accepts == alone) {
+        warn!("that was the only class of the program {}, which now rejects every part", program.name);
     }
+    library.last_undoable().into_iter().for_each(|change| info!("`edge-runtime undo {change}` brings it back"));
+    Ok(())
 }
 
-fn describe_record(Record { time, verdict, passed, nearest, score, part_id, .. }: &Record) -> String {
-    let action = if *passed { "PASS  " } else { "REJECT" };
-    let likeness = nearest.as_ref().zip(*score).map(|(class, score)| format!(" (nearest {class}, score {score:.3})"));
-    let part = part_id.map(|id| format!(" [part {id}]")).unwrap_or_default();
-    format!("{}  {action}  {verdict}{}{part}", timestamp(*time), likeness.unwrap_or_default())
+fn describe_change(Change { id, time, origin, action, subject, detail, can_undo, .. }: &Change) -> String {
+    let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
+    let undo = if *can_undo { format!(" [undo {id}]") } else { String::new() };
+    format!("{}  {origin}: {action} {subject}", timestamp(*time)).trim_end().to_owned() + &detail + &undo
 }

@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use edge_runtime::{Library, Program, Tuning, interfaces::output::say, settings::Masks};
 use serde::Serialize;
+use serde_json::Value;
+use tracing::warn;
 
 use crate::{
     args::{Data, degrees},
@@ -14,10 +16,12 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Programs {
-    /// List the programs. A star marks the active one
+    /// List the programs, with their tuning. A star marks the active one
     List(Listing),
     /// Make a program, or replace all that it says. The program "all" passes every class
     Set(Definition),
+    /// Change some of what a program says, and leave the rest
+    Change(Changes),
     /// Make a program the active one. A running station follows
     Switch(Choice),
     /// Remove a program. Its classes stay
@@ -39,6 +43,29 @@ pub struct Definition {
     /// A class that passes; repeat for more. Any other is still named, and rejected
     #[arg(long, value_name = "CLASS")]
     accept: Vec<String>,
+    #[command(flatten)]
+    values: Values,
+}
+
+#[derive(Args)]
+pub struct Changes {
+    #[command(flatten)]
+    program: Choice,
+    /// One more class that passes; repeat for more
+    #[arg(long, value_name = "CLASS")]
+    accept: Vec<String>,
+    /// A class that no longer passes; repeat for more
+    #[arg(long, value_name = "CLASS")]
+    reject: Vec<String>,
+    /// Leave a value, such as max-turn, to the settings file again; repeat for more
+    #[arg(long, value_name = "VALUE", value_parser = key)]
+    clear: Vec<String>,
+    #[command(flatten)]
+    values: Values,
+}
+
+#[derive(Args)]
+struct Values {
     /// The lowest score that names a part
     #[arg(long, value_name = "SCORE")]
     threshold: Option<f64>,
@@ -83,14 +110,15 @@ impl Programs {
         match self {
             Self::List(listing) => list(&listing),
             Self::Set(definition) => set(&definition),
+            Self::Change(changes) => change(&changes),
             Self::Switch(Choice { data, name }) => {
                 let mut library = data.open()?;
-                library.switch_program(require(&library, &name)?)?;
+                library.switch_program(require(&library, &name)?.id)?;
                 say(format_args!("switched to {name}"))
             }
             Self::Remove(Choice { data, name }) => {
                 let mut library = data.open()?;
-                library.remove_program(require(&library, &name)?)?;
+                library.remove_program(require(&library, &name)?.id)?;
                 say(format_args!("removed the program {name}"))
             }
         }
@@ -109,45 +137,87 @@ fn list(listing: &Listing) -> Result<()> {
             (_, []) => "nothing".to_owned(),
             _ => names.join(", "),
         };
-        format!("{} {} {}: passes {passes}", if *active { '*' } else { ' ' }, program.id, program.name)
+        let tuning = if program.tuning == Tuning::default() { String::new() } else { format!("; {}", program.tuning) };
+        format!("{} {} {}: passes {passes}{tuning}", if *active { '*' } else { ' ' }, program.id, program.name)
     })
 }
 
-fn set(definition: &Definition) -> Result<()> {
-    let &Definition {
-        program: Choice { ref data, ref name },
-        ref accept,
-        threshold,
-        max_turn,
-        size_tolerance,
-        region,
-        smallest_part,
-        largest_part,
-        ref mask,
-        exposure,
-        gain,
-        white_balance,
-    } = definition;
+impl Values {
+    fn tuning(&self) -> Result<Tuning> {
+        let mut tuning = Tuning::default();
+        (tuning.threshold, tuning.max_turn, tuning.region) = (self.threshold, self.max_turn, self.region);
+        (tuning.smallest_part, tuning.largest_part) = (self.smallest_part, self.largest_part);
+        tuning.size_tolerance = self.size_tolerance;
+        tuning.masks =
+            (!self.mask.is_empty()).then(|| Masks::new(&self.mask)).transpose().map_err(anyhow::Error::msg)?;
+        (tuning.exposure, tuning.gain, tuning.white_balance) = (self.exposure, self.gain, self.white_balance);
+        // JSON would turn a value that is no number into one that is not set.
+        ensure!(tuning.with([]) == Ok(tuning), "a value is not a finite number");
+        Ok(tuning)
+    }
+}
+
+fn set(Definition { program: Choice { data, name }, accept, values }: &Definition) -> Result<()> {
     let mut library = data.open()?;
-    let accepts: BTreeSet<i64> =
-        accept.iter().map(|class| Ok(library.class_named(class)?.id)).collect::<Result<_>>()?;
-    let mut tuning = Tuning::default();
-    (tuning.threshold, tuning.max_turn, tuning.region) = (threshold, max_turn, region);
-    (tuning.size_tolerance, tuning.smallest_part, tuning.largest_part) = (size_tolerance, smallest_part, largest_part);
-    tuning.masks = (!mask.is_empty()).then(|| Masks::new(mask)).transpose().map_err(anyhow::Error::msg)?;
-    (tuning.exposure, tuning.gain, tuning.white_balance) = (exposure, gain, white_balance);
-    let id = library.program_named(name)?.map(|program| program.id);
+    let (accepts, tuning, old) = (class_ids(&library, accept)?, values.tuning()?, library.program_named(name)?);
+    let id = old.as_ref().map(|program| program.id);
     // Leaving the classes out while changing a threshold would stop the line.
     ensure!(
         !accepts.is_empty() || id.is_none_or(|id| id == 0),
-        "this replaces all that {name:?} says, so repeat its --accept"
+        "this replaces all that {name:?} says, so repeat its --accept, or use `program change`"
     );
-    let id = library.save_program(id, name, &accepts, tuning)?;
+    save(&mut library, id, name, &accepts, tuning)?;
+    let Some(old) = old else { return Ok(()) };
+    let unset = old.tuning.differences(&tuning).into_iter().filter(|(.., new)| new.is_null());
+    let values = unset.map(|(key, old, _)| format!("{} {old}", key.replace('_', " ")));
+    let dropped = &old.accepts.unwrap_or_default() - &accepts;
+    let classes = library.classes()?.into_iter().filter(|class| dropped.contains(&class.id));
+    let cleared = Vec::from_iter(values.chain(classes.map(|class| format!("the class {}", class.name))));
+    if !cleared.is_empty() {
+        warn!("cleared, since it was not given: {}; `program change` leaves the rest as it is", cleared.join(", "));
+    }
+    Ok(())
+}
+
+fn change(Changes { program: Choice { data, name }, accept, reject, clear, values }: &Changes) -> Result<()> {
+    let mut library = Library::open_existing(&data.data)?;
+    let Program { id, accepts, tuning, .. } = require(&library, name)?;
+    let (added, dropped) = (class_ids(&library, accept)?, class_ids(&library, reject)?);
+    ensure!(id != 0 || dropped.is_empty(), "the program \"all\" passes every class; make another program");
+    ensure!(added.is_disjoint(&dropped), "a class is given to both --accept and --reject");
+    let mut changes = values.tuning()?.values();
+    changes.retain(|_, value| !value.is_null());
+    for key in clear {
+        let given = changes.insert(key.replace('-', "_"), Value::Null);
+        ensure!(given.is_none_or(|value| value.is_null()), "{key} is both given and cleared");
+    }
+    ensure!(changes.len() + added.len() + dropped.len() > 0, "say what to change, such as --threshold 0.95");
+    let accepts = &(&accepts.unwrap_or_default() | &added) - &dropped;
+    save(&mut library, Some(id), name, &accepts, tuning.with(changes).map_err(anyhow::Error::msg)?)?;
+    library.changes(1)?.iter().try_for_each(|change| say(&change.detail))
+}
+
+fn save(library: &mut Library, id: Option<i64>, name: &str, accepts: &BTreeSet<i64>, tuning: Tuning) -> Result<()> {
+    let id = library.save_program(id, name, accepts, tuning)?;
+    if id != 0 && accepts.is_empty() {
+        warn!("the program {name} has no class, so it rejects every part");
+    }
     say(format_args!("saved {name} as program {id}"))
 }
 
-fn require(library: &Library, name: &str) -> Result<i64> {
-    Ok(library.program_named(name)?.with_context(|| format!("there is no program named {name:?}"))?.id)
+fn class_ids(library: &Library, names: &[String]) -> Result<BTreeSet<i64>> {
+    names.iter().map(|name| Ok(library.class_named(name)?.id)).collect()
+}
+
+/// Takes the name of any value of a tuning, spelt as a flag is.
+fn key(text: &str) -> Result<String, String> {
+    let keys = Vec::from_iter(Tuning::default().values().into_keys().map(|key| key.replace('_', "-")));
+    let known = keys.iter().find(|key| **key == text.replace('_', "-"));
+    known.cloned().ok_or_else(|| format!("expected one of {}", keys.join(", ")))
+}
+
+fn require(library: &Library, name: &str) -> Result<Program> {
+    library.program_named(name)?.with_context(|| format!("there is no program named {name:?}"))
 }
 
 fn region(text: &str) -> Result<[u32; 4], &'static str> {

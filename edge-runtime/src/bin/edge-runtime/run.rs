@@ -14,6 +14,7 @@ use tracing::{error, warn};
 
 use crate::{
     args::{DEFAULT_PORT, Run},
+    backup,
     startup::open_station,
 };
 
@@ -36,6 +37,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     }
     let (is_live, json) = (source.is_live(), arguments.json);
     let firmware = Firmware::new(station, settings, source, pins)?;
+    firmware.set_files(backup::files(arguments.installation.config.clone(), choice.model.model.clone()));
     let journal = Journal::start(&firmware, is_live, move |inspection| {
         if let Some(error) = &inspection.answer.error {
             error!("{error}");

@@ -16,7 +16,7 @@ pub(crate) use button::Gesture;
 pub use lamps::Lamps;
 pub(crate) use lamps::Signal;
 pub use pins::Pins;
-pub(crate) use pulses::{Pulses, Scheduled};
+pub(crate) use pulses::{Pass, Pulses, Scheduled};
 
 use crate::settings::Settings;
 pub use crate::settings::{Input, Output};

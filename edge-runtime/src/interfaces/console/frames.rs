@@ -33,6 +33,8 @@ const SHOWN_BYTES: usize = 32 << 20;
 /// A tapped frame stays until its part has been named.
 const HELD_TIME: Duration = Duration::from_secs(600);
 const HELD_FRAMES: usize = 4;
+/// So many viewers may each hold one more, which only their own next one replaces.
+const NAMING_VIEWERS: usize = 8;
 
 pub struct Shown {
     live: Arc<Live>,
@@ -47,6 +49,8 @@ pub struct Frames {
     latest: Arc<tokio::sync::Mutex<Latest>>,
     shown: Mutex<Kept>,
     held: Mutex<Kept>,
+    /// With the viewer's number, oldest first.
+    named: Mutex<VecDeque<(Arc<Live>, Instant, u64)>>,
 }
 
 /// The frame, and when the next may be encoded.
@@ -92,21 +96,31 @@ impl Frames {
     }
 
     /// Keeps a frame that was just shown for longer.
-    pub fn hold(&self, number: u64) -> Result<(), Failure> {
+    pub fn hold(&self, number: u64, viewer: Option<u64>) -> Result<(), Failure> {
         let live = self.find(number)?;
-        keep(&mut lock(&self.held), &live, HELD_FRAMES);
+        if let Some(viewer) = viewer {
+            let mut named = lock(&self.named);
+            named.retain(|kept| kept.2 != viewer);
+            named.push_back((live, Instant::now(), viewer));
+            let surplus = named.len().saturating_sub(NAMING_VIEWERS);
+            named.drain(..surplus);
+        } else {
+            keep(&mut lock(&self.held), &live, HELD_FRAMES);
+        }
         Ok(())
     }
 
     pub fn find(&self, number: u64) -> Result<Arc<Live>, Failure> {
         let find = |kept| lock::<Kept>(kept).iter().find(|kept| kept.0.number == number).map(|kept| kept.0.clone());
         let gone = || Failure::new(StatusCode::GONE, "that frame is no longer kept; choose the part again");
-        find(&self.held).or_else(|| find(&self.shown)).ok_or_else(gone)
+        let named = || lock(&self.named).iter().find(|kept| kept.0.number == number).map(|kept| kept.0.clone());
+        find(&self.held).or_else(|| find(&self.shown)).or_else(named).ok_or_else(gone)
     }
 
     pub fn forget_old(&self) {
         lock(&self.shown).retain(|(_, since)| since.elapsed() < SHOWN_TIME);
         lock(&self.held).retain(|(_, since)| since.elapsed() < HELD_TIME);
+        lock(&self.named).retain(|(_, since, _)| since.elapsed() < HELD_TIME);
     }
 }
 

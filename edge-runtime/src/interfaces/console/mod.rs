@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-pub use access::{Password, urls};
+pub use access::{Password, host_name, urls};
 use anyhow::{Result, ensure};
 use axum::{extract::State, middleware};
 use failure::Failure;

@@ -10,7 +10,7 @@ use std::{
 use tokio::{task, time};
 
 use super::{
-    map::{CommandError, Control, Flag, Outcome, REGISTERS, STATUS, Snapshot},
+    map::{CommandError, Control, Flag, Outcome, REGISTERS, STATUS, Snapshot, Written},
     results::Results,
 };
 use crate::{
@@ -21,9 +21,8 @@ use crate::{
 
 /// How often held results are withdrawn while nobody reads.
 const TICK: Duration = Duration::from_millis(100);
-/// Selected after a restart, so that a PLC that does not select again cannot load the program that passes everything.
-const NO_PROGRAM: u16 = u16::MAX;
-const COMMANDS: [Control; 3] = [Control::LoadProgram, Control::Lock, Control::Unlock];
+const COMMANDS: [Control; 5] =
+    [Control::LoadProgram, Control::Lock, Control::Unlock, Control::SetLot, Control::ResetCounts];
 
 pub struct Handshake {
     station: Handle,
@@ -35,7 +34,7 @@ pub struct Handshake {
 }
 
 struct State {
-    control: [u16; 2],
+    written: Written,
     results: Results,
     is_fault_raised: bool,
     command: Command,
@@ -60,7 +59,7 @@ impl State {
     }
 
     fn is_set(&self, bit: Control) -> bool {
-        bit.is_in(self.control[0])
+        bit.is_in(self.written.control)
     }
 }
 
@@ -69,7 +68,7 @@ impl Handshake {
         // Where the PLC asks for each verdict, a technician's test from the console must not pass for its answer.
         let results = Results::new(&settings, station.settings().trigger.mode != TriggerMode::Demand);
         let state = Mutex::new(State {
-            control: [0, NO_PROGRAM],
+            written: Written::AT_START,
             results,
             is_fault_raised: false,
             command: Command::Idle,
@@ -103,7 +102,7 @@ impl Handshake {
                 state.results.mark_seen();
             }
             let done = match state.command {
-                Command::Done(error) if COMMANDS.iter().any(|bit| bit.is_in(state.control[0] & state.asked)) => {
+                Command::Done(error) if COMMANDS.iter().any(|bit| bit.is_in(state.written.control & state.asked)) => {
                     Some(error)
                 }
                 _ => None,
@@ -126,19 +125,19 @@ impl Handshake {
                 (Flag::CommandDone, done.is_some()),
                 (Flag::CommandFailed, done.flatten().is_some()),
             ];
-            let (waiting, control) = (state.results.waiting(), state.control);
-            Snapshot { status: &status, flags: &flags, result, waiting, command_error: done.flatten(), control }
+            let (waiting, written) = (state.results.waiting(), state.written);
+            Snapshot { status: &status, flags: &flags, result, waiting, command_error: done.flatten(), written }
                 .registers(self.settings.word_order)
         })
     }
 
-    /// Edits the PLC's two registers, and acts on the bits that rise. *Blocking*.
-    pub fn write(self: &Arc<Self>, edit: impl FnOnce(&mut [u16; 2])) {
+    /// Edits the PLC's registers, and acts on the bits that rise. *Blocking*.
+    pub fn write(self: &Arc<Self>, edit: impl FnOnce(&mut Written)) {
         let _turn = lock(&self.turn);
         let may_trigger = self.change(|state, now| {
-            let before = state.control[0];
-            edit(&mut state.control);
-            let risen = state.control[0] & !before;
+            let before = state.written.control;
+            edit(&mut state.written);
+            let risen = state.written.control & !before;
             if Control::ResultAck.is_in(risen) {
                 state.results.acknowledge(now);
             }
@@ -165,9 +164,9 @@ impl Handshake {
             return;
         }
         state.command = Command::Running { is_crossed: false, is_loading: Control::LoadProgram.is_in(risen) };
-        let (this, program) = (self.clone(), state.control[1]);
+        let (this, written) = (self.clone(), state.written);
         task::spawn_blocking(move || {
-            let error = this.run_command(risen, program).err();
+            let error = this.run_command(risen, &written).err();
             this.change(|state, _| {
                 let is_crossed = matches!(state.command, Command::Running { is_crossed: true, .. });
                 state.command = Command::Done(error.or(is_crossed.then_some(CommandError::Conflict)));
@@ -175,17 +174,24 @@ impl Handshake {
         });
     }
 
-    fn run_command(&self, risen: u16, program: u16) -> Result<(), CommandError> {
-        let [load, lock, unlock] = COMMANDS.map(|bit| bit.is_in(risen));
+    fn run_command(&self, risen: u16, written: &Written) -> Result<(), CommandError> {
+        let [load, lock, unlock, set_lot, reset] = COMMANDS.map(|bit| bit.is_in(risen));
         let code = |error| match error {
             Error::NoSuchId { .. } => CommandError::NoSuchProgram,
+            Error::BadName { .. } => CommandError::BadLot,
             _ => CommandError::Library,
         };
         if lock && unlock {
             return Err(CommandError::Conflict);
         }
         if load {
-            self.station.switch_program(program.into()).map_err(code)?;
+            self.station.switch_program(written.program.into()).map_err(code)?;
+        }
+        if set_lot {
+            self.station.set_lot(written.lot()?.as_deref()).map_err(code)?;
+        }
+        if reset {
+            self.station.reset_counts();
         }
         if lock || unlock {
             self.station.set_locked(lock).map_err(code)?;

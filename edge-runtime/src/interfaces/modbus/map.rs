@@ -1,5 +1,7 @@
 //! The register map, as `docs/plc.md` promises it.
 
+use std::ops::Range;
+
 use crate::{
     base::{Inspection, Rejection, Verdict},
     firmware::Status,
@@ -12,7 +14,42 @@ const SCORE_SCALE: f64 = 10_000.0;
 pub const STATUS: usize = 0;
 /// The PLC writes this register and the next, which selects a program.
 pub const CONTROL: usize = 100;
-pub const REGISTERS: usize = CONTROL + 2;
+/// The PLC writes a lot's name here. The addresses between the two blocks are not in the map.
+const SELECT_LOT: usize = 200;
+const LOT_REGISTERS: usize = 16;
+pub const REGISTERS: usize = SELECT_LOT + LOT_REGISTERS;
+pub const READABLE: [Range<usize>; 2] = [0..CONTROL + 2, SELECT_LOT..REGISTERS];
+pub const WRITABLE: [Range<usize>; 2] = [CONTROL..CONTROL + 2, SELECT_LOT..REGISTERS];
+/// Selected after a restart, so that a PLC that does not select again cannot load the program that passes everything.
+const NO_PROGRAM: u16 = u16::MAX;
+
+/// The registers that the PLC writes.
+#[derive(Clone, Copy)]
+pub struct Written {
+    pub control: u16,
+    pub program: u16,
+    lot: [u16; LOT_REGISTERS],
+}
+
+impl Written {
+    pub const AT_START: Self = Self { control: 0, program: NO_PROGRAM, lot: [0; LOT_REGISTERS] };
+
+    /// The address must be [`WRITABLE`].
+    pub fn at(&mut self, address: usize) -> &mut u16 {
+        match address {
+            SELECT_LOT.. => &mut self.lot[address - SELECT_LOT],
+            CONTROL => &mut self.control,
+            _ => &mut self.program,
+        }
+    }
+
+    /// The text up to the first zero byte. A blank one is no lot.
+    pub fn lot(&self) -> Result<Option<String>, CommandError> {
+        let bytes = self.lot.iter().flat_map(|register| register.to_be_bytes()).take_while(|&byte| byte != 0);
+        let text = String::from_utf8(bytes.collect()).or(Err(CommandError::BadLot))?;
+        Ok(Some(text).filter(|text| !text.trim().is_empty()))
+    }
+}
 
 /// The control register's bits. Each acts as it rises.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +60,8 @@ pub enum Control {
     LoadProgram = 3,
     Lock = 4,
     Unlock = 5,
+    ResetCounts = 6,
+    SetLot = 7,
 }
 
 impl Control {
@@ -68,6 +107,7 @@ pub enum CommandError {
     Library = 2,
     Conflict = 3,
     StillLocked = 4,
+    BadLot = 5,
 }
 
 /// What the PLC is told of one verdict.
@@ -137,7 +177,7 @@ pub struct Snapshot<'a> {
     pub result: Option<(u64, Outcome)>,
     pub waiting: u64,
     pub command_error: Option<CommandError>,
-    pub control: [u16; 2],
+    pub written: Written,
 }
 
 impl Snapshot<'_> {
@@ -148,7 +188,7 @@ impl Snapshot<'_> {
         };
         let mut registers = [0; REGISTERS];
         let mut put = |address: usize, values: &[u16]| registers[address..][..values.len()].copy_from_slice(values);
-        let Status { faults, program, counters, .. } = self.status;
+        let Status { faults, program, counters, counts, lot, .. } = self.status;
 
         put(STATUS, &[self.flags.iter().fold(0, |bits, &(flag, is_set)| bits | u16::from(is_set) << flag as u16)]);
         put(1, &[faults.first().map_or(0, |raised| raised.code)]);
@@ -172,7 +212,14 @@ impl Snapshot<'_> {
         put(18, &long(counters.rejected as u32));
         put(20, &long(counters.frames as u32));
         put(22, &[MAP_VERSION]);
-        put(CONTROL, &self.control);
+        put(30, &long(counts.passed as u32));
+        put(32, &long(counts.rejected as u32));
+        put(34, &long(counts.overruled as u32));
+        let lot = lot.as_deref().unwrap_or_default();
+        let pairs = lot.as_bytes()[..lot.floor_char_boundary(2 * LOT_REGISTERS)].chunks(2);
+        put(40, &Vec::from_iter(pairs.map(|pair| u16::from_be_bytes([pair[0], pair.get(1).copied().unwrap_or(0)]))));
+        put(CONTROL, &[self.written.control, self.written.program]);
+        put(SELECT_LOT, &self.written.lot);
         registers
     }
 }

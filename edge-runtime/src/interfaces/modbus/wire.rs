@@ -8,7 +8,7 @@ use tokio_modbus::{ExceptionCode, Request, bytes::Bytes};
 
 use super::{
     handshake::Handshake,
-    map::{CONTROL, REGISTERS, STATUS},
+    map::{CONTROL, READABLE, STATUS, WRITABLE},
 };
 
 const MAX_PDU_BYTES: usize = 253;
@@ -70,13 +70,13 @@ enum Reply {
 }
 
 fn obey(request: &Request, handshake: &Arc<Handshake>) -> Answer<Reply> {
-    let read_span = |first, count: u16| span(first, count.into(), MAX_READ_REGISTERS, 0..REGISTERS);
+    let read_span = |first, count: u16| in_map(first, count.into(), READABLE);
     let read = |span: Range<usize>| {
         Reply::Values(handshake.read(&span)[span].iter().flat_map(|register| register.to_be_bytes()).collect())
     };
     let write = |first, values: &[u16]| -> Answer<Reply> {
-        let span = span(first, values.len(), MAX_READ_REGISTERS, CONTROL..CONTROL + 2)?;
-        handshake.write(|control| control[span.start - CONTROL..][..values.len()].copy_from_slice(values));
+        let span = in_map(first, values.len(), WRITABLE)?;
+        handshake.write(|written| span.zip(values).for_each(|(address, &value)| *written.at(address) = value));
         Ok(Reply::Echo(4))
     };
     let read_bits = |register: usize, first, count: u16| -> Answer<Reply> {
@@ -87,7 +87,7 @@ fn obey(request: &Request, handshake: &Arc<Handshake>) -> Answer<Reply> {
     let write_bits = |first, bits: &[bool]| -> Answer<Reply> {
         let span = span(first, bits.len(), MAX_READ_BITS, 0..16)?;
         let set = span.clone().zip(bits).fold(0, |set, (place, &bit)| set | u16::from(bit) << place);
-        handshake.write(|[control, _]| *control = *control & !(ones(span.len()) << span.start) | set);
+        handshake.write(|written| written.control = written.control & !(ones(span.len()) << span.start) | set);
         Ok(Reply::Echo(4))
     };
     match *request {
@@ -101,8 +101,8 @@ fn obey(request: &Request, handshake: &Arc<Handshake>) -> Answer<Reply> {
         Request::WriteSingleRegister(first, value) => write(first, &[value]),
         Request::WriteMultipleRegisters(first, ref values) => write(first, values),
         Request::MaskWriteRegister(address, keep, set) => {
-            let place = span(address, 1, 1, CONTROL..CONTROL + 2)?.start - CONTROL;
-            handshake.write(|control| control[place] = control[place] & keep | set & !keep);
+            let address = in_map(address, 1, WRITABLE)?.start;
+            handshake.write(|written| *written.at(address) = *written.at(address) & keep | set & !keep);
             Ok(Reply::Echo(6))
         }
         Request::ReadWriteMultipleRegisters(first, count, first_written, ref values) => {
@@ -112,6 +112,11 @@ fn obey(request: &Request, handshake: &Arc<Handshake>) -> Answer<Reply> {
         }
         _ => Err(ExceptionCode::IllegalFunction),
     }
+}
+
+/// Registers that lie within one of the blocks.
+fn in_map(first: u16, count: usize, [low, high]: [Range<usize>; 2]) -> Answer<Range<usize>> {
+    span(first, count, MAX_READ_REGISTERS, low).or_else(|_| span(first, count, MAX_READ_REGISTERS, high))
 }
 
 fn span(first: u16, count: usize, max_count: usize, within: Range<usize>) -> Answer<Range<usize>> {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::outbox::Tally;
-use crate::{base::Inspection, firmware::Status};
+use crate::firmware::{Inspection, Overruling, Status};
 
 const PAYLOAD_VERSION: u32 = 1;
 
@@ -23,6 +23,10 @@ impl Messages {
 
     pub fn verdict(self, inspection: &Inspection) -> Vec<u8> {
         self.with(inspection)
+    }
+
+    pub fn overruled(self, overruling: &Overruling) -> Vec<u8> {
+        self.with(overruling)
     }
 
     pub fn online(self, status: &Status, buffer: Tally) -> Vec<u8> {
@@ -48,6 +52,9 @@ impl Messages {
             "lock": status.lock,
             "passed": status.counters.passed,
             "rejected": status.counters.rejected,
+            "overruled": status.counters.overruled,
+            "lot": status.lot,
+            "counts": status.counts,
             "buffer": buffer,
         }))
     }

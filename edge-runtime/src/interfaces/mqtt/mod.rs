@@ -40,9 +40,10 @@ impl Client {
         station.listen({
             let outbox = outbox.clone();
             move |event| match event {
-                Event::Verdict(inspection) => outbox.push(messages.verdict(inspection)),
+                Event::Verdict(inspection) => outbox.push(("verdict", messages.verdict(inspection))),
+                Event::Overruled(pass) => outbox.push(("overruled", messages.overruled(pass))),
                 Event::Fault(_) | Event::Cleared { .. } | Event::Ready { .. } | Event::Library => outbox.mark_status(),
-                Event::Teaching(_) | Event::FrameLost { .. } => {}
+                Event::Teaching(_) | Event::FrameLost { .. } | Event::Review { .. } => {}
             }
         });
         let (ending, ended) = mpsc::channel();

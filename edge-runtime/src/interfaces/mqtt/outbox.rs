@@ -10,6 +10,9 @@ use crate::base::threads::lock;
 /// How many verdicts are sent before waiting for the broker. As many may be repeated after a broken connection.
 pub const BATCH: usize = 32;
 
+/// The last level of its topic, and its payload.
+pub type Message = (&'static str, Vec<u8>);
+
 pub struct Outbox {
     capacity: usize,
     state: Mutex<State>,
@@ -20,9 +23,9 @@ pub struct Outbox {
 #[derive(Default)]
 struct State {
     /// Oldest first.
-    queued: VecDeque<Vec<u8>>,
+    queued: VecDeque<Message>,
     /// Sent, and not confirmed yet.
-    sent: VecDeque<Vec<u8>>,
+    sent: VecDeque<Message>,
     lost: u64,
     has_status_changed: bool,
 }
@@ -39,7 +42,7 @@ impl Outbox {
     }
 
     /// When it is full, the oldest verdict is lost.
-    pub fn push(&self, verdict: Vec<u8>) {
+    pub fn push(&self, verdict: Message) {
         let mut state = lock(&self.state);
         state.queued.push_back(verdict);
         self.trim(&mut state);
@@ -56,7 +59,7 @@ impl Outbox {
     }
 
     /// The next verdicts to send. Each is kept until [`Self::confirm`] or [`Self::take_back`].
-    pub fn next_batch(&self) -> VecDeque<Vec<u8>> {
+    pub fn next_batch(&self) -> VecDeque<Message> {
         let mut state = lock(&self.state);
         let count = state.queued.len().min(BATCH);
         state.sent = state.queued.drain(..count).collect();

@@ -9,7 +9,7 @@ use super::{
     super::notes::Notes,
     broker::Broker,
     message::Messages,
-    outbox::{BATCH, Outbox},
+    outbox::{BATCH, Message, Outbox},
 };
 use crate::{base::Fault, firmware::Handle};
 
@@ -72,7 +72,7 @@ impl Session {
     }
 
     async fn publish(&self, link: &Link) -> Result<(), ConnectionError> {
-        let (status_topic, verdict_topic) = (self.topic("status"), self.topic("verdict"));
+        let topic = &self.broker.topic;
         let mut status_due = Instant::now();
         loop {
             // Read first, so that no verdict can slip in between an empty batch and the end.
@@ -80,15 +80,15 @@ impl Session {
             if self.outbox.take_status_mark() || Instant::now() >= status_due {
                 status_due = Instant::now() + STATUS_TIME;
                 let status = self.messages.online(&self.station.status(), self.outbox.tally());
-                link.deliver(&status_topic, true, [status]).await?;
+                link.deliver(topic, true, [("status", status)]).await?;
             }
             let batch = self.outbox.next_batch();
             if !batch.is_empty() {
-                link.deliver(&verdict_topic, false, batch).await?;
+                link.deliver(topic, false, batch).await?;
                 self.outbox.confirm();
             } else if is_closed {
                 let status = self.messages.stopped(&self.station.status(), self.outbox.tally());
-                link.deliver(&status_topic, true, [status]).await?;
+                link.deliver(topic, true, [("status", status)]).await?;
                 return link.client.disconnect().await.map_err(|_| ConnectionError::RequestsDone);
             } else {
                 time::timeout_at(status_due, self.outbox.news()).await.ok();
@@ -118,11 +118,11 @@ impl Link {
         &self,
         topic: &str,
         retain: bool,
-        payloads: impl IntoIterator<Item = Vec<u8>>,
+        payloads: impl IntoIterator<Item = Message>,
     ) -> Result<(), ConnectionError> {
         let mut count = 0;
-        for payload in payloads {
-            let queued = self.client.publish(topic, QoS::AtLeastOnce, retain, payload).await;
+        for (leaf, payload) in payloads {
+            let queued = self.client.publish(format!("{topic}/{leaf}"), QoS::AtLeastOnce, retain, payload).await;
             queued.map_err(|_| ConnectionError::RequestsDone)?;
             count += 1;
         }

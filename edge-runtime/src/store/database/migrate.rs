@@ -87,6 +87,15 @@ impl Format {
         connection.pragma_update(None, "user_version", self.version() as i64)
     }
 
+    /// Opens a copy that has no other reader yet, and brings it up to date.
+    pub fn open_own_copy(&self, path: &Path) -> rusqlite::Result<Connection> {
+        let copy = Connection::open(path)?;
+        // It is synced once it is whole, and of no use before.
+        copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+        self.migrate(&copy, (version_of(&copy)? as usize).min(self.version()))?;
+        Ok(copy)
+    }
+
     /// Copies a file, whose write lock the caller holds, to a temporary one beside it.
     pub fn copy_locked(&self, path: &Path) -> Result<NamedTempFile> {
         let copy = durable::sole_temporary_beside(path).map_err(|error| self.fault(path, error))?;

@@ -1,24 +1,33 @@
 //! Every verdict, and pictures of rejects and near misses, within a size cap.
 
+mod downtime;
+mod reviews;
 mod schema;
+mod scope;
 mod write;
 
 use std::{collections::BTreeMap, path::Path};
 
-use rusqlite::params;
+pub(crate) use downtime::Transition;
+pub use downtime::{Downtime, FaultTime};
+pub(crate) use reviews::Reviewed;
+use rusqlite::{Params, params};
 pub(crate) use schema::FILE_NAME;
+pub use scope::{Reading, Scope};
 use serde::Serialize;
-pub(crate) use write::Entry;
+pub(crate) use write::{Entry, Note};
 
 use crate::{
     base::{Error, Result},
     store::{
         database::Database,
-        library::{Captures, View},
+        library::{Addition, Captures},
     },
-    vision::watch::Mark,
 };
 
+pub(crate) const TAUGHT: &str = "taught";
+pub(crate) const NAMED: &str = "named";
+pub(crate) const CONFIRMED: &str = "confirmed";
 pub(crate) const NOT_A_PART: &str = "not-a-part";
 
 /// One verdict as the history keeps it.
@@ -50,6 +59,7 @@ pub struct Record {
     /// Whether a picture of the part is kept.
     pub has_picture: bool,
     /// `taught` once the picture was made a view, `confirmed` once the verdict was found right, or `not-a-part`.
+    /// `named` is `taught` for a picture that made no view, since another of its group served for it.
     pub review: Option<String>,
     /// The id of the class that it was taught as.
     pub review_class: Option<i64>,
@@ -57,6 +67,22 @@ pub struct Record {
     pub part_id: Option<u64>,
     /// Whether a review can call it no part. That takes a picture, and what the finder would know it by.
     pub can_be_marked: bool,
+    /// The verdict's count since the station's start. Version 1 kept none, nor the next four.
+    pub number: Option<i64>,
+    /// The other class, when the verdict is `ambiguous`.
+    pub rival: Option<String>,
+    /// The program, by the name that it had then.
+    pub program_name: Option<String>,
+    /// The lot that was set.
+    pub lot: Option<String>,
+    /// If it passed and its pulse was then withheld or cut short, the name of a [`Withheld`](crate::base::Withheld).
+    pub overruled: Option<String>,
+    /// Whether the picture's edge cuts the part off, so that it cannot be taught.
+    pub cut_off: bool,
+    /// Whether the view that its review taught has left the library. Only a running station can tell.
+    pub withdrawn: bool,
+    #[serde(skip)]
+    review_addition: Option<i64>,
     /// The marks of the nearest class and of the one that it was taught as.
     #[serde(skip)]
     marks: [Option<i64>; 2],
@@ -70,6 +96,15 @@ impl Record {
         }
         let owner = self.nearest_view.and_then(|id| captures.get(id)).map(|view| view.class_id);
         self.nearest_view.take_if(|_| owner.is_some() && owner != self.nearest_id);
+        if let Some(Addition::View { id, .. }) = self.addition() {
+            self.withdrawn = captures.get(id).is_none_or(|view| Some(view.class_id) != self.review_class);
+        }
+    }
+
+    /// What its review rests on.
+    pub(crate) fn addition(&self) -> Option<Addition> {
+        let id = self.review_addition?;
+        Some(self.marks[1].map_or(Addition::Mark(id), |class_mark| Addition::View { id, class_mark }))
     }
 }
 
@@ -100,7 +135,6 @@ impl History {
 
     /// Up to `limit` records, newest first, from before the id `before`. Their ids are as they were at the time.
     pub fn records(&self, selection: Selection, before: Option<i64>, limit: u32) -> Result<Vec<Record>> {
-        let Some(database) = &self.database else { return Ok(Vec::new()) };
         let (tables, condition) = match selection {
             Selection::All => ("verdicts LEFT JOIN pictures", "id < ? ORDER BY id"),
             Selection::Unreviewed => {
@@ -110,13 +144,20 @@ impl History {
                 ("pictures CROSS JOIN verdicts", "review NOT NULL AND verdict_id < ? ORDER BY verdict_id")
             }
         };
+        let rest = format!("{tables} ON verdict_id = id WHERE {condition} DESC LIMIT ?");
+        self.select(&rest, params![before.unwrap_or(i64::MAX), limit])
+    }
+
+    /// `rest` joins the verdicts with their pictures, and picks from them.
+    fn select(&self, rest: &str, parameters: impl Params) -> Result<Vec<Record>> {
+        let Some(database) = &self.database else { return Ok(Vec::new()) };
         let sql = format!(
             "SELECT id, time, program, verdict, reason IS NULL, reason, nearest, nearest_id, nearest_view, score, error,
-                    verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id,
-                    belt_mark NOT NULL
-             FROM {tables} ON verdict_id = id WHERE {condition} DESC LIMIT ?"
+                    verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id, belt_mark NOT NULL,
+                    number, rival, program_name, lot, overruled, is_cut_off IS 1, review_addition
+             FROM {rest}"
         );
-        database.rows(&sql, params![before.unwrap_or(i64::MAX), limit], |row| {
+        database.rows(&sql, parameters, |row| {
             Ok(Record {
                 id: row.get(0)?,
                 time: row.get(1)?,
@@ -134,6 +175,14 @@ impl History {
                 review_class: row.get(13)?,
                 part_id: row.get::<_, Option<i64>>(16)?.map(i64::unsigned_abs),
                 can_be_marked: row.get(17)?,
+                number: row.get(18)?,
+                rival: row.get(19)?,
+                program_name: row.get(20)?,
+                lot: row.get(21)?,
+                overruled: row.get(22)?,
+                cut_off: row.get(23)?,
+                withdrawn: false,
+                review_addition: row.get(24)?,
                 marks: [row.get(14)?, row.get(15)?],
             })
         })
@@ -149,32 +198,6 @@ impl History {
     pub fn picture(&self, id: i64) -> Result<Vec<u8>> {
         let sql = "SELECT close_up FROM pictures WHERE verdict_id = ?";
         self.database(id)?.row(sql, [id], |row| row.get(0))?.ok_or(no_picture(id))
-    }
-
-    /// A record's picture as a view, unless it has been taught already.
-    pub(crate) fn untaught_view(&self, id: i64) -> Result<View> {
-        let database = self.database(id)?;
-        let sql = format!(
-            "SELECT {}, review_class FROM pictures JOIN verdicts ON id = verdict_id WHERE id = ?",
-            View::COLUMNS
-        );
-        match database.row(&sql, [id], |row| Ok((View::read(row)?, row.get::<_, Option<i64>>("review_class")?)))? {
-            None => Err(no_picture(id)),
-            Some((_, Some(_))) => Err(Error::Refused(format!("the picture of verdict {id} has been taught already"))),
-            Some((view, None)) => view.map_err(|fault| database.fault(format!("picture {id} is damaged: {fault}"))),
-        }
-    }
-
-    /// How the finder would know a record's part again, unless it has been marked as no part already.
-    pub(crate) fn belt_mark(&self, id: i64) -> Result<Mark> {
-        let database = self.database(id)?;
-        let sql = "SELECT belt_mark, review FROM pictures JOIN verdicts ON id = verdict_id WHERE id = ?";
-        let refuse = |reason: &str| Err(Error::Refused(format!("verdict {id} {reason}")));
-        match database.row(sql, [id], |row| <(Option<String>, Option<String>)>::try_from(row))?.ok_or(no_picture(id))? {
-            (_, Some(review)) if review == NOT_A_PART => refuse("has been marked as no part already"),
-            (None, _) => refuse("keeps nothing to know its part again by; mark a newer one"),
-            (Some(json), _) => serde_json::from_str(&json).map_err(|error| database.damage(error)),
-        }
     }
 
     fn database(&self, id: i64) -> Result<&Database> {

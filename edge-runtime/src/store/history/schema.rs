@@ -46,8 +46,23 @@ const VERSION_1: &str = "
     ) STRICT;
 ";
 
-/// From this version on, a review may also be `not-a-part`.
+/// From this version on, a review may also be `not-a-part` or `named`.
 const VERSION_2: &str = "
     ALTER TABLE verdicts ADD COLUMN part_id INTEGER; -- NULL where there was no part
+    ALTER TABLE verdicts ADD COLUMN number INTEGER; -- counts from 1 at each start
+    ALTER TABLE verdicts ADD COLUMN rival TEXT;
+    ALTER TABLE verdicts ADD COLUMN program_name TEXT;
+    ALTER TABLE verdicts ADD COLUMN lot TEXT;
+    ALTER TABLE verdicts ADD COLUMN overruled TEXT; -- why its pass pulse was withheld or cut short
+    ALTER TABLE verdicts ADD COLUMN review_addition INTEGER; -- the id of the view or the mark that its review rests on
+    CREATE INDEX verdicts_by_time ON verdicts (time);
+    CREATE INDEX verdicts_by_lot ON verdicts (lot) WHERE lot NOT NULL;
     ALTER TABLE pictures ADD COLUMN belt_mark TEXT; -- JSON: how the finder would know the thing again
+    CREATE TABLE transitions (
+        id     INTEGER PRIMARY KEY,
+        time   INTEGER NOT NULL,
+        kind   TEXT NOT NULL, -- 'start', 'ready', 'not-ready', 'fault', 'cleared' or 'stop'
+        fault  TEXT NOT NULL,
+        detail TEXT NOT NULL
+    ) STRICT;
 ";

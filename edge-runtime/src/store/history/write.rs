@@ -5,9 +5,9 @@ use std::{fs, path::Path};
 use image::codecs::jpeg::JpegEncoder;
 use rusqlite::{Connection, params};
 
-use super::{FILE_NAME, History, schema};
+use super::{FILE_NAME, History, Transition, schema};
 use crate::{
-    base::{Error, Inspection, Result},
+    base::{Error, Inspection, Overruling, Result},
     store::{database::Database, library::View},
     vision::{picture::Picture, watch::Mark},
 };
@@ -20,10 +20,13 @@ const VERDICTS_SHARE: f64 = 0.5;
 const RESERVE: u64 = 48 << 20;
 const MIN_CAP: u64 = 1 << 20;
 const PRUNED_VERDICTS: i64 = 200;
+/// One transition is kept for so many bytes of the cap, which leaves them an eighth of it at most.
+const CAP_PER_TRANSITION: u64 = 2048;
 
 /// A verdict on its way to the disk.
 pub(crate) struct Entry {
     pub inspection: Inspection,
+    pub program_name: Option<String>,
     /// The nearest class's.
     pub class_mark: Option<i64>,
     pub view: Option<View>,
@@ -31,9 +34,17 @@ pub(crate) struct Entry {
     pub belt_mark: Option<Mark>,
 }
 
+/// Anything else on its way there.
+pub(crate) enum Note {
+    /// It comes after its verdict.
+    Overruled(Overruling),
+    /// With its time.
+    Transition(i64, Transition),
+}
+
 impl History {
     /// Stores the entries in one transaction, making the file if there is none, and drops the oldest beyond `cap` bytes.
-    pub(crate) fn append(&mut self, folder: &Path, entries: &[Entry], cap: u64) -> Result<()> {
+    pub(crate) fn append(&mut self, folder: &Path, entries: &[Entry], notes: &[Note], cap: u64) -> Result<()> {
         let database = match self.database.take().filter(|database| database.path.exists()) {
             Some(database) => database,
             None => Database::open_or_create(&folder.join(FILE_NAME), &schema::FORMAT)?,
@@ -50,6 +61,17 @@ impl History {
                     prune(transaction, cap)?;
                 }
             }
+            for note in notes {
+                match note {
+                    Note::Overruled(Overruling { number, time, cause, .. }) => {
+                        let sql = "UPDATE verdicts SET overruled = ? WHERE time = ? AND number = ?";
+                        transaction.prepare_cached(sql)?.execute(params![cause.name(), time, *number as i64])?;
+                    }
+                    Note::Transition(time, transition) => transition.insert(transaction, *time)?,
+                }
+            }
+            let sql = "DELETE FROM transitions WHERE id <= (SELECT max(id) FROM transitions) - ?";
+            transaction.execute(sql, [(cap / CAP_PER_TRANSITION) as i64])?;
             Ok(prune(transaction, cap)?)
         })
     }
@@ -58,15 +80,6 @@ impl History {
     pub(crate) fn set_aside(folder: &Path) -> Result<()> {
         let path = folder.join(FILE_NAME);
         fs::rename(&path, path.with_extension("damaged")).map_err(|error| Error::file(&path, error))
-    }
-
-    /// `taught_as` is a class's id and its mark.
-    pub(crate) fn mark_reviewed(&mut self, id: i64, review: &str, taught_as: Option<(i64, i64)>) -> Result<()> {
-        let database = self.database.as_mut().ok_or(super::no_picture(id))?;
-        let sql = "UPDATE verdicts SET review = ?, review_class = ?, review_mark = ? WHERE id = ?";
-        let (class, mark) = taught_as.unzip();
-        database.regain_writing()?;
-        database.write(|transaction| Ok(transaction.execute(sql, params![review, class, mark, id]).map(drop)?))
     }
 }
 
@@ -82,11 +95,12 @@ fn room(_: &Path) -> Option<u64> {
     Some(u64::MAX - RESERVE)
 }
 
-fn insert(connection: &Connection, Entry { inspection, class_mark, view, belt_mark }: &Entry) -> rusqlite::Result<()> {
+fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
+    let Entry { inspection, program_name, class_mark, view, belt_mark } = entry;
     let main = &inspection.answer.main;
     let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
-                                     nearest_mark, part_id)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     nearest_mark, part_id, number, rival, program_name, lot)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let id = connection.prepare_cached(sql)?.insert(params![
         inspection.time,
         inspection.program,
@@ -99,6 +113,10 @@ fn insert(connection: &Connection, Entry { inspection, class_mark, view, belt_ma
         inspection.answer.error,
         class_mark,
         main.part_id.map(|id| id as i64),
+        inspection.number as i64,
+        main.rival,
+        program_name,
+        inspection.lot,
     ])?;
     let Some(view) = view else { return Ok(()) };
     let (Some(close_up), Some(scene)) = (jpeg(&view.close_up), jpeg(&view.scene)) else { return Ok(()) };
@@ -118,9 +136,9 @@ fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
     let used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     // Room for what comes before the next call.
     let limit = cap as f64 - 256.0 * 1024.0;
-    // A verdict takes about 76 bytes beside its texts; the latest stands for all.
-    let verdict_bytes =
-        "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1) * (76 + length(coalesce(nearest, '')))
+    // A verdict takes about 104 bytes beside its texts, with its index; the latest stands for all.
+    let verdict_bytes = "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1)
+                                                 * (104 + length(concat(nearest, program_name, lot, lot)))
                                           FROM verdicts ORDER BY id DESC LIMIT 1), 0)";
     let drop_picture = "DELETE FROM pictures WHERE verdict_id = (SELECT min(verdict_id) FROM pictures)";
     let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";
@@ -161,13 +179,16 @@ mod tests {
                 0,
                 None,
             ),
+            program_name: None,
             class_mark: None,
             belt_mark: None,
             view: is_pictured.then(|| View::cut(&noise, &Region::whole(&noise), &input)),
         };
         let mut history = History::open(folder.path()).unwrap();
         let mut add = |count: u64, every: u64| {
-            history.append(folder.path(), &Vec::from_iter((1..=count).map(|n| entry(n, n % every == 0))), cap).unwrap();
+            history
+                .append(folder.path(), &Vec::from_iter((1..=count).map(|n| entry(n, n % every == 0))), &[], cap)
+                .unwrap();
             assert!(folder.path().join(FILE_NAME).metadata().unwrap().len() <= cap);
             history.records(Selection::All, None, u32::MAX).unwrap()
         };

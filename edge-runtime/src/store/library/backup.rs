@@ -4,7 +4,7 @@ use std::{fs, io, path::Path};
 
 use rusqlite::{Connection, params_from_iter, types::Value};
 
-use super::{Library, Logged, schema};
+use super::{Library, Logged, Setup, Undoing, discard::quoted, schema};
 use crate::{
     base::{Error, Result, durable},
     store::{
@@ -17,7 +17,7 @@ use crate::{
 const REPLACED_FILE_NAME: &str = "before-restore.backup";
 /// The one before it has this name until the restore is done.
 const EARLIER_FILE_NAME: &str = "before-earlier-restore.backup";
-/// In an order that their references allow. The log and the lock stay the station's own.
+/// In an order that their references allow. The log, the lot and the lock stay the station's own.
 const RESTORED_TABLES: [&str; 10] = [
     "classes",
     "views",
@@ -35,15 +35,20 @@ impl Library {
     /// Writes the whole library to one file, which appears whole or not at all.
     /// It replaces an earlier backup there, but no other file.
     pub fn backup(&self, file: &Path) -> Result<()> {
+        self.backup_with(file, &Setup::default())
+    }
+
+    /// Like [`Self::backup`], and the file carries the rest of the station's set-up too.
+    pub fn backup_with(&self, file: &Path, setup: &Setup) -> Result<()> {
         let is_library = |file: &Path| file.file_name().is_some_and(|name| name == schema::FILE_NAME);
         if !database::is_missing(file) && (is_library(file) || Database::open_unchanged(file, &schema::FORMAT).is_err())
         {
             return Err(Error::file(file, "this exists and is no backup, so it is not replaced"));
         }
-        self.copy_to(file)
+        self.copy_to(file, setup)
     }
 
-    /// Replaces all but the log and the lock with a backup's, all at once. A bad backup changes nothing.
+    /// Replaces all but the log, the lot and the lock with a backup's, all at once. A bad backup changes nothing.
     pub fn restore(&mut self, file: &Path) -> Result<()> {
         let backup = open_backup(file)?;
         if backup.database.file == self.database.file {
@@ -56,7 +61,8 @@ impl Library {
         backup.at_one_moment(|backup| {
             self.edit(|change| {
                 let safety_copy = schema::FORMAT.copy_locked(&path)?;
-                backup.replace_contents_of(change)?;
+                let detail = backup.replace_contents_of(change)?;
+                change.log_undoable("restore", "", &detail, &Undoing::Restore)?;
                 // The copy has its name before the commit. The earlier one may be the very backup, so it outlives that.
                 let set_aside = if replaced.exists() { fs::rename(&replaced, &earlier) } else { Ok(()) };
                 let kept = set_aside.and_then(|()| durable::commit(safety_copy, &replaced));
@@ -79,14 +85,39 @@ impl Library {
         let workshop = tempfile::tempdir_in(folder).map_err(|error| Error::file(folder, error))?;
         fs::File::open(&workshop).iter().for_each(|workshop| durable::give_to_owner_of(workshop, folder));
         let mut new = Self::open(workshop.path())?;
-        backup.at_one_moment(|backup| new.edit(|change| backup.replace_contents_of(change)))?;
+        backup.at_one_moment(|backup| {
+            new.edit(|change| Ok(change.log("restore", "", &backup.replace_contents_of(change)?)?))
+        })?;
+        new.set_lot(Self::open_existing(folder).and_then(|old| old.lot()).ok().flatten().as_deref()).ok();
         new.set_locked(Self::open_existing(folder).and_then(|old| old.is_locked()).or_else(|_| backup.is_locked())?)?;
         drop(new);
         let path = folder.join(schema::FILE_NAME);
         swap_in(&workshop.path().join(schema::FILE_NAME), &path).map_err(|error| Error::file(path, error))
     }
 
-    fn copy_to(&self, file: &Path) -> Result<()> {
+    pub(super) fn restore_safety_copy(&mut self) -> Result<()> {
+        self.restore(&self.folder().join(REPLACED_FILE_NAME))
+    }
+
+    /// Opens a file for reading that anybody may have made.
+    pub(super) fn open_as_backup(file: &Path) -> Result<Self> {
+        if !file.metadata().map_err(|error| Error::file(file, error))?.is_file() {
+            return Err(Error::BadBackup("it is not a file".to_owned()));
+        }
+        let opened = Database::open_unchanged(file, &schema::FORMAT).map(Self::new).and_then(|backup| {
+            // A view or a trigger in a table's place could run for ever.
+            let sql = "SELECT 1 FROM sqlite_schema WHERE type NOT IN ('table', 'index') OR sql LIKE 'CREATE VIRTUAL%'";
+            if backup.database.row(sql, [], |_| Ok(()))?.is_some()
+                || backup.programs()?.iter().all(|program| program.id != 0)
+            {
+                return Err(backup.database.damage("its tables are not a library's"));
+            }
+            Ok(backup)
+        });
+        opened.map_err(blame_backup)
+    }
+
+    fn copy_to(&self, file: &Path, setup: &Setup) -> Result<()> {
         let refuse = |error: io::Error| Error::file(file, error);
         let temporary = durable::temporary_beside(file).map_err(refuse)?;
         let temporary_path = std::path::absolute(temporary.path()).map_err(refuse)?;
@@ -99,49 +130,57 @@ impl Library {
             Error::Damaged { finding, .. } => self.database.damage(finding),
             error => error,
         })?;
+        if !(setup.is_empty() && self.database.is_outdated()) {
+            let finished = finish_copy(&temporary_path, setup);
+            finished.map_err(|error| Error::file(file, format!("the backup cannot be written: {error}")))?;
+        }
         durable::commit(temporary, file).map_err(refuse)
     }
 
     /// The caller reads this backup at one moment, since it may be another station's live library.
-    fn replace_contents_of(&self, change: &Logged) -> Result<(), Abort> {
-        change.execute_batch("PRAGMA defer_foreign_keys = ON")?;
+    /// Returns what the log is to say.
+    fn replace_contents_of(&self, change: &Logged) -> Result<String, Abort> {
+        let sql = "SELECT id, name FROM programs WHERE id = (SELECT program_id FROM station)";
+        let (running, program) = (change.query_row(sql, [], |row| row.try_into()).ok(), self.active_program()?);
+        change.execute_batch("PRAGMA defer_foreign_keys = ON; DELETE FROM undoings")?;
         RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
         RESTORED_TABLES.iter().try_for_each(|table| copy_table(&self.database.connection, change, table))?;
-        change.execute("UPDATE station SET program_id = ?", [self.active_program()?.id])?;
-        Ok(change.log("restore", "", &format!("classes: {}", self.classes()?.len()))?)
+        change.execute("UPDATE station SET program_id = ?", [program.id])?;
+        let is_same = running == Some((program.id, program.name.clone()));
+        let switch = if is_same { String::new() } else { format!("; switched to the program {}", program.name) };
+        Ok(format!("classes: {}{switch}", self.classes()?.len()))
     }
 }
 
+/// What has been deleted does not travel, and the set-up does.
+fn finish_copy(path: &Path, setup: &Setup) -> rusqlite::Result<()> {
+    let copy = schema::FORMAT.open_own_copy(path)?;
+    copy.execute_batch("PRAGMA secure_delete = ON; DELETE FROM discarded; DELETE FROM undoings; DELETE FROM setup")?;
+    setup.store(&copy)
+}
+
 fn open_backup(file: &Path) -> Result<Library> {
-    if !file.metadata().map_err(|error| Error::file(file, error))?.is_file() {
-        return Err(Error::BadBackup("it is not a file".to_owned()));
+    let backup = Library::open_as_backup(file)?;
+    backup.check().map_err(blame_backup)?;
+    // Windows lets no open file be renamed, which a restore does to its own safety copy.
+    if backup.database.is_outdated() || (cfg!(windows) && file.ends_with(REPLACED_FILE_NAME)) {
+        return backup.database.into_current_copy().map(Library::new).map_err(blame_backup);
     }
-    let checked = Database::open_unchanged(file, &schema::FORMAT).map(Library::new).and_then(|backup| {
-        // A view or a trigger in a table's place could run for ever.
-        let sql = "SELECT 1 FROM sqlite_schema WHERE type NOT IN ('table', 'index') OR sql LIKE 'CREATE VIRTUAL%'";
-        if backup.database.row(sql, [], |_| Ok(()))?.is_some()
-            || backup.programs()?.iter().all(|program| program.id != 0)
-        {
-            return Err(backup.database.damage("its tables are not a library's"));
-        }
-        backup.check()?;
-        // Windows lets no open file be renamed, which a restore does to its own safety copy.
-        if backup.database.is_outdated() || (cfg!(windows) && file.ends_with(REPLACED_FILE_NAME)) {
-            return backup.database.into_current_copy().map(Library::new);
-        }
-        Ok(backup)
-    });
-    checked.map_err(|error| match error {
+    Ok(backup)
+}
+
+fn blame_backup(error: Error) -> Error {
+    match error {
         Error::Damaged { finding: reason, .. } | Error::Storage { reason, .. } => Error::BadBackup(reason),
         error => error,
-    })
+    }
 }
 
 /// Takes the columns that both have, by name.
 fn copy_table(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<()> {
     let names = |connection: &Connection| -> rusqlite::Result<Vec<String>> {
         let select = connection.prepare(&format!("SELECT * FROM {table}"))?;
-        Ok(select.column_names().map(|name| format!("\"{}\"", name.replace('"', "\"\""))).collect())
+        Ok(select.column_names().map(quoted).collect())
     };
     let (mut shared, theirs) = (names(to)?, names(from)?);
     shared.retain(|name| theirs.contains(name));

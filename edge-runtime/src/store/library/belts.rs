@@ -6,14 +6,17 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Fingerprint, Library, programs::name_of};
+use super::{Fingerprint, Library, Logged, Undoing, discard::Rows, programs::name_of, undo::changed_since};
 use crate::{
     base::{Error, Result},
+    store::database::Abort,
     vision::watch::{LearntBelt, Mark},
 };
 
 /// Everything that crosses the view is compared with each. A belt with more should be learnt.
 const MAX_MARKS: i64 = 100;
+const BELT: Rows = &[("learnt_belts", "program_id = ?1")];
+const MARK: Rows = &[("belt_marks", "id = ?1")];
 
 /// An empty belt that has been learnt, as the library lists it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -58,10 +61,10 @@ impl Library {
     pub fn forget_belt(&mut self, program: i64) -> Result<()> {
         self.edit(|change| {
             let name = name_of(change, program)?;
-            if change.execute("DELETE FROM learnt_belts WHERE program_id = ?", [program])? == 0 {
+            if checksum_of(change, program)?.is_none() {
                 return Err(Error::Refused(format!("no belt has been learnt in the program {name:?}")).into());
             }
-            Ok(change.log("forget-belt", &name, "")?)
+            discard_belt(change, "forget-belt", program, None)
         })
     }
 
@@ -79,36 +82,29 @@ impl Library {
 
     /// Has things like this mark judged again.
     pub fn remove_mark(&mut self, id: i64) -> Result<()> {
-        self.edit(|change| {
-            let sql = "DELETE FROM belt_marks WHERE id = ? RETURNING program_id";
-            let program = change.query_row(sql, [id], |row| row.get(0)).optional()?;
-            let name = name_of(change, program.ok_or(Error::NoSuchId { noun: "mark", id })?)?;
-            Ok(change.log("remove-mark", &name, &format!("mark {id}"))?)
-        })
+        self.edit(|change| remove_mark(change, id))
     }
 
-    pub(crate) fn add_mark(&mut self, program: i64, mark: &Mark, close_up: &[u8]) -> Result<()> {
+    /// Returns the mark's id.
+    pub(crate) fn add_mark(&mut self, program: i64, mark: &Mark, close_up: &[u8]) -> Result<i64> {
         let json = serde_json::to_string(mark).map_err(|error| self.database.fault(error))?;
         self.edit(|change| {
-            let name = name_of(change, program)?;
-            let sql = "SELECT count(*) FROM belt_marks WHERE program_id = ?";
-            if change.query_row(sql, [program], |row| row.get::<_, i64>(0))? >= MAX_MARKS {
-                let reason = format!("a program may have {MAX_MARKS} marks; remove some, or learn the empty belt");
-                return Err(Error::Refused(reason).into());
-            }
+            let name = name_with_room(change, program)?;
             let sql = "INSERT INTO belt_marks (program_id, mark, close_up) VALUES (?, ?, ?)";
             let id = change.prepare(sql)?.insert(params![program, json, close_up])?;
-            Ok(change.log("not-a-part", &name, &format!("mark {id}"))?)
+            change.log_undoable("not-a-part", &name, &format!("mark {id}"), &Undoing::Marking { mark: id })?;
+            Ok(id)
         })
     }
 
     pub(crate) fn save_belt(&mut self, program: i64, belt: &LearntBelt) -> Result<BeltInfo> {
         let bytes = belt.to_bytes();
+        let checksum = Sha256::digest(&bytes).to_vec();
         self.edit(|change| {
-            change.log("learn-belt", &name_of(change, program)?, "")?;
-            let sql = "INSERT OR REPLACE INTO learnt_belts (program_id, checksum, belt) VALUES (?, ?, ?)
-                       RETURNING 1000 * learnt_at";
-            let time = change.query_row(sql, params![program, &Sha256::digest(&bytes)[..], bytes], |row| row.get(0))?;
+            discard_belt(change, "learn-belt", program, Some(checksum.clone()))?;
+            let sql =
+                "INSERT INTO learnt_belts (program_id, checksum, belt) VALUES (?, ?, ?) RETURNING 1000 * learnt_at";
+            let time = change.query_row(sql, params![program, checksum, bytes], |row| row.get(0))?;
             Ok(BeltInfo { program, time })
         })
     }
@@ -141,4 +137,51 @@ impl Library {
         }
         Ok(known)
     }
+}
+
+fn checksum_of(change: &Logged, program: i64) -> rusqlite::Result<Option<Vec<u8>>> {
+    change.query_row("SELECT checksum FROM learnt_belts WHERE program_id = ?", [program], |row| row.get(0)).optional()
+}
+
+/// Makes way for the belt that has this checksum, or for none.
+fn discard_belt(change: &Logged, action: &str, program: i64, checksum: Option<Vec<u8>>) -> Result<(), Abort> {
+    let logged = change.log_undoable(action, &name_of(change, program)?, "", &Undoing::Belt { program, checksum })?;
+    Ok(change.discard(logged, BELT, program)?)
+}
+
+/// Goes back to the belt from before a change that left one with this checksum, or none.
+pub(super) fn revert(change: &Logged, undone: i64, program: i64, left: Option<Vec<u8>>) -> Result<(), Abort> {
+    if checksum_of(change, program)? != left {
+        return Err(changed_since("the learnt belt").into());
+    }
+    let sql = "SELECT value FROM discarded WHERE change_id = ? AND field = 'checksum'";
+    let earlier: Option<Vec<u8>> = change.query_row(sql, [undone], |row| row.get(0)).optional()?;
+    // Out of the count of those that are kept, or the next line could push it out with its rows.
+    change.execute("UPDATE undoings SET kind = '' WHERE change_id = ?", [undone])?;
+    discard_belt(change, if earlier.is_some() { "bring-back-belt" } else { "forget-belt" }, program, earlier)?;
+    Ok(change.put_back(undone, BELT)?)
+}
+
+/// The name of a program that may have another mark.
+fn name_with_room(change: &Logged, program: i64) -> Result<String, Abort> {
+    let sql = "SELECT count(*) FROM belt_marks WHERE program_id = ?";
+    if change.query_row(sql, [program], |row| row.get::<_, i64>(0))? >= MAX_MARKS {
+        let reason = format!("a program may have {MAX_MARKS} marks; remove some, or learn the empty belt");
+        return Err(Error::Refused(reason).into());
+    }
+    name_of(change, program)
+}
+
+pub(super) fn remove_mark(change: &Logged, id: i64) -> Result<(), Abort> {
+    let program =
+        change.query_row("SELECT program_id FROM belt_marks WHERE id = ?", [id], |row| row.get(0)).optional()?;
+    let program = program.ok_or(Error::NoSuchId { noun: "mark", id })?;
+    let (name, undoing) = (name_of(change, program)?, Undoing::MarkRemoval { program });
+    Ok(change.discard(change.log_undoable("remove-mark", &name, &format!("mark {id}"), &undoing)?, MARK, id)?)
+}
+
+pub(super) fn bring_back_mark(change: &Logged, removal: i64, program: i64) -> Result<(), Abort> {
+    let name = name_with_room(change, program)?;
+    change.put_back(removal, MARK)?;
+    Ok(change.log("bring-back-mark", &name, "")?)
 }

@@ -1,12 +1,15 @@
 //! The log of changes. An entry commits with its change, so neither exists without the other.
 
-use std::ops::Deref;
+use std::{
+    cell::Cell,
+    ops::{Deref, Range},
+};
 
-use rusqlite::{Connection, Transaction};
+use rusqlite::{Connection, Params, Transaction, params};
 use serde::Serialize;
 
 use super::Library;
-use crate::base::Result;
+use crate::base::{Error, Result};
 
 /// One entry in the library's log.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -24,12 +27,18 @@ pub struct Change {
     pub subject: String,
     /// Anything else worth knowing, in words.
     pub detail: String,
+    /// The action, the subject and the detail as one sentence.
+    pub summary: String,
+    /// Whether [`Library::undo`] can still take it back.
+    pub can_undo: bool,
 }
 
 /// A transaction that knows who makes it.
 pub(super) struct Logged<'a> {
     pub transaction: &'a Transaction<'a>,
     pub origin: &'static str,
+    /// The id of the last entry that it has made undoable.
+    pub undoable: &'a Cell<Option<i64>>,
 }
 
 impl Logged<'_> {
@@ -50,11 +59,30 @@ impl Deref for Logged<'_> {
 impl Library {
     /// The latest changes, newest first.
     pub fn changes(&self, limit: u32) -> Result<Vec<Change>> {
-        let sql = "SELECT id, 1000 * made_at, origin, action, subject, detail FROM changes ORDER BY id DESC LIMIT ?";
-        self.database.rows(sql, [limit], |row| {
-            let (id, time, origin, action, subject, detail) = row.try_into()?;
-            Ok(Change { id, time, origin, action, subject, detail })
-        })
+        self.select_changes("ORDER BY id DESC LIMIT ?", [limit])
+    }
+
+    /// The change with this id.
+    pub fn change(&self, id: i64) -> Result<Change> {
+        self.select_changes("WHERE id = ?", [id])?.pop().ok_or(Error::NoSuchId { noun: "change", id })
+    }
+
+    /// How many changes were made within these times, and the latest of them, newest first.
+    pub fn changes_within(&self, times: Range<i64>, limit: u32) -> Result<(u32, Vec<Change>)> {
+        // The log keeps whole seconds.
+        let condition = "WHERE 1000 * made_at + 999 >= ? AND 1000 * made_at < ?";
+        let sql = format!("SELECT count(*) FROM changes {condition}");
+        let count = self.database.row(&sql, [times.start, times.end], |row| row.get(0))?.unwrap_or(0);
+        let latest = format!("{condition} ORDER BY id DESC LIMIT ?");
+        Ok((count, self.select_changes(&latest, params![times.start, times.end, limit])?))
+    }
+
+    /// The changes that deleted a class which can still be brought back, newest first.
+    pub fn deleted_classes(&self) -> Result<Vec<Change>> {
+        self.select_changes(
+            "WHERE id IN (SELECT change_id FROM undoings WHERE kind = 'class-removal') ORDER BY id DESC",
+            [],
+        )
     }
 
     /// The id of the latest change, or 0.
@@ -62,4 +90,58 @@ impl Library {
         let sql = "SELECT id FROM changes ORDER BY id DESC LIMIT 1";
         Ok(self.database.row(sql, [], |row| row.get(0))?.unwrap_or(0))
     }
+
+    fn select_changes(&self, rest: &str, parameters: impl Params) -> Result<Vec<Change>> {
+        let sql = format!(
+            "SELECT id, 1000 * made_at, origin, action, subject, detail,
+                    EXISTS (SELECT 1 FROM undoings WHERE change_id = changes.id AND CASE kind
+                        WHEN 'teaching' THEN EXISTS (SELECT 1 FROM views WHERE views.id = step ->> 'view')
+                        WHEN 'marking' THEN EXISTS (SELECT 1 FROM belt_marks WHERE belt_marks.id = step ->> 'mark')
+                        WHEN 'restore' THEN change_id = (SELECT max(id) FROM changes)
+                        ELSE 1 END)
+             FROM changes {rest}"
+        );
+        self.database.rows(&sql, parameters, |row| {
+            let (id, time, origin, action, subject, detail, can_undo): (_, _, _, String, String, String, _) =
+                row.try_into()?;
+            let summary = summary(&action, &subject, &detail);
+            Ok(Change { id, time, origin, action, subject, detail, summary, can_undo })
+        })
+    }
+}
+
+fn summary(action: &str, subject: &str, detail: &str) -> String {
+    let deed = match action {
+        "rename" => return format!("Renamed {subject} {detail}"),
+        "teach" => "Taught the new class",
+        "add-view" => "Added a view to",
+        "undo" => "Undid a teaching of",
+        "remove" => "Deleted the class",
+        "remove-view" => "Removed a view of",
+        "bring-back" => "Brought back the class",
+        "bring-back-view" => "Brought back a view of",
+        "save-program" => "Saved the program",
+        "remove-program" => "Deleted the program",
+        "bring-back-program" => "Brought back the program",
+        "switch-program" => "Switched to the program",
+        "calibrate" => "Calibrated the threshold",
+        "undo-calibrate" => "Undid a calibration",
+        "rescale" => "Rescaled the views from a part of",
+        "undo-rescale" => "Undid a rescale",
+        "learn-belt" => "Learnt the empty belt in the program",
+        "forget-belt" => "Forgot the empty belt in the program",
+        "bring-back-belt" => "Brought back the earlier belt in the program",
+        "not-a-part" => "Marked a thing as no part in the program",
+        "remove-mark" => "Removed a mark in the program",
+        "bring-back-mark" => "Brought back a mark in the program",
+        "lock" => "Locked teaching",
+        "unlock" => "Unlocked teaching",
+        "restore" => "Restored a backup",
+        "set-lot" => "Began the lot",
+        "end-lot" => "Ended the lot",
+        "reset-counters" => "Reset the counters",
+        other => other,
+    };
+    let sentence = format!("{deed} {subject}").trim_end().to_owned();
+    if detail.is_empty() { sentence } else { format!("{sentence} ({detail})") }
 }

@@ -3,10 +3,20 @@ use std::collections::BTreeMap;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 
-use super::{Library, canonical_name};
-use crate::base::{Error, Result};
+use super::{Library, Logged, Undoing, canonical_name, discard::Rows};
+use crate::{
+    base::{Error, Result},
+    store::database::Abort,
+};
 
 const SELECT: &str = "SELECT id, name, (SELECT count(*) FROM views WHERE class_id = classes.id) FROM classes";
+const ROWS: Rows = &[
+    ("classes", "id = ?1"),
+    ("accepted", "class_id = ?1"),
+    ("views", "class_id = ?1"),
+    ("embeddings", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),
+    ("rescaled", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),
+];
 
 /// A class as the library lists it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -51,25 +61,38 @@ impl Library {
     /// Gives a class a name that no other has.
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
         let (old, new) = (canonical_name(old)?, canonical_name(new)?);
-        self.edit(|change| {
-            let class = by_name(change, &old)?.ok_or(Error::NoSuchClass(old))?;
-            if by_name(change, &new)?.is_some_and(|holder| holder.id != class.id) {
-                return Err(Error::NameTaken(new).into());
-            }
-            change.execute("UPDATE classes SET name = ? WHERE id = ?", params![new, class.id])?;
-            Ok(change.log("rename", &class.name, &format!("to {new}"))?)
-        })
+        self.edit(|change| rename(change, &by_name(change, &old)?.ok_or(Error::NoSuchClass(old))?, &new))
     }
 
-    /// Removes a class and its views.
+    /// Removes a class and its views. [`Self::undo`] brings them back.
     pub fn remove(&mut self, name: &str) -> Result<()> {
         let name = canonical_name(name)?;
-        self.edit(|change| {
-            let class = by_name(change, &name)?.ok_or(Error::NoSuchClass(name))?;
-            change.execute("DELETE FROM classes WHERE id = ?", [class.id])?;
-            Ok(change.log("remove", &class.name, &format!("views: {}", class.views))?)
-        })
+        self.edit(|change| Ok(remove(change, &by_name(change, &name)?.ok_or(Error::NoSuchClass(name))?, "remove")?))
     }
+}
+
+pub(super) fn rename(change: &Logged, class: &Class, new: &str) -> Result<(), Abort> {
+    if by_name(change, new)?.is_some_and(|holder| holder.id != class.id) {
+        return Err(Error::NameTaken(new.to_owned()).into());
+    }
+    change.execute("UPDATE classes SET name = ? WHERE id = ?", params![new, class.id])?;
+    let undoing = Undoing::Renaming { class: class.id, old: class.name.clone(), new: new.to_owned() };
+    change.log_undoable("rename", &class.name, &format!("to {new}"), &undoing)?;
+    Ok(())
+}
+
+pub(super) fn remove(change: &Logged, class: &Class, action: &str) -> rusqlite::Result<()> {
+    let undoing = Undoing::ClassRemoval { name: class.name.clone() };
+    let logged = change.log_undoable(action, &class.name, &format!("views: {}", class.views), &undoing)?;
+    change.discard(logged, ROWS, class.id)
+}
+
+pub(super) fn bring_back(change: &Logged, removal: i64, name: &str) -> Result<(), Abort> {
+    if by_name(change, name)?.is_some() {
+        return Err(Error::Refused(format!("another class is named {name:?} now; rename that one first")).into());
+    }
+    change.put_back(removal, ROWS)?;
+    Ok(change.log("bring-back", name, "")?)
 }
 
 fn read(row: &Row) -> rusqlite::Result<Class> {

@@ -7,10 +7,15 @@ mod calibrations;
 mod captures;
 mod changes;
 mod classes;
+mod definitions;
+mod discard;
+mod lot;
 mod name;
 mod programs;
 mod references;
 mod schema;
+mod setup;
+mod undo;
 mod view;
 mod views;
 
@@ -26,7 +31,10 @@ use changes::Logged;
 pub use classes::Class;
 pub(crate) use name::canonical as canonical_name;
 pub use programs::Program;
-pub(crate) use references::Reference;
+pub(crate) use references::{Listing, Reference};
+pub use setup::{Setup, SetupFiles};
+pub(crate) use undo::Addition;
+use undo::Undoing;
 pub(crate) use view::{View, is_crop};
 pub(crate) use views::Target;
 pub use views::ViewInfo;
@@ -48,7 +56,8 @@ pub struct Library {
     /// Counts this connection's changes, but for added views, which their maker knows of.
     edits: u64,
     /// The file and its last change when the references were last read.
-    listed: Cell<(FileId, i64)>,
+    listed: Cell<Listing>,
+    undoable: Cell<Option<i64>>,
 }
 
 /// Differs whenever the library has to be read again.
@@ -78,7 +87,7 @@ impl Library {
     }
 
     fn new(database: Database) -> Self {
-        Self { database, origin: "command line", edits: 0, listed: Cell::default() }
+        Self { database, origin: "command line", edits: 0, listed: Cell::default(), undoable: Cell::default() }
     }
 
     /// The data folder.
@@ -139,7 +148,9 @@ impl Library {
         self.database.follow_replacement()?;
         // A new connection counts other programs' changes afresh.
         self.edits += u64::from(self.database.regain_writing()?);
-        let origin = self.origin;
-        self.database.write(|transaction| change(&Logged { transaction, origin }))
+        let (origin, undoable) = (self.origin, &self.undoable.clone());
+        let value = self.database.write(|transaction| change(&Logged { transaction, origin, undoable }))?;
+        self.undoable.swap(undoable);
+        Ok(value)
     }
 }

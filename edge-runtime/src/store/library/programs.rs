@@ -2,15 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use rusqlite::{Connection, OptionalExtension, params, types::Type};
+use rusqlite::{Connection, OptionalExtension, Row, types::Type};
 use serde::Serialize;
 
-use super::{Library, canonical_name, classes};
+use super::{
+    Library, canonical_name,
+    definitions::{Definition, remove, save},
+};
 use crate::{
     base::{Error, Lock, Result},
     settings::Tuning,
     store::database::Abort,
 };
+
+pub(super) const SELECT: &str =
+    "SELECT id, name, tuning, (SELECT json_group_array(class_id) FROM accepted WHERE program_id = id) FROM programs";
 
 /// One product's set-up. Matching uses the whole library; the program only says which classes pass.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -59,44 +65,13 @@ impl Library {
         accepts: &BTreeSet<i64>,
         tuning: Tuning,
     ) -> Result<i64> {
-        let name = canonical_name(name)?;
-        tuning.check().map_err(Error::Refused)?;
-        let json = serde_json::to_string(&tuning).map_err(|error| self.database.fault(error))?;
-        self.edit(|change| {
-            let old_name = id.map(|id| name_of(change, id)).transpose()?;
-            let sql = "SELECT id FROM programs WHERE name = ?";
-            if change.query_row(sql, [&name], |row| row.get(0)).optional()?.is_some_and(|holder| Some(holder) != id) {
-                return Err(Error::Refused(format!("there is already a program named {name:?}")).into());
-            }
-            if id == Some(0) && (old_name.as_ref() != Some(&name) || !accepts.is_empty()) {
-                let reason = "the program \"all\" keeps its name and passes every class; make another program";
-                return Err(Error::Refused(reason.to_owned()).into());
-            }
-            let sql = "INSERT INTO programs VALUES (?1, ?2, ?3)
-                       ON CONFLICT (id) DO UPDATE SET name = ?2, tuning = ?3 RETURNING id";
-            let id: i64 = change.query_row(sql, params![id, name, json], |row| row.get(0))?;
-            change.execute("DELETE FROM accepted WHERE program_id = ?", [id])?;
-            for &class in accepts {
-                classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?;
-                change.execute("INSERT INTO accepted VALUES (?, ?)", [id, class])?;
-            }
-            let detail = if id == 0 { json.clone() } else { format!("passes the classes {accepts:?}; {json}") };
-            change.log("save-program", &name, &detail)?;
-            Ok(id)
-        })
+        let new = Definition { name: canonical_name(name)?, accepts: accepts.clone(), tuning };
+        self.edit(|change| save(change, id, new))
     }
 
     /// Removes a program that is neither the active one nor program 0.
     pub fn remove_program(&mut self, id: i64) -> Result<()> {
-        self.edit(|change| {
-            let name = name_of(change, id)?;
-            let sql = "DELETE FROM programs WHERE id = ? AND id NOT IN (0, (SELECT program_id FROM station))";
-            if change.execute(sql, [id])? == 0 {
-                let why = if id == 0 { "is part of every library" } else { "is running; switch to another first" };
-                return Err(Error::Refused(format!("the program {name:?} {why}")).into());
-            }
-            Ok(change.log("remove-program", &name, "")?)
-        })
+        self.edit(|change| remove(change, id))
     }
 
     /// Makes a program the active one. A running station follows.
@@ -128,19 +103,17 @@ impl Library {
     }
 
     fn select_programs(&self, condition: &str) -> Result<Vec<Program>> {
-        let sql = format!(
-            "SELECT id, name, tuning, (SELECT json_group_array(class_id) FROM accepted WHERE program_id = id)
-             FROM programs {condition} ORDER BY id"
-        );
-        self.database.rows(&sql, [], |row| {
-            let (id, name, tuning, accepts): (i64, String, String, String) = row.try_into()?;
-            let unreadable = |reason: String| rusqlite::Error::FromSqlConversionFailure(2, Type::Text, reason.into());
-            let tuning: Tuning = serde_json::from_str(&tuning).map_err(|error| unreadable(error.to_string()))?;
-            tuning.check().map_err(unreadable)?;
-            let accepts = serde_json::from_str(&accepts).map_err(|error| unreadable(error.to_string()))?;
-            Ok(Program { id, name, accepts: (id != 0).then_some(accepts), tuning })
-        })
+        self.database.rows(&format!("{SELECT} {condition} ORDER BY id"), [], read)
     }
+}
+
+pub(super) fn read(row: &Row) -> rusqlite::Result<Program> {
+    let (id, name, tuning, accepts): (i64, String, String, String) = row.try_into()?;
+    let unreadable = |reason: String| rusqlite::Error::FromSqlConversionFailure(2, Type::Text, reason.into());
+    let tuning: Tuning = serde_json::from_str(&tuning).map_err(|error| unreadable(error.to_string()))?;
+    tuning.check().map_err(unreadable)?;
+    let accepts = serde_json::from_str(&accepts).map_err(|error| unreadable(error.to_string()))?;
+    Ok(Program { id, name, accepts: (id != 0).then_some(accepts), tuning })
 }
 
 pub(super) fn require_unlocked(connection: &Connection) -> Result<(), Abort> {

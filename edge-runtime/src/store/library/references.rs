@@ -8,6 +8,9 @@ use crate::{base::Result, model::Features, store::database::FileId};
 /// More than one, so that trying another model beside a running station does not make it embed everything again.
 const CACHED_MODELS: i64 = 3;
 
+/// A library's file, and its last change when its references were read.
+pub(crate) type Listing = (FileId, i64);
+
 /// A view's class, and what is cached of it for the model asked about.
 pub(crate) struct Reference {
     pub view_id: i64,
@@ -46,6 +49,18 @@ impl Library {
         is_replaced(&database.connection, database.file, self.listed.get()).map_err(|error| database.explain(&error))
     }
 
+    pub(crate) fn listing(&self) -> Listing {
+        self.listed.get()
+    }
+
+    /// Whether a part that passed by the library as it was listed might not pass by it now. A station that teaches
+    /// knows of its own views at once, and what else is left out here changes no verdict.
+    pub(crate) fn has_other_rules_than(&self, (file, as_of): Listing) -> Result<bool> {
+        let sql = "SELECT 1 FROM changes WHERE id > ? AND action NOT IN
+                   ('teach', 'add-view', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot', 'reset-counters') LIMIT 1";
+        Ok(file != self.database.file || self.database.row(sql, [as_of], |_| Ok(()))?.is_some())
+    }
+
     /// Stores nothing once the ids may be other views', which would keep these features for good.
     pub(crate) fn cache_features(&mut self, model: &str, views: &[(i64, Features)]) -> Result<()> {
         self.database.follow_replacement()?;
@@ -60,7 +75,7 @@ impl Library {
 }
 
 /// Whether the library has been restored, or replaced by a copy, since it was in `old_file` at the change `as_of`.
-fn is_replaced(connection: &Connection, file: FileId, (old_file, as_of): (FileId, i64)) -> rusqlite::Result<bool> {
+fn is_replaced(connection: &Connection, file: FileId, (old_file, as_of): Listing) -> rusqlite::Result<bool> {
     let sql = "SELECT 1 FROM changes WHERE id > ? AND action = 'restore'";
     Ok(file != old_file || connection.prepare_cached(sql)?.exists([as_of])?)
 }

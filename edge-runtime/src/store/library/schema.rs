@@ -109,4 +109,26 @@ const VERSION_2: &str = "
         mark       TEXT NOT NULL, -- JSON
         close_up   BLOB NOT NULL  -- JPEG
     ) STRICT;
+    ALTER TABLE station ADD COLUMN lot TEXT;
+    -- How each of the latest changes is taken back. A restore empties it, and so does a backup in its copy.
+    CREATE TABLE undoings (
+        change_id INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE,
+        kind      TEXT NOT NULL,
+        step      TEXT NOT NULL -- JSON
+    ) STRICT;
+    CREATE INDEX undoings_by_kind ON undoings (kind);
+    -- Each value of each row that such a change removed.
+    CREATE TABLE discarded (
+        change_id INTEGER NOT NULL REFERENCES undoings ON DELETE CASCADE,
+        source    TEXT NOT NULL, -- the table
+        line      INTEGER NOT NULL, -- the row
+        field     TEXT NOT NULL,
+        value     ANY
+    ) STRICT;
+    CREATE INDEX discarded_by_change ON discarded (change_id, source, line);
+    -- Only in a backup: 'settings' as TOML, 'model' as its file, and 'left-out' as lines of text.
+    CREATE TABLE setup (
+        name     TEXT PRIMARY KEY,
+        contents BLOB NOT NULL
+    ) STRICT;
 ";

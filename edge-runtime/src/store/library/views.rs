@@ -3,13 +3,18 @@
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 
-use super::{Class, Library, View, blob, canonical_name, classes, references::cache};
+use super::{
+    Addition, Class, Library, Logged, Undoing, View, blob, canonical_name, classes, definitions, discard::Rows,
+    references::cache, undo::Acceptance,
+};
 use crate::{
     base::{Error, Result},
     model::Features,
     store::database::Abort,
     vision::picture::Picture,
 };
+
+const ROWS: Rows = &[("views", "id = ?1"), ("embeddings", "view_id = ?1"), ("rescaled", "view_id = ?1")];
 
 /// A view as the library lists it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -27,6 +32,11 @@ pub(crate) enum Target {
     /// By its canonical name. Made if it is new.
     Named(String),
     Existing(i64),
+    /// `accept` says whether the active program is to pass it from now on.
+    InProgram {
+        id: i64,
+        accept: bool,
+    },
     /// `accept` adds it to the active program.
     New {
         name: Option<String>,
@@ -54,8 +64,7 @@ impl Library {
                 let reason = format!("that is the only view of {:?}; remove the class instead", class.name);
                 return Err(Error::Refused(reason).into());
             }
-            change.execute("DELETE FROM views WHERE id = ?", [id])?;
-            Ok(change.log("remove-view", &class.name, &format!("view {id}"))?)
+            Ok(remove(change, &class, id, "remove-view")?)
         })
     }
 
@@ -84,7 +93,7 @@ impl Library {
     pub(crate) fn existing_class(&self, target: &Target) -> Result<Option<i64>> {
         match target {
             Target::Named(name) => self.database.row("SELECT id FROM classes WHERE name = ?", [name], |row| row.get(0)),
-            Target::Existing(id) => Ok(Some(*id)),
+            Target::Existing(id) | Target::InProgram { id, .. } => Ok(Some(*id)),
             Target::New { .. } => Ok(None),
         }
     }
@@ -100,13 +109,21 @@ impl Library {
     ) -> Result<(Class, i64)> {
         let encode = |picture| blob::from_picture(picture).map_err(|error| self.database.fault(error));
         let pictures = [encode(&view.close_up)?, encode(&view.scene)?];
-        self.append(|change| {
-            let class = find_or_make(change, target)?;
+        let (taught, acceptance) = self.append(|change| {
+            let (class, acceptance) = find_or_make(change, target)?;
             let id = view.insert(change, "views", pictures, &[("class_id", &class.id), ("shift", &shift)])?;
             cache(change, id, model, features)?;
-            change.log(if class.views == 0 { "teach" } else { "add-view" }, &class.name, &format!("view {id}"))?;
-            Ok((Class { views: class.views + 1, ..class }, id))
-        })
+            let action = if class.views == 0 { "teach" } else { "add-view" };
+            change.log_undoable(
+                action,
+                &class.name,
+                &format!("view {id}"),
+                &Undoing::Teaching { view: id, acceptance },
+            )?;
+            Ok(((Class { views: class.views + 1, ..class }, id), acceptance))
+        })?;
+        self.edits += u64::from(acceptance.is_some());
+        Ok(taught)
     }
 
     /// `None` when another process has just removed the view.
@@ -130,30 +147,68 @@ fn owner(connection: &Connection, id: i64) -> Result<Class, Abort> {
     Ok(class.ok_or(Error::NoSuchId { noun: "view", id })?)
 }
 
-fn find_or_make(connection: &Connection, target: &Target) -> Result<Class, Abort> {
+fn remove(change: &Logged, class: &Class, id: i64, action: &str) -> rusqlite::Result<()> {
+    let undoing = Undoing::ViewRemoval { class: class.id };
+    change.discard(change.log_undoable(action, &class.name, &format!("view {id}"), &undoing)?, ROWS, id)
+}
+
+/// Takes back the teaching of a view, and its class if that has no other.
+pub(super) fn unteach(change: &Logged, id: i64, acceptance: Option<Acceptance>) -> Result<Addition, Abort> {
+    let class = owner(change, id)?;
+    let class_mark = change.query_row("SELECT mark FROM classes WHERE id = ?", [class.id], |row| row.get(0))?;
+    if let Some(Acceptance { program, was_accepted }) = acceptance {
+        definitions::set_accepted(change, program, &class, was_accepted)?;
+    }
+    match class.views {
+        1 => classes::remove(change, &class, "undo")?,
+        _ => remove(change, &class, id, "undo")?,
+    }
+    Ok(Addition::View { id, class_mark })
+}
+
+pub(super) fn bring_back(change: &Logged, removal: i64, class_id: i64) -> Result<(), Abort> {
+    let gone = || Error::Refused("the view's class has been deleted; bring that back first".to_owned());
+    let class = classes::by_id(change, class_id)?.ok_or_else(gone)?;
+    change.put_back(removal, ROWS)?;
+    Ok(change.log("bring-back-view", &class.name, "")?)
+}
+
+/// Also says if that has changed whether the active program passes a class that it knew.
+fn find_or_make(change: &Logged, target: &Target) -> Result<(Class, Option<Acceptance>), Abort> {
+    let existing = |id| Ok::<_, Abort>(classes::by_id(change, id)?.ok_or(Error::NoSuchId { noun: "class", id })?);
     match target {
         Target::Named(name) => {
-            Ok(classes::by_name(connection, name)?.map_or_else(|| classes::insert(connection, Some(name)), Ok)?)
+            Ok((classes::by_name(change, name)?.map_or_else(|| classes::insert(change, Some(name)), Ok)?, None))
         }
-        &Target::Existing(id) => Ok(classes::by_id(connection, id)?.ok_or(Error::NoSuchId { noun: "class", id })?),
+        &Target::Existing(id) => Ok((existing(id)?, None)),
+        &Target::InProgram { id, accept } => {
+            let (class, program) = (existing(id)?, active_program(change, accept)?);
+            let has_changed = definitions::set_accepted(change, program, &class, accept)?;
+            Ok((class, has_changed.then_some(Acceptance { program, was_accepted: !accept })))
+        }
         Target::New { name, accept } => {
             let name = name.as_deref().map(canonical_name).transpose()?;
             if let Some(name) = &name
-                && classes::by_name(connection, name)?.is_some()
+                && classes::by_name(change, name)?.is_some()
             {
                 return Err(Error::NameTaken(name.clone()).into());
             }
-            let class = classes::insert(connection, name.as_deref())?;
-            let program: i64 = connection.query_row("SELECT program_id FROM station", [], |row| row.get(0))?;
-            match (program, accept) {
-                (0, false) => {
-                    let reason = "the program \"all\" passes every class; switch to one that lists its classes first";
-                    return Err(Error::Refused(reason.to_owned()).into());
-                }
-                (1.., true) => drop(connection.execute("INSERT INTO accepted VALUES (?, ?)", [program, class.id])?),
-                _ => {}
+            let (class, program) = (classes::insert(change, name.as_deref())?, active_program(change, *accept)?);
+            if program != 0 && *accept {
+                change.execute("INSERT INTO accepted VALUES (?, ?)", [program, class.id])?;
             }
-            Ok(class)
+            Ok((class, None))
         }
+    }
+}
+
+/// Its id, unless it cannot be made to pass or to reject a class as `accept` asks.
+fn active_program(connection: &Connection, accept: bool) -> Result<i64, Abort> {
+    match connection.query_row("SELECT program_id FROM station", [], |row| row.get(0))? {
+        0 if !accept => {
+            let reason = "the program \"all\" passes every class; switch to one that lists its classes first";
+            Err(Error::Refused(reason.to_owned()).into())
+        }
+        id => Ok(id),
     }
 }

@@ -7,27 +7,31 @@ use axum::{
     response::IntoResponse,
 };
 
-use super::{super::Shared, Reply, jpeg};
+use super::{super::Shared, Reply, edit_quietly, jpeg, undoable};
 use crate::{
     firmware::Handle,
-    store::library::{BeltInfo, Library, MarkInfo},
+    store::library::{Library, MarkInfo},
 };
 
 pub async fn start_learning(State(console): Shared) -> Reply<StatusCode> {
     console.ask(Handle::start_learning_belt).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-pub async fn finish_learning(State(console): Shared) -> Reply<Json<BeltInfo>> {
-    console.ask(Handle::finish_learning_belt).await.map(Json)
+pub async fn finish_learning(State(console): Shared) -> Reply<impl IntoResponse> {
+    let finished = console.ask(|station| {
+        let belt = station.finish_learning_belt()?;
+        let latest = station.read(|library| library.changes(1)).unwrap_or_default().pop();
+        Ok((undoable(latest.filter(|change| change.action == "learn-belt").map(|change| change.id)), Json(belt)))
+    });
+    finished.await
 }
 
 pub async fn cancel_learning(State(console): Shared) -> Reply<StatusCode> {
     console.ask(Handle::cancel_learning_belt).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-pub async fn forget(State(console): Shared, Path(program): Path<i64>) -> Reply<StatusCode> {
-    console.ask(move |station| station.edit(|library| library.forget_belt(program))).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub async fn forget(State(console): Shared, Path(program): Path<i64>) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, move |library| library.forget_belt(program)).await
 }
 
 pub async fn marks(State(console): Shared) -> Reply<Json<Vec<MarkInfo>>> {
@@ -38,7 +42,6 @@ pub async fn mark_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<
     console.ask(move |station| station.read(|library| library.mark_picture(id))).await.map(jpeg)
 }
 
-pub async fn remove_mark(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
-    console.ask(move |station| station.edit(|library| library.remove_mark(id))).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub async fn remove_mark(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, move |library| library.remove_mark(id)).await
 }

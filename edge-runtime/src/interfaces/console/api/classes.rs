@@ -3,24 +3,27 @@
 use axum::{
     Json,
     extract::{Path, State},
-    http::StatusCode,
     response::IntoResponse,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
     super::{Shared, frames, in_turn},
-    Reply, jpeg,
+    Reply, edit, edit_quietly, jpeg,
 };
 use crate::{
     firmware::LookAlike,
-    store::library::{Class, Library, ViewInfo},
+    store::library::{Change, Class, Library, ViewInfo},
 };
 
 const VIEW_QUALITY: u8 = 90;
 
 pub async fn list(State(console): Shared) -> Reply<Json<Vec<Class>>> {
     console.ask(|station| station.read(Library::classes)).await.map(Json)
+}
+
+pub async fn deleted(State(console): Shared) -> Reply<Json<Vec<Change>>> {
+    console.ask(|station| station.read(Library::deleted_classes)).await.map(Json)
 }
 
 #[derive(Serialize)]
@@ -44,17 +47,20 @@ pub struct Renaming {
     name: String,
 }
 
-pub async fn rename(State(console): Shared, Path(id): Path<i64>, Json(new): Json<Renaming>) -> Reply<Json<Class>> {
+pub async fn rename(
+    State(console): Shared,
+    Path(id): Path<i64>,
+    Json(new): Json<Renaming>,
+) -> Reply<impl IntoResponse> {
     let rename = move |library: &mut Library| {
         library.rename(&library.class(id)?.name, &new.name)?;
-        library.class(id)
+        library.class(id).map(Json)
     };
-    console.ask(move |station| station.edit(rename)).await.map(Json)
+    edit(&console, rename).await
 }
 
-pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
-    console.ask(move |station| station.edit(|library| library.remove(&library.class(id)?.name))).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, move |library| library.remove(&library.class(id)?.name)).await
 }
 
 pub async fn views(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Vec<ViewInfo>>> {
@@ -67,7 +73,6 @@ pub async fn view_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<
     in_turn(&console.disk_jobs, encode).await.map(jpeg)
 }
 
-pub async fn remove_view(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
-    console.ask(move |station| station.edit(|library| library.remove_view(id))).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub async fn remove_view(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, move |library| library.remove_view(id)).await
 }

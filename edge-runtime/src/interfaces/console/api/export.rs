@@ -20,7 +20,7 @@ use crate::{
     base::{Error, Verdict},
     firmware::Handle,
     store::{
-        history::{NOT_A_PART, Record, Selection},
+        history::{NAMED, NOT_A_PART, Record, Selection, TAUGHT},
         library::Library,
     },
 };
@@ -69,10 +69,10 @@ fn write_archive(station: &Handle, file: &Path) -> Reply<()> {
     Ok(archive.finish().map_err(Failure::internal)?.flush()?)
 }
 
-/// `None` for a picture of no part, or whose class is no longer in the library.
+/// `None` for a picture of no part, or whose class or view is no longer in the library.
 fn folder_of<'a>(record: &Record, folders: &'a HashMap<i64, String>) -> Option<&'a str> {
     let class_id = match record.review.as_deref() {
-        Some("taught") => record.review_class,
+        Some(TAUGHT | NAMED) => record.review_class.filter(|_| !record.withdrawn),
         Some(NOT_A_PART) => None,
         _ if record.verdict == Verdict::Known.name() => record.nearest_id,
         _ => return Some(STRANGERS),

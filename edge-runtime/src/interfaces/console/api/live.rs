@@ -14,12 +14,9 @@ use tokio::sync::watch;
 
 use super::{
     super::{Shared, in_turn},
-    Reply, jpeg,
+    Reply, jpeg, undoable,
 };
-use crate::{
-    firmware::{Handle, Review},
-    recognise::Enrolment,
-};
+use crate::firmware::{ButtonGesture, Forecast, Handle, Review};
 
 /// A press ends after this long unless it is sent again, so a phone that goes out of range lets go.
 const PRESS_TIME: Duration = Duration::from_secs(2);
@@ -43,17 +40,18 @@ pub async fn picture(State(console): Shared) -> Reply<impl IntoResponse> {
 #[serde(deny_unknown_fields)]
 pub struct Hold {
     frame: u64,
+    viewer: Option<u64>,
 }
 
 pub async fn hold(State(console): Shared, Json(hold): Json<Hold>) -> Reply<StatusCode> {
-    console.frames.hold(hold.frame).map(|()| StatusCode::NO_CONTENT)
+    console.frames.hold(hold.frame, hold.viewer).map(|()| StatusCode::NO_CONTENT)
 }
 
 /// What a picture shows.
 #[derive(Deserialize)]
 #[serde(tag = "shows", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Shows {
-    Class { class_id: i64 },
+    Class { class_id: i64, accept: Option<bool> },
     NewClass { name: Option<String>, accept: Option<bool> },
     Confirmed {},
     NotAPart {},
@@ -62,7 +60,8 @@ pub enum Shows {
 impl From<Shows> for Review {
     fn from(shows: Shows) -> Self {
         match shows {
-            Shows::Class { class_id } => Self::Class(class_id),
+            Shows::Class { class_id, accept: None } => Self::Class(class_id),
+            Shows::Class { class_id: id, accept: Some(accept) } => Self::ClassInProgram { id, accept },
             Shows::NewClass { name, accept } => Self::NewClass { name, accept: accept.unwrap_or(true) },
             Shows::Confirmed {} => Self::Confirmed,
             Shows::NotAPart {} => Self::NotAPart,
@@ -71,16 +70,30 @@ impl From<Shows> for Review {
 }
 
 #[derive(Deserialize)]
-pub struct Lesson {
+pub struct TeachRequest {
     frame: u64,
     track: u64,
     #[serde(flatten)]
     shows: Shows,
 }
 
-pub async fn teach(State(console): Shared, Json(lesson): Json<Lesson>) -> Reply<Json<Enrolment>> {
-    let live = console.frames.find(lesson.frame)?;
-    console.ask(move |station| station.teach(&live, lesson.track, lesson.shows.into())).await.map(Json)
+pub async fn teach(State(console): Shared, Json(request): Json<TeachRequest>) -> Reply<impl IntoResponse> {
+    let live = console.frames.find(request.frame)?;
+    let taught = console.ask(move |station| station.teach(&live, request.track, request.shows.into())).await?;
+    Ok((undoable(Some(taught.change)), Json(taught)))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Candidate {
+    frame: u64,
+    track: u64,
+    class_id: Option<i64>,
+}
+
+pub async fn forecast(State(console): Shared, Json(part): Json<Candidate>) -> Reply<Json<Forecast>> {
+    let live = console.frames.find(part.frame)?;
+    console.ask(move |station| station.forecast(&live, part.track, part.class_id)).await.map(Json)
 }
 
 pub async fn trigger(State(console): Shared) -> Reply<Json<Value>> {
@@ -119,4 +132,15 @@ pub struct Press {
 pub async fn press(State(console): Shared, Json(press): Json<Press>) -> StatusCode {
     console.button.0.send_replace(press.pressed);
     StatusCode::NO_CONTENT
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    gesture: ButtonGesture,
+}
+
+pub async fn gesture(State(console): Shared, Json(step): Json<Step>) -> Reply<StatusCode> {
+    console.station.gesture(step.gesture)?;
+    Ok(StatusCode::NO_CONTENT)
 }

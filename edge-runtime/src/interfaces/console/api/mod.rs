@@ -1,5 +1,6 @@
 //! The routes. `openapi.json` describes each, and a test holds the two together.
 
+mod backup;
 mod belt;
 mod classes;
 mod events;
@@ -8,22 +9,33 @@ mod history;
 mod live;
 mod metrics;
 mod programs;
+mod quality;
 mod replay;
+mod review;
 mod station;
 mod tuning;
 
 use std::sync::Arc;
 
-use axum::{Router, http::header, response::IntoResponse, routing, routing::MethodRouter};
+use axum::{
+    Router,
+    http::{StatusCode, header},
+    response::IntoResponse,
+    routing,
+    routing::MethodRouter,
+};
 pub use live::Button;
 
 use super::{Console, Failure};
+use crate::store::library::Library;
 
 pub const SESSION: &str = "/api/v1/session";
 pub const RESTORE: &str = "/api/v1/restore";
 const DESCRIPTION: &str = include_str!("openapi.json");
 
 type Reply<T> = Result<T, Failure>;
+/// The header that names a change which can be undone.
+type Undoable = Option<[(&'static str, i64); 1]>;
 
 macro_rules! routes {
     ($($method:ident $path:expr => $handler:path,)*) => {
@@ -42,18 +54,22 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         get "/api/v1/scores" => station::scores,
         put "/api/v1/lock" => station::set_lock,
         get "/api/v1/changes" => station::changes,
-        get "/api/v1/backup" => station::backup,
-        post RESTORE => station::restore,
+        post "/api/v1/changes/{id}/undo" => station::undo,
+        get "/api/v1/backup" => backup::backup,
+        post RESTORE => backup::restore,
         get "/api/v1/live" => live::frame,
         get "/api/v1/live/picture" => live::picture,
         post "/api/v1/live/hold" => live::hold,
         post "/api/v1/teach" => live::teach,
+        post "/api/v1/teach/forecast" => live::forecast,
         post "/api/v1/trigger" => live::trigger,
         put "/api/v1/button" => live::press,
+        post "/api/v1/button/gesture" => live::gesture,
         patch "/api/v1/replay" => replay::change,
         post "/api/v1/replay/step" => replay::step,
         post "/api/v1/replay/rewind" => replay::rewind,
         get "/api/v1/classes" => classes::list,
+        get "/api/v1/deleted-classes" => classes::deleted,
         get "/api/v1/classes/{id}" => classes::show,
         patch "/api/v1/classes/{id}" => classes::rename,
         delete "/api/v1/classes/{id}" => classes::remove,
@@ -78,8 +94,17 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         post "/api/v1/rescale/undo" => tuning::undo_rescale,
         get "/api/v1/history" => history::list,
         get "/api/v1/history/{id}/picture" => history::picture,
-        post "/api/v1/history/{id}/review" => history::review,
-        get "/api/v1/history.csv" => history::csv,
+        post "/api/v1/history/{id}/review" => review::answer_one,
+        get "/api/v1/history/{id}/forecast" => review::forecast,
+        get "/api/v1/review" => review::backlog,
+        post "/api/v1/review" => review::answer,
+        post "/api/v1/review/undo" => review::undo,
+        put "/api/v1/lot" => quality::set_lot,
+        get "/api/v1/lots" => quality::lots,
+        post "/api/v1/counts/reset" => quality::reset_counts,
+        get "/api/v1/report" => quality::figures,
+        get "/api/v1/report.html" => quality::page,
+        get "/api/v1/history.csv" => quality::csv,
         get "/api/v1/reviewed.zip" => export::reviewed,
         get "/metrics" => metrics::metrics,
     }
@@ -93,6 +118,30 @@ async fn describe() -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/json")], DESCRIPTION)
 }
 
+fn undoable(change: Option<i64>) -> Undoable {
+    change.map(|id| [("twinsight-change", id)])
+}
+
+/// Changes the library, and names the change beside the answer.
+async fn edit<T: Send + 'static>(
+    console: &Console,
+    edit: impl FnOnce(&mut Library) -> crate::base::Result<T> + Send + 'static,
+) -> Reply<(Undoable, T)> {
+    let noting = |library: &mut Library| {
+        let (before, answer) = (library.last_undoable(), edit(library)?);
+        Ok((undoable(library.last_undoable().filter(|&id| Some(id) != before)), answer))
+    };
+    console.ask(move |station| station.edit(noting)).await
+}
+
+/// The same for a change that has nothing to say.
+async fn edit_quietly(
+    console: &Console,
+    change: impl FnOnce(&mut Library) -> crate::base::Result<()> + Send + 'static,
+) -> Reply<(Undoable, StatusCode)> {
+    edit(console, |library| change(library).map(|()| StatusCode::NO_CONTENT)).await
+}
+
 fn jpeg(bytes: impl IntoResponse) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "image/jpeg")], bytes)
 }
@@ -104,13 +153,14 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::base::{Rejection, Verdict};
+    use crate::base::{Rejection, Verdict, Withheld};
 
     #[test]
     fn the_description_has_every_verdict_and_every_reason() {
         let schemas = &serde_json::from_str::<Value>(DESCRIPTION).unwrap()["components"]["schemas"];
         let reasons = json!(Vec::from_iter(Rejection::ALL.iter().map(Some).chain([None])));
         assert_eq!(schemas["Verdict"]["enum"], json!(Verdict::ALL));
+        assert_eq!(schemas["Withheld"]["enum"], json!(Withheld::ALL));
         for name in ["Inspection", "Record"] {
             assert_eq!(schemas[name]["properties"]["reason"]["enum"], reasons);
         }

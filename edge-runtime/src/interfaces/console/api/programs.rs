@@ -6,11 +6,12 @@ use axum::{
     Json,
     extract::{Path, State},
     http::StatusCode,
+    response::IntoResponse,
 };
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{super::Shared, Reply};
+use super::{super::Shared, Reply, edit, edit_quietly};
 use crate::{
     base::{Error, Result},
     settings::Tuning,
@@ -30,12 +31,12 @@ pub struct NewProgram {
     tuning: Tuning,
 }
 
-pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Reply<Json<Program>> {
+pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Reply<impl IntoResponse> {
     let create = move |library: &mut Library| {
         let id = library.save_program(None, &new.name, &new.accepts, new.tuning)?;
-        find(library, id)
+        find(library, id).map(Json)
     };
-    console.ask(move |station| station.edit(create)).await.map(Json)
+    edit(&console, create).await
 }
 
 /// What is left out stays as it is.
@@ -48,22 +49,23 @@ pub struct Changes {
     tuning: Map<String, Value>,
 }
 
-pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(changes): Json<Changes>) -> Reply<Json<Program>> {
+pub async fn change(
+    State(console): Shared,
+    Path(id): Path<i64>,
+    Json(changes): Json<Changes>,
+) -> Reply<impl IntoResponse> {
     let change = move |library: &mut Library| {
         let old = find(library, id)?;
-        let mut tuning = json!(old.tuning);
-        changes.tuning.into_iter().for_each(|(key, value)| tuning[key] = value);
-        let tuning = serde_json::from_value(tuning).map_err(|error| Error::Refused(format!("tuning: {error}")))?;
+        let tuning = old.tuning.with(changes.tuning).map_err(Error::Refused)?;
         let accepts = changes.accepts.or(old.accepts).unwrap_or_default();
         library.save_program(Some(id), &changes.name.unwrap_or(old.name), &accepts, tuning)?;
-        find(library, id)
+        find(library, id).map(Json)
     };
-    console.ask(move |station| station.edit(change)).await.map(Json)
+    edit(&console, change).await
 }
 
-pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
-    console.ask(move |station| station.edit(|library| library.remove_program(id))).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, move |library| library.remove_program(id)).await
 }
 
 pub async fn switch(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {

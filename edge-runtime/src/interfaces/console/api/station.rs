@@ -4,8 +4,7 @@ use std::time::Instant;
 
 use axum::{
     Extension, Json,
-    body::Body,
-    extract::{Query, State},
+    extract::{Path, Query, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
@@ -13,13 +12,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    super::{Shared, access, server::Ends, transfer},
+    super::{Shared, access, server::Ends},
     Reply,
     history::page_length,
 };
 use crate::{
     firmware::{Replay, Status},
-    store::library::{Change, Class, Library},
+    store::library::Change,
 };
 
 pub async fn about(State(console): Shared, local: Option<Extension<access::Local>>) -> Json<Value> {
@@ -92,18 +91,7 @@ pub async fn changes(State(console): Shared, Query(latest): Query<Latest>) -> Re
     console.ask(move |station| station.read(|library| library.changes(limit))).await.map(Json)
 }
 
-pub async fn backup(State(console): Shared) -> Reply<Response> {
-    let station = console.station.clone();
-    let file = console.transfers.send(move |file| Ok(station.read(|library| library.backup(file))?)).await?;
-    Ok(transfer::download("library.backup", "application/vnd.sqlite3", file))
-}
-
-pub async fn restore(State(console): Shared, body: Body) -> Reply<Json<Vec<Class>>> {
-    let upload = console.transfers.receive(body).await?;
-    let restore = move |library: &mut Library| {
-        // A damaged file cannot be mended in place, and damage is what a backup is for.
-        let is_sound = Library::open(library.folder()).and_then(|library| library.check()).is_ok();
-        if is_sound { library.restore(&upload.file()) } else { Library::recover(library.folder(), &upload.file()) }
-    };
-    console.ask(move |station| station.edit(restore).and_then(|()| station.read(Library::classes))).await.map(Json)
+pub async fn undo(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
+    console.ask(move |station| station.undo(id)).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -1,9 +1,10 @@
 // Learning the empty belt, and the marks on it that are no parts.
 
-import { call, get, url } from "./api.js";
+import { call, get, inTurn, url } from "./api.js";
 import { confirm } from "./dialog.js";
-import { $, acting, button, make, setText, toast } from "./dom.js";
-import { known, on, readStatus } from "./feed.js";
+import { $, acting, button, fill, make, setText } from "./dom.js";
+import { known, on, present, readStatus } from "./feed.js";
+import { undoably } from "./undo.js";
 import * as words from "./words.js";
 
 function state({ learnt_belt: belt, program }) {
@@ -30,22 +31,28 @@ $("#learn").onclick = acting(() =>
     send("POST", "belt/learning"),
   ),
 );
-$("#finish-learning").onclick = acting(async () => {
-  await send("POST", "belt/learning/finish");
-  toast("Learnt the empty belt.");
-});
+$("#finish-learning").onclick = acting(() =>
+  undoably("Learnt the empty belt.", "POST", "belt/learning/finish").finally(readStatus),
+);
 $("#cancel-learning").onclick = acting(() => send("DELETE", "belt/learning"));
 $("#forget").onclick = acting(() => {
-  const route = `programs/${known.status.program.id}/belt`;
-  return confirm("Forget the belt?", "Its seams and stains may be rejected again.", "Forget", () => send("DELETE", route));
+  const route = `programs/${present().program.id}/belt`;
+  const work = () => undoably("Forgot the belt.", "DELETE", route).finally(readStatus);
+  return confirm("Forget the belt?", "Its seams and stains may be rejected again.", "Forget", work);
 });
 
 function tile({ id }) {
   const picture = make("img.shot", { src: url(`marks/${id}/picture`), alt: "A mark on the belt", loading: "lazy" });
-  return make("div", picture, button("Remove", () => call("DELETE", `marks/${id}`).then(show)));
+  return make(
+    "div",
+    picture,
+    button("Remove", () => undoably("Removed the mark.", "DELETE", `marks/${id}`).then(show)),
+  );
 }
 
-export async function show() {
+export const show = inTurn(async () => {
   const marks = (await get("marks")).filter(({ program }) => [0, known.status?.program.id].includes(program));
-  $("#marks").replaceChildren(...marks.map(tile));
-}
+  fill($("#marks"), marks, () => marks.map(tile));
+});
+
+on("classes", () => location.hash === "#tune" && show().catch(() => {}));

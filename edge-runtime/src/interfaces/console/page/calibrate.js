@@ -1,11 +1,11 @@
 // Finding a threshold from the views, for a chosen rate of strangers passed.
 
-import { call } from "./api.js";
-import { ask, confirm } from "./dialog.js";
-import { $, acting, make, toast } from "./dom.js";
+import { LONG_PATIENCE_MS, call } from "./api.js";
+import { ask, confirm, warning } from "./dialog.js";
+import { $, acting, hideToast, make, toast } from "./dom.js";
 import { readStatus } from "./feed.js";
+import { number } from "./tune.js";
 
-const PATIENCE_MS = 10 * 60_000;
 const OBJECTIONS = {
   "thin-evidence": "This would loosen the threshold on too little data.",
   "no-good-parts": "This would accept none of the good parts. Teach more views first.",
@@ -26,12 +26,14 @@ function table({ before, found }) {
   );
 }
 
+const undo = () => call("POST", "calibrate/undo").then(readStatus);
+
 $("#calibrate").onsubmit = acting(async () => {
-  const send = (options) =>
-    call("POST", "calibrate", { strangers_passed: $("#calibrate input").valueAsNumber / 100, ...options }, PATIENCE_MS);
+  const share = number($("#calibrate input"), "The share of strangers", { least: 0.01, most: 49 }) / 100;
+  const send = (options) => call("POST", "calibrate", { strangers_passed: share, ...options }, LONG_PATIENCE_MS);
   toast("Trying each view…");
   const report = await send({ dry_run: true });
-  $("#toast").hidden = true;
+  hideToast();
   const objection = report.objection && (OBJECTIONS[report.objection] ?? report.objection);
   const build = () => [
     table(report),
@@ -39,21 +41,21 @@ $("#calibrate").onsubmit = acting(async () => {
     ...report.closest_strangers.map(({ stranger, nearest, score }) =>
       make("p.hint", `As a stranger, ${stranger} comes nearest to ${nearest} (${score.toFixed(4)}).`),
     ),
-    ...report.warnings.map((warning) => make("p.warn", `⚠ ${warning}`)),
+    ...report.warnings.map(warning),
     objection && make("b.warn", objection),
   ];
   const work = async () => {
     const { applied, found } = await send({ force: Boolean(objection) });
     if (!applied) throw new Error("The library has changed. Calibrate again.");
     await readStatus();
-    toast(`Calibrated the threshold to ${found.threshold.toFixed(4)}.`);
+    toast(`Calibrated the threshold to ${found.threshold.toFixed(4)}.`, { undo });
   };
   await ask("Calibration", build, { label: objection ? "Apply all the same" : "Apply", work, isDanger: !!objection });
 });
 
 $("#calibrate").onreset = acting(() =>
   confirm("Undo the last calibration?", "The threshold before it applies again.", "Undo", async () => {
-    await call("POST", "calibrate/undo");
+    await undo();
     toast("Undid the last calibration.");
   }),
 );

@@ -1,9 +1,10 @@
 // The Classes page.
 
-import { call, get, url } from "./api.js";
-import { ask, confirm, textField } from "./dialog.js";
-import { $, acting, button, make } from "./dom.js";
+import { get, inTurn, url } from "./api.js";
+import { ask, confirm, textField, warning } from "./dialog.js";
+import { $, button, fill, make, settle, toast } from "./dom.js";
 import { known, on } from "./feed.js";
+import { undoChange, undoably } from "./undo.js";
 import * as words from "./words.js";
 
 const SEARCH_FROM = 10;
@@ -15,34 +16,47 @@ export async function rename({ id, name }) {
   const [label, input] = textField("Name", { value: name, required: true, autofocus: true });
   input.onfocus = () => input.select();
   const [first] = await get(`classes/${id}/views`);
-  const work = () => call("PATCH", `classes/${id}`, { name: input.value });
+  const work = () =>
+    undoably(`Renamed ${name} to ${input.value.trim()}.`, "PATCH", `classes/${id}`, { name: input.value });
   await ask(`Rename ${name}`, () => make("div.beside", viewPicture(first.id, ".small"), make("div", label)), {
     label: "Rename",
     work,
   });
 }
 
-function remove({ id, name, views }) {
-  const consequence = `Its ${words.count(views, "view")} will be gone for good, and its parts will no longer be named.`;
-  return confirm(`Delete ${name}?`, consequence, "Delete", () => call("DELETE", `classes/${id}`));
+async function remove({ id, name, views }) {
+  const emptied = (await get("programs")).filter(({ accepts }) => accepts?.length === 1 && accepts[0] === id);
+  const consequences = [
+    make("p", `Its parts will no longer be named. It can be brought back, with its ${words.count(views, "view")}.`),
+    ...emptied.map((program) =>
+      warning(`It is the only class of the program ${program.name}, which will reject every part.`),
+    ),
+  ];
+  await confirm(`Delete ${name}?`, consequences, "Delete", () =>
+    undoably(`Deleted ${name}.`, "DELETE", `classes/${id}`),
+  );
 }
+
+/** Reads the views of the dialog that is open again. */
+let followViews = null;
 
 async function showViews({ id, name }) {
   const grid = make("div.views");
-  const fill = async () => {
+  const read = inTurn(async () => {
     const views = await get(`classes/${id}/views`);
     const tile = (view) => {
-      const prune = async () => {
-        const work = () => call("DELETE", `views/${view.id}`);
-        if (await confirm("Remove this view?", viewPicture(view.id, ".small"), "Remove the view", work)) await fill();
-      };
+      const work = () => undoably(`Removed a view of ${name}.`, "DELETE", `views/${view.id}`);
+      const prune = () =>
+        confirm("Remove this view?", viewPicture(view.id, ".small"), "Remove the view", work).then(read);
       const remover = Object.assign(button("Remove", prune, ".danger"), { disabled: views.length === 1 });
       return make("div", viewPicture(view.id), make("span.hint", words.time(view.time)), remover);
     };
-    grid.replaceChildren(...views.map(tile));
-  };
-  await fill();
+    fill(grid, views, () => views.map(tile));
+  });
+  await read();
+  followViews = read;
   await ask(`Views of ${name}`, () => grid, null, "Close");
+  followViews = null;
 }
 
 /** Comparing classes costs the station time, so a card asks only once it is on the screen. */
@@ -85,16 +99,41 @@ function card(each) {
   return element;
 }
 
-export function show() {
+let shownOrder = "";
+
+function showClasses() {
   const wanted = $("#search").value.trim().toLowerCase();
   $("#search").hidden = known.classes.length < SEARCH_FROM && !wanted;
   $("#class-list").dataset.empty = wanted
     ? "No class has such a name."
     : "No class yet. Teach a part on the Live page.";
-  arrivals.disconnect();
   const newestFirst = known.classes.filter(({ name }) => name.toLowerCase().includes(wanted)).reverse();
+  const order = newestFirst.map(({ id }) => id).join();
+  if (shownOrder && order !== shownOrder) settle();
+  shownOrder = order;
+  arrivals.disconnect();
   $("#class-list").replaceChildren(...newestFirst.map(card));
 }
 
-$("#search").oninput = acting(show);
-on("classes", () => location.hash === "#classes" && show());
+const showDeleted = inTurn(async () => {
+  const deleted = await get("deleted-classes");
+  const line = ({ id, subject, time, origin }) =>
+    make(
+      "li",
+      make("div.grow", subject, make("p.hint", `${words.time(time)} · ${origin}`)),
+      button("Bring back", () => undoChange(id).then(() => toast(`Brought back ${subject}.`))),
+    );
+  fill($("#deleted ul"), deleted, () => deleted.map(line));
+  $("#deleted").hidden = deleted.length === 0;
+});
+
+export function show() {
+  showClasses();
+  return showDeleted();
+}
+
+$("#search").oninput = showClasses;
+on("classes", () => {
+  followViews?.().catch(() => {});
+  if (location.hash === "#classes") show().catch(() => {});
+});

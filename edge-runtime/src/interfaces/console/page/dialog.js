@@ -1,10 +1,10 @@
 // Questions that need an answer before anything else.
 
-import { acting, button, make } from "./dom.js";
+import { acting, button, make, placeToast, settle } from "./dom.js";
 
 /**
- * Shows what `build(close)` gives, and resolves with what `close` is given, or with undefined when it is dismissed.
- * An `action` is done on submitting, by a main button if it has a label. If it fails, the dialog stays and says why.
+ * Shows what `build(close, submitter)` gives, and resolves with what `close` is given, or with undefined when it is
+ * dismissed. An `action` is done by the main button, `submitter`. If it fails, the dialog stays and says why.
  */
 export function ask(title, build, action, dismissal = "Cancel") {
   return new Promise((resolve) => {
@@ -12,26 +12,40 @@ export function ask(title, build, action, dismissal = "Cancel") {
       resolve(answer);
       dialog.close();
     };
+    const submitter = action && make(action.isDanger ? "button.danger" : "button.primary", action.label);
     const form = make(
       "form.stack",
       { onsubmit: acting(async () => action && close((await action.work()) ?? true)) },
       make("h2", { tabIndex: -1 }, title),
-      build(close),
+      build(close, submitter),
       make("p.error", { role: "alert" }),
       make(
         "div.row",
         button(dismissal, () => close()),
-        action?.label && make(action.isDanger ? "button.danger" : "button.primary", action.label),
+        submitter,
       ),
     );
-    const dialog = make("dialog", { ariaLabel: title, onclose: () => resolve(dialog.remove()) }, form);
+    const onclose = () => {
+      placeToast();
+      settle();
+      resolve(dialog.remove());
+    };
+    const oncancel = (event) => void (form.inert && event.preventDefault());
+    const dialog = make("dialog", { ariaLabel: title, onclose, oncancel }, form);
     document.body.append(dialog);
     dialog.showModal();
+    settle();
   });
 }
 
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
 export const confirm = (title, consequence, label, work) =>
-  ask(title, () => make("p", consequence), { label, work, isDanger: true });
+  ask(title, () => make("div.stack", consequence), { label, work, isDanger: true });
+
+export const warning = (text) => make("p.warn", `⚠ ${text}`);
 
 export function textField(label, properties) {
   const input = make("input", { maxLength: 255, autocomplete: "off", autocapitalize: "off", ...properties });
@@ -40,5 +54,5 @@ export function textField(label, properties) {
 
 export function checkbox(label, checked) {
   const input = make("input", { type: "checkbox", checked });
-  return [make("label.check", input, label), input];
+  return [make("label.check", input, make("span", label)), input];
 }

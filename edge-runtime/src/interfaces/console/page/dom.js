@@ -28,40 +28,86 @@ export function place(element, [x, y, width, height], frame) {
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
-let toastTimer;
+/** Longer than a gloved hand takes between the taps of a double tap. */
+export const SETTLE_MS = 600;
+let settleTimer;
 
-export function toast(text, isProblem = false) {
-  const element = Object.assign($("#toast"), {
-    textContent: text,
-    hidden: false,
-    className: isProblem ? "problem" : "",
-  });
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (element.hidden = true), isProblem ? 9000 : 4000);
+/** Takes no taps for a moment. Whatever has just come under the finger is not what it was aimed at. */
+export function settle() {
+  document.documentElement.classList.add("settling");
+  clearTimeout(settleTimer);
+  settleTimer = setTimeout(() => document.documentElement.classList.remove("settling"), SETTLE_MS);
 }
 
-/** A handler that ignores a second tap while it works, and shows what goes wrong. */
-export function acting(work) {
+const topDialog = () => [...document.querySelectorAll("dialog[open]")].pop();
+const toastElement = $("#toast");
+let toastTimer;
+
+/** Nothing outside an open dialog can be tapped, so the toast goes into it. */
+export const placeToast = () => (topDialog() ?? document.body).append(toastElement);
+
+export const hideToast = () => (toastElement.hidden = true);
+
+/** `undo` takes back what the text tells of. */
+export function toast(text, { isProblem = false, undo } = {}) {
+  const takeBack = () => undo().then(() => toast("Undone."));
+  toastElement.replaceChildren(make("span", text), undo ? button("Undo", takeBack) : "");
+  Object.assign(toastElement, { hidden: false, className: isProblem ? "problem" : "" });
+  placeToast();
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(hideToast, isProblem || undo ? 10_000 : 4000);
+}
+
+function showError(error) {
+  const dialog = topDialog();
+  if (dialog) {
+    Object.assign($(".error", dialog), { textContent: error.message }).scrollIntoView({ block: "nearest" });
+  } else if (error.status !== 401) {
+    toast(error.message, { isProblem: true });
+  }
+}
+
+function setBusy(dialog, isBusy) {
+  if (!dialog) return;
+  $("form", dialog).inert = isBusy;
+  Object.assign(dialog, { ariaBusy: String(isBusy), closedBy: isBusy ? "none" : "closerequest" });
+  if (isBusy) $(".error", dialog).textContent = "";
+}
+
+/**
+ * A handler that shows what goes wrong. A second tap does nothing while it works, nor just after unless it `repeats`.
+ * The dialog that it is in takes no other answer meanwhile.
+ */
+export function acting(work, { repeats = false } = {}) {
   let isBusy = false;
   return async (event) => {
     event?.preventDefault();
     if (isBusy) return;
+    const isTap = !repeats && ["click", "submit", "reset"].includes(event?.type);
+    const dialog = event?.target.closest("dialog");
     isBusy = true;
+    setBusy(dialog, true);
+    if (isTap) settle();
     try {
       await work(event);
     } catch (error) {
-      const inDialog = [...document.querySelectorAll("dialog[open] .error")].pop();
-      if (inDialog) {
-        inDialog.textContent = error.message;
-        inDialog.scrollIntoView({ block: "nearest" });
-      } else if (error.status !== 401) {
-        toast(error.message, true);
-      }
+      showError(error);
     } finally {
       isBusy = false;
+      setBusy(dialog, false);
+      if (isTap) settle();
     }
   };
 }
 
 export const button = (label, work, kind = "") =>
   make(`button${kind}`, { type: "button", onclick: acting(work) }, label);
+
+/** Replaces a list's items unless `facts` are as they were. One that is in sight may move under a finger. */
+export function fill(list, facts, items) {
+  const json = JSON.stringify(facts);
+  if (list.shownFacts === json) return;
+  if (list.shownFacts && list.offsetParent) settle();
+  list.shownFacts = json;
+  list.replaceChildren(...items());
+}

@@ -1,6 +1,6 @@
 // What the page knows of the station, kept up to date while the page is in sight.
 
-import { get, url } from "./api.js";
+import { get, inTurn, noAnswer, url } from "./api.js";
 import { sleep } from "./dom.js";
 
 const POLL_MS = 1000;
@@ -15,26 +15,39 @@ export const known = { about: null, status: null, classes: [] };
 const news = new EventTarget();
 const announce = (kind, detail) => news.dispatchEvent(new CustomEvent(kind, { detail }));
 
-/** Listens for "status", "classes", or one of the station's events. */
+/** Listens for "status", "classes", one of the station's events, or "missed" when some of those may have been. */
 export const on = (kind, listener) => news.addEventListener(kind, (event) => listener(event.detail));
 
 export const isInSight = () => known.about !== null && !document.hidden;
 
 let stream = null;
 let hasNews = false;
-let latestRead = 0;
 
-export async function readClasses() {
-  const read = ++latestRead;
-  const classes = await get("classes");
-  if (read !== latestRead) return;
-  known.classes = classes;
-  announce("classes", classes);
+/** The status, for a command that depends on it. */
+export function present() {
+  if (!known.status) throw noAnswer();
+  return known.status;
 }
 
-export async function readStatus() {
+export const readClasses = inTurn(async () => {
+  known.classes = await get("classes");
+  announce("classes", known.classes);
+});
+
+export const readStatus = inTurn(async () => {
   known.status = await get("status", PATIENCE_MS).catch(() => null);
   announce("status", known.status);
+});
+
+/** The status comes first, since what is shown of a class depends on the program. */
+const readLibrary = () =>
+  readStatus()
+    .then(readClasses)
+    .catch(() => {});
+
+function catchUp() {
+  readLibrary();
+  announce("missed");
 }
 
 /** A browser has few connections to a host, so a hidden tab gives its own up. */
@@ -44,11 +57,12 @@ function tendStream() {
     stream = null;
   } else if (!stream) {
     stream = new EventSource(url("events"));
-    stream.onopen = () => readClasses().catch(() => {});
+    stream.onopen = catchUp;
     stream.onmessage = ({ data }) => {
       const event = JSON.parse(data);
       hasNews = true;
-      if (["library", "gap"].includes(event.event)) readClasses().catch(() => {});
+      if (event.event === "library") readLibrary();
+      if (event.event === "gap") catchUp();
       announce(event.event, event);
     };
   }

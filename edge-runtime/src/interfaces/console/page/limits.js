@@ -1,28 +1,23 @@
-// How far a part may be turned, and how far off its size.
+// How far a part may be turned, how far off its size, and how small or large a thing may be.
 
-import { $, acting, toast } from "./dom.js";
-import { known } from "./feed.js";
-import { tune } from "./programs.js";
+import { $ } from "./dom.js";
+import { number, setField, tuningForm } from "./tune.js";
 
-/** Ties a form's one field to a value of the program. Gives what shows the value in force. */
-function limit(form, key, noun) {
-  const field = $("input", form);
-  const show = () => (field.value = known.status?.[key] ?? "");
-  const save = async (value) => {
-    await tune({ [key]: value }, noun);
-    show();
-    if (value !== null && known.status?.[key] === null) {
-      toast(`The ${noun} is saved, but does not apply under this station's settings file.`, true);
-    }
-  };
-  form.onsubmit = acting(() => save(field.valueAsNumber));
-  form.onreset = acting(() => save(null));
-  return show;
+const PIXELS = { least: 1, most: 8192, isWhole: true, isOptional: true };
+
+/** `rules` has what each field is called and may hold, by its key in a program's tuning. */
+function limit(form, noun, rules) {
+  const keys = Object.keys(rules);
+  tuningForm(form, noun, {
+    keys,
+    read: () => Object.fromEntries(keys.map((key) => [key, number(form.elements[key], ...rules[key])])),
+    show: (status) => keys.forEach((key) => setField(form.elements[key], status[key])),
+  });
 }
 
-const limits = [
-  limit($("#turn"), "max_turn", "largest turn"),
-  limit($("#tolerance"), "size_tolerance", "size tolerance"),
-];
-
-export const show = () => limits.forEach((showLimit) => showLimit());
+limit($("#turn"), "largest turn", { max_turn: ["The largest turn", { least: 0, most: 180 }] });
+limit($("#tolerance"), "size tolerance", { size_tolerance: ["The size tolerance", { least: 1, most: 100 }] });
+limit($("#part-sizes"), "sizes of parts", {
+  smallest_part: ["The smallest part", PIXELS],
+  largest_part: ["The largest part", PIXELS],
+});

@@ -1,14 +1,15 @@
 // The Live page: the verdict, the picture with its parts, and teaching by a tap.
 
+import { showAid } from "./aid.js";
 import { call } from "./api.js";
 import { rename } from "./classes.js";
-import { $, acting, button, make, place, setText, toast } from "./dom.js";
+import { $, acting, button, fill, make, place, setText, toast } from "./dom.js";
 import { known, on } from "./feed.js";
-import { Picture, closeUp } from "./picture.js";
-import { askWhatItShows } from "./teach.js";
+import { Picture, closeUp, hold } from "./picture.js";
+import { askWhatItShows, requireUnlocked } from "./teach.js";
+import { change } from "./undo.js";
 import * as words from "./words.js";
 
-const LATEST_PARTS = 6;
 const UNNAMED_SHOWN = 2;
 /** How far a gloved finger may miss a part, in the screen's pixels. */
 const TAP_REACH = 40;
@@ -32,11 +33,15 @@ function showFrame(frame) {
     ...(known.status?.masks ?? []).map((mask) => place(make("div.mask"), mask, frame)),
     ...frame.parts.map(box),
   );
+  showAid(picture.canvas, frame);
   if (mode.isCatching) catchPart();
 }
 
 function box({ box, decision, passed, ignored }) {
-  const label = decision && `${passed ? "✓" : "✕"} ${words.identity(decision)} ${words.score(decision.score)}`;
+  const last = known.status?.last;
+  const reason = last?.part_id === decision?.part_id ? last?.reason : undefined;
+  const identity = decision && words.identity({ ...decision, reason });
+  const label = decision && `${passed ? "✓" : "✕"} ${identity} ${words.score(decision.score)}`;
   const element = make("div.box", make("span", ignored ? `Ignored: ${words.ignored(ignored)}` : label));
   if (decision) element.classList.add(passed ? "passed" : "rejected");
   element.classList.toggle("high", box[1] < picture.reach(30));
@@ -61,16 +66,19 @@ function catchPart() {
   if (part) teachPart(part);
 }
 
-const hold = () => call("POST", "live/hold", { frame: picture.frame.frame });
-
 function teachPart(part) {
   const { frame } = picture;
-  const send = (shows) => call("POST", "teach", { frame: frame.frame, track: part.track, ...shows });
+  const which = { frame: frame.frame, track: part.track };
+  const send = async (shows) => {
+    const [taught, undo] = await change("POST", "teach", { ...which, ...shows });
+    toast(words.taught(taught), { isProblem: taught.warnings.length > 0, undo });
+  };
+  const forecast = (id) => call("POST", "teach/forecast", { ...which, class_id: id });
   setMode({ isAsking: true, isCatching: false });
   const ask = acting(async () => {
-    if (known.status?.lock) throw new Error("Teaching is locked. See the Station page.");
-    await hold();
-    await askWhatItShows(closeUp(frame, part.box), part.decision?.nearest, send);
+    requireUnlocked();
+    await hold(frame);
+    await askWhatItShows({ picture: closeUp(frame, part.box), nearest: part.decision?.nearest, forecast, send });
   });
   ask().finally(() => setMode({ isAsking: false, isPaused: false }));
 }
@@ -80,7 +88,7 @@ let release;
 $("#picture").onpointerdown = () => {
   clearTimeout(release);
   setMode({ isTouched: true });
-  if (picture.frame) hold().catch(() => {});
+  if (picture.frame) call("POST", "live/hold", { frame: picture.frame.frame }).catch(() => {});
 };
 for (const kind of ["pointerup", "pointercancel"]) {
   addEventListener(kind, () => mode.isTouched && (release = setTimeout(() => setMode({ isTouched: false }), 300)));
@@ -88,50 +96,49 @@ for (const kind of ["pointerup", "pointercancel"]) {
 $("#picture").onclick = (event) => {
   if (!picture.frame || mode.isAsking) return;
   const part = nearestPart(picture.frame.parts, picture.locate(event), picture.reach(TAP_REACH));
-  if (!part) toast("No part is there. On a fast belt, use “Teach a part”.", true);
-  else if (part.cut_off) toast("That part is cut off by the edge of the picture.", true);
+  if (!part) toast("No part is there. On a fast belt, use “Teach a part”.", { isProblem: true });
+  else if (part.cut_off) toast("That part is cut off by the edge of the picture.", { isProblem: true });
   else teachPart(part);
 };
-$("#teach").onclick = () => {
-  if (mode.isPaused) catchPart();
+$("#teach").onclick = acting(() => {
+  if (!mode.isCatching) requireUnlocked();
+  if (mode.isPaused && picture.frame && !mode.isAsking) catchPart();
   if (!mode.isAsking) setMode({ isCatching: !mode.isCatching, isPaused: false });
-};
+});
 $("#pause").onclick = acting(async () => {
   setMode({ isPaused: !mode.isPaused, isCatching: false });
-  if (mode.isPaused && picture.frame) await hold();
+  if (mode.isPaused && picture.frame) await hold(picture.frame);
 });
 $("#trigger").onclick = acting(() => call("POST", "trigger"));
 addEventListener("hashchange", () => setMode({ isPaused: false, isCatching: false }));
 
-/** Its look, sign, headline and two further lines. */
+let overruled = null;
+
+/** Its look, sign, headline, reason and two further lines. */
 function banner(status) {
-  if (!status) return ["stopped", "!", "NO ANSWER", "Out of reach", ""];
-  if (!status.ready) return ["stopped", "!", "NOT READY", "Nothing passes", ""];
+  if (!status) return ["stopped", "!", "NO ANSWER", "Out of reach", "", ""];
+  if (!status.ready) return ["stopped", "!", "NOT READY", "Nothing passes", "", ""];
   const { last } = status;
-  if (!last) return ["waiting", "…", "READY", "Waiting for a part", ""];
-  const nearest = last.verdict === "unfamiliar" && last.nearest !== null && `nearest ${last.nearest}`;
-  const detail = [`Part ${last.number}`, words.score(last.score), nearest].filter(Boolean).join(" · ");
-  return [...(last.passed ? ["passed", "✓", "PASS"] : ["rejected", "✕", "REJECT"]), words.identity(last), detail];
+  if (!last) return ["waiting", "…", "READY", "Waiting for a part", "", ""];
+  const nearest = last.verdict === "unfamiliar" && last.nearest !== null ? `Nearest: ${last.nearest}` : "";
+  const lines = [
+    words.subject(last) || nearest,
+    [`Part ${last.number}`, words.score(last.score)].filter(Boolean).join(" · "),
+  ];
+  if (overruled?.number === last.number && overruled.time === last.time)
+    return ["stopped", "!", "OVERRULED", "Passed, not let through", ...lines];
+  return last.passed
+    ? ["passed", "✓", "PASS", "", ...lines]
+    : ["rejected", "✕", "REJECT", words.reason(last), ...lines];
 }
+
+on("overruled", (pass) => (overruled = pass));
 
 on("status", (status) => {
   const [look, ...texts] = banner(status);
   $("#verdict").className = look;
-  ["b", "strong", "span", "small"].forEach((line, index) => setText($(line, $("#verdict")), texts[index]));
-  if (!status) return;
-  const parts = status.passed + status.rejected;
-  setText($("#passed"), status.passed.toLocaleString());
-  setText($("#rejected"), status.rejected.toLocaleString());
-  setText($("#yield"), parts ? `${(Math.floor((1000 * status.passed) / parts) / 10).toLocaleString()}%` : "–");
-  setText($("#rate"), Math.round(status.parts_per_minute));
-  $("#trigger").hidden = status.trigger_mode === "picture";
-});
-
-on("verdict", (verdict) => {
-  const action = verdict.passed ? make("b.pass", "✓ Pass") : make("b.reject", "✕ Reject");
-  const part = make("span.grow", words.identity(verdict), verdict.part_id && make("p.hint", `Id ${verdict.part_id}`));
-  $("#latest").prepend(make("li", action, part, words.score(verdict.score)));
-  $("#latest").children[LATEST_PARTS]?.remove();
+  ["b", "strong", "em", "span", "small"].forEach((line, index) => setText($(line, $("#verdict")), texts[index]));
+  if (status) $("#trigger").hidden = status.trigger_mode === "picture";
 });
 
 on("classes", (classes) => {
@@ -142,7 +149,12 @@ on("classes", (classes) => {
       make("b.grow", `New class: ${each.name}`),
       button("Name it", () => rename(each), ".primary"),
     );
-  $("#fresh").replaceChildren(...unnamed.map(offer));
+  fill(
+    $("#fresh"),
+    unnamed.map(({ id, name }) => [id, name]),
+    () => unnamed.map(offer),
+  );
 });
 
+$("#aid").addEventListener("toggle", () => picture.frame && showAid(picture.canvas, picture.frame));
 setMode({});

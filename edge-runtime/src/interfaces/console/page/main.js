@@ -4,25 +4,31 @@ import { call, get } from "./api.js";
 import * as belt from "./belt.js";
 import "./calibrate.js";
 import * as classes from "./classes.js";
+import { closeDialogs } from "./dialog.js";
 import { $, acting, make, setText, sleep } from "./dom.js";
 import { follow, known, on, readStatus } from "./feed.js";
-import * as limits from "./limits.js";
+import "./latest.js";
+import "./limits.js";
 import "./live.js";
-import * as masks from "./masks.js";
+import "./lot.js";
+import "./masks.js";
 import "./panel.js";
-import * as region from "./region.js";
+import "./region.js";
 import "./replay.js";
+import * as report from "./report.js";
 import * as review from "./review.js";
 import "./sizes.js";
 import * as station from "./station.js";
 import * as threshold from "./threshold.js";
+import * as tune from "./tune.js";
 
 const RETRY_MS = 2000;
 const PAGES = {
   live: [],
   review: [review],
   classes: [classes],
-  tune: [region, threshold, limits, masks, belt],
+  tune: [tune, threshold, belt],
+  report: [report],
   station: [station],
 };
 
@@ -48,7 +54,7 @@ async function enter() {
 
 addEventListener("unauthorised", () => {
   known.about = null;
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  closeDialogs();
   $("main").hidden = true;
   $("#login").hidden = false;
   $("#login input").focus();
@@ -71,17 +77,11 @@ const UNREACHABLE = {
   remedy: "Check the network, and that the station runs. This page keeps trying.",
 };
 let shownFaults;
-let shownProgram;
 
 on("status", (status) => {
   setText($("#ready"), status?.ready ? "✓ Ready" : status ? "! Not ready" : "! No answer");
   $("#ready").className = status?.ready ? "chip pass" : "chip warn";
   if (status) setText($("#program"), `Program: ${status.program.name}`);
-  // What was being tuned for one program must not be saved in the next, which a PLC may choose at any time.
-  if (status && shownProgram !== status.program.id) {
-    shownProgram = status.program.id;
-    if (location.hash === "#tune") showPage();
-  }
   $("#locked").hidden = !status?.lock;
 
   const faults = status?.faults ?? [UNREACHABLE];
@@ -97,6 +97,11 @@ on("status", (status) => {
   $("#faults").replaceChildren(...faults.map(notice));
 });
 
-addEventListener("hashchange", showPage);
+addEventListener("hashchange", () => {
+  closeDialogs();
+  showPage();
+});
+// With large text the tabs take more than one row, and must not cover the end of a page.
+new ResizeObserver(() => document.body.style.setProperty("--tabs", `${$("nav").offsetHeight}px`)).observe($("nav"));
 follow();
 enter();

@@ -1,9 +1,9 @@
-// Drawing masks, and the smallest and largest part.
+// Drawing masks.
 
 import { $, acting, clamp, make, place } from "./dom.js";
 import { known } from "./feed.js";
 import { Picture } from "./picture.js";
-import { tune } from "./programs.js";
+import { tuningForm } from "./tune.js";
 
 const MAX_MASKS = 8;
 /** A finger that moves less than this has tapped, in the screen's pixels. */
@@ -13,12 +13,10 @@ const form = $("#masks");
 const picture = new Picture($(".picture", form), draw);
 const overlay = picture.element.appendChild(make("div"));
 
-/** Null until they are edited. */
-let edited = null;
+/** Those in force, or those that are being tried. */
+let shown = [];
 /** Where the finger came down, and the box that it has drawn since. */
 let drag = null;
-
-const current = () => edited ?? known.status?.masks ?? [];
 
 function draw() {
   const { frame } = picture;
@@ -27,7 +25,7 @@ function draw() {
   const sized = ({ box, diameter }) => place(make("div.box.high", make("span", `${diameter} px`)), box, frame);
   overlay.replaceChildren(
     ...(region ? [place(make("div.region"), region, frame)] : []),
-    ...[...current(), drag?.box].filter(Boolean).map((box) => place(make("div.mask"), box, frame)),
+    ...[...shown, drag?.box].filter(Boolean).map((box) => place(make("div.mask"), box, frame)),
     ...frame.parts.map(sized),
   );
 }
@@ -41,8 +39,8 @@ function withoutMaskAt([x, y]) {
   const reach = picture.reach(SLIP);
   const isHit = ([left, top, width, height]) =>
     Math.hypot(Math.max(left - x, 0, x - left - width), Math.max(top - y, 0, y - top - height)) <= reach;
-  const hit = current().findLast(isHit);
-  return current().filter((mask) => mask !== hit);
+  const hit = shown.findLast(isHit);
+  return shown.filter((mask) => mask !== hit);
 }
 
 Object.assign(picture.element, {
@@ -62,8 +60,9 @@ Object.assign(picture.element, {
   },
   onpointerup: acting(() => {
     if (!drag) return;
-    if (drag.box && current().length >= MAX_MASKS) throw new Error(`There may be ${MAX_MASKS} masks at most.`);
-    edited = drag.box ? [...current(), drag.box] : withoutMaskAt(drag.from);
+    if (drag.box && shown.length >= MAX_MASKS) throw new Error(`There may be ${MAX_MASKS} masks at most.`);
+    markEdited();
+    shown = drag.box ? [...shown, drag.box] : withoutMaskAt(drag.from);
   }),
 });
 picture.element.addEventListener("lostpointercapture", () => {
@@ -71,24 +70,11 @@ picture.element.addEventListener("lostpointercapture", () => {
   draw();
 });
 
-function showMasks() {
-  edited = null;
-  draw();
-}
-
-form.onsubmit = acting(() => tune({ masks: current() }, "masks").then(showMasks));
-form.onreset = acting(() => tune({ masks: null }, "masks").then(showMasks));
-
-const sizes = $("#part-sizes");
-const fields = [...sizes.querySelectorAll("input")];
-const showSizes = () => fields.forEach((field) => (field.value = known.status?.[field.name] ?? ""));
-const saveSizes = (valueOf) =>
-  tune(Object.fromEntries(fields.map((field) => [field.name, valueOf(field)])), "sizes of parts").then(showSizes);
-
-sizes.onsubmit = acting(() => saveSizes((field) => (field.value === "" ? null : field.valueAsNumber)));
-sizes.onreset = acting(() => saveSizes(() => null));
-
-export function show() {
-  showMasks();
-  showSizes();
-}
+const markEdited = tuningForm(form, "masks", {
+  read: () => ({ masks: shown }),
+  keys: ["masks"],
+  show(status) {
+    shown = status.masks;
+    draw();
+  },
+});

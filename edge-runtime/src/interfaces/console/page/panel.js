@@ -1,34 +1,63 @@
 // A stand-in for the button and the lamps, where no button is wired.
+// Gestures are told apart here, by the real button's times, since a slow link would stretch them.
 
 import { call } from "./api.js";
-import { $, setText, sleep, toast } from "./dom.js";
+import { $, setText, toast } from "./dom.js";
 import { known, on } from "./feed.js";
 import * as words from "./words.js";
 
 const GESTURES = "Press to teach a part, hold to add views, press three times to undo.";
-/** A click can be shorter than the station's debounce. */
-const SHORTEST_MS = 120;
-/** The station lets go of a press that is not repeated. */
+const HOLD_MS = 1000;
+const REST_MS = 500;
+const UNDO_PRESSES = 3;
+/** The station ends a hold that is not repeated. */
 const REPEAT_MS = 500;
 
 let sent = Promise.resolve();
-let repeater = null;
+let unanswered = 0;
+let isDown = false;
+let isHolding = false;
+/** In the present gesture. */
+let presses = 0;
+let timer;
 
-function send(pressed) {
+function send(gesture) {
+  unanswered += 1;
   sent = sent
-    .then(() => call("PUT", "button", { pressed }, 2000))
-    .then(
-      () => sleep(SHORTEST_MS),
-      (error) => toast(error.message, true),
-    );
+    .then(() => call("POST", "button/gesture", { gesture }, 10_000))
+    .catch((error) => toast(error.message, { isProblem: true }))
+    .finally(() => (unanswered -= 1));
+}
+
+function hold() {
+  // Repeats must not pile up on a slow link, or the hold would outlast the finger.
+  if (!isHolding || unanswered === 0) send("hold");
+  isHolding = true;
+  timer = setTimeout(hold, REPEAT_MS);
+}
+
+function finish(gesture) {
+  [presses, isHolding] = [0, false];
+  send(gesture);
 }
 
 function setPressed(isPressed) {
-  if (isPressed === (repeater !== null)) return;
-  clearInterval(repeater);
-  repeater = isPressed ? setInterval(() => send(true), REPEAT_MS) : null;
+  if (isPressed === isDown) return;
+  isDown = isPressed;
   $("#button").classList.toggle("down", isPressed);
-  send(isPressed);
+  clearTimeout(timer);
+  if (isPressed) {
+    if (++presses === 1) send("begin");
+    timer = setTimeout(presses < UNDO_PRESSES ? hold : () => (presses = Infinity), HOLD_MS);
+  } else if (isHolding) {
+    finish("release");
+  } else {
+    timer = setTimeout(
+      finish,
+      REST_MS,
+      presses < UNDO_PRESSES ? "press" : presses === UNDO_PRESSES ? "undo" : "cancel",
+    );
+  }
 }
 
 Object.assign($("#button"), {

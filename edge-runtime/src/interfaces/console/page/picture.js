@@ -1,6 +1,6 @@
 // The camera's picture. Frames are fetched one at a time, and only while a picture is in sight.
 
-import { get } from "./api.js";
+import { call, get } from "./api.js";
 import { make, sleep } from "./dom.js";
 import { isInSight } from "./feed.js";
 
@@ -15,6 +15,11 @@ export async function nextFrame(last) {
   await frame.image.decode();
   return frame;
 }
+
+/** The station keeps one frame for each viewer, whatever the others do. */
+const VIEWER = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
+
+export const hold = ({ frame }) => call("POST", "live/hold", { frame, viewer: VIEWER });
 
 export function closeUp(frame, [x, y, width, height]) {
   const canvas = make("canvas.shot.small", { width: 208, height: 208 });

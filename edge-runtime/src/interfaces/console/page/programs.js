@@ -1,56 +1,72 @@
 // Switching and editing programs.
 
 import { call, get } from "./api.js";
-import { ask, checkbox, confirm, textField } from "./dialog.js";
-import { $, acting, button, make, toast } from "./dom.js";
-import { known, readStatus } from "./feed.js";
+import { ask, checkbox, confirm, textField, warning } from "./dialog.js";
+import { $, acting, button, fill, make, setText } from "./dom.js";
+import { known, present, readStatus } from "./feed.js";
+import { undoably } from "./undo.js";
 import * as words from "./words.js";
 
-/** Changes values of the program that the page shows as active. */
-export async function tune(tuning, noun) {
-  if (!known.status) throw new Error("The station does not answer.");
-  const { name } = await call("PATCH", `programs/${known.status.program.id}`, { tuning });
-  await readStatus();
-  toast(`Saved the ${noun} in the program ${name}.`);
-}
-
-/** Without a program, makes one that starts with the active one's tuning. */
+/** Without a program, makes one. */
 function edit(program) {
+  const active = present().program;
   const [label, name] = textField("Name", { value: program?.name ?? "", required: true });
-  const boxes = known.classes.map((each) => [
-    each.id,
-    ...checkbox(each.name, program?.accepts.includes(each.id) ?? false),
-  ]);
+  const wasAccepted = (id) => program?.accepts.includes(id) ?? false;
+  const boxes = known.classes.map((each) => [each.id, ...checkbox(each.name, wasAccepted(each.id))]);
+  const ticked = () => boxes.filter(([, , input]) => input.checked).map(([id]) => id);
+  const tuning = program ? "" : words.tuning(active.tuning);
+  const [copyLabel, copy] = checkbox(`Copy the tuning of ${active.name}: ${tuning}`, true);
+
   const work = async () => {
-    const body = { name: name.value, accepts: boxes.filter(([, , input]) => input.checked).map(([id]) => id) };
-    if (!program) return call("POST", "programs", { ...body, tuning: known.status.program.tuning });
-    // The button may have taught the program a class since the dialog opened.
-    const accepted = (await get("programs")).find(({ id }) => id === program.id)?.accepts ?? [];
-    body.accepts.push(...accepted.filter((id) => !boxes.some(([shown]) => shown === id)));
-    return call("PATCH", `programs/${program.id}`, body);
+    const done = `Saved the program ${name.value.trim()}.`;
+    if (!program) {
+      const body = { name: name.value, accepts: ticked(), tuning: copy.checked ? active.tuning : {} };
+      return undoably(done, "POST", "programs", body);
+    }
+    // Only what was changed here is, since the button or another viewer may have changed more meanwhile.
+    const accepts = new Set((await get("programs")).find(({ id }) => id === program.id)?.accepts);
+    for (const [id, , { checked }] of boxes) if (checked !== wasAccepted(id)) accepts[checked ? "add" : "delete"](id);
+    const body = { name: name.value === program.name ? undefined : name.value, accepts: [...accepts] };
+    return undoably(done, "PATCH", `programs/${program.id}`, body);
   };
   const remove = () =>
     confirm(`Delete ${program.name}?`, "Its classes stay in the library.", "Delete", () =>
-      call("DELETE", `programs/${program.id}`),
+      undoably(`Deleted the program ${program.name}.`, "DELETE", `programs/${program.id}`),
     );
-  const build = (close) => [
-    label,
-    make("p.hint", "Classes that pass"),
-    make(
-      "div.pairs.choices",
-      boxes.map(([, label]) => label),
-    ),
-    program && button("Delete this program", async () => (await remove()) && close(), ".danger"),
-  ];
+  const build = (close, submitter) => {
+    const empty = warning("No class is ticked, so this program rejects every part.");
+    const oninput = () => {
+      empty.style.visibility = ticked().length > 0 ? "hidden" : "";
+      setText(submitter, ticked().length > 0 ? "Save" : "Save with no class");
+    };
+    oninput();
+    return [
+      label,
+      make("p.hint", "Classes that pass"),
+      make(
+        "div.pairs.choices",
+        { oninput },
+        boxes.map(([, label]) => label),
+      ),
+      empty,
+      tuning && copyLabel,
+      program && button("Delete this program", async () => (await remove()) && close(), ".danger"),
+    ];
+  };
   return ask(program ? `Edit ${program.name}` : "New program", build, { label: "Save", work });
 }
 
 function line(program) {
   const passes = program.accepts ? words.count(program.accepts.length, "class") : "every class";
-  const activate = () => call("POST", `programs/${program.id}/switch`);
+  const activate = () => call("POST", `programs/${program.id}/switch`).then(show);
+  const facts = [
+    make("p.hint", `No. ${program.id} · passes ${passes}`),
+    program.accepts?.length === 0 && warning("It rejects every part."),
+    make("p.hint", words.tuning(program.tuning)),
+  ];
   return make(
     "li",
-    make("div.grow", make("b", program.name), make("p.hint", `No. ${program.id} · passes ${passes}`)),
+    make("div.grow", make("b", program.name), facts),
     program.accepts && button("Edit", () => edit(program)),
     program.id === known.status?.program.id ? make("b.pass", "✓ Active") : button("Switch", activate, ".primary"),
   );
@@ -58,7 +74,7 @@ function line(program) {
 
 export async function show() {
   const [programs] = await Promise.all([get("programs"), readStatus()]);
-  $("#programs").replaceChildren(...programs.map(line));
+  fill($("#programs"), [programs, known.status?.program.id], () => programs.map(line));
 }
 
 $("#new-program").onclick = acting(() => edit());

@@ -1,9 +1,8 @@
 // Dragging the region of interest.
 
-import { $, acting, clamp, make, place } from "./dom.js";
-import { known } from "./feed.js";
+import { $, clamp, make, place } from "./dom.js";
 import { Picture } from "./picture.js";
-import { tune } from "./programs.js";
+import { number, setField, tuningForm } from "./tune.js";
 
 const MIN_SIDE = 32;
 /** How near a corner a finger must land, in the screen's pixels. */
@@ -14,17 +13,22 @@ const fields = [...form.querySelectorAll("input")];
 const picture = new Picture($(".picture", form), draw);
 const outline = picture.element.appendChild(make("div.region", make("i"), make("i"), make("i"), make("i")));
 
-/** Null until it is edited. */
-let draft = null;
+/** What the outline shows: the region in force, or one that is being tried. Null is the whole picture. */
+let shown = null;
+let isTyped = false;
 let drag = null;
 
 const size = () => [picture.frame.width, picture.frame.height];
-const current = () => draft ?? known.status?.region ?? [0, 0, ...size()];
+const current = () => shown ?? (picture.frame && [0, 0, ...size()]);
 
 function draw() {
-  if (!picture.frame) return;
-  place(outline, current(), picture.frame);
-  fields.forEach((field, index) => field !== document.activeElement && (field.value = current()[index]));
+  if (picture.frame) place(outline, current(), picture.frame);
+  if (!isTyped) fields.forEach((field, index) => setField(field, current()?.[index]));
+}
+
+function display(region) {
+  [shown, isTyped] = [region, false];
+  draw();
 }
 
 /** The nearest region that lies in the picture. */
@@ -62,29 +66,37 @@ Object.assign(picture.element, {
   },
   onpointermove(event) {
     if (!drag) return;
-    draft = fit(drag(picture.locate(event)));
-    draw();
+    markEdited();
+    display(fit(drag(picture.locate(event))));
   },
 });
 picture.element.addEventListener("lostpointercapture", () => (drag = null));
+
+function typed() {
+  if (!picture.frame) throw new Error("There is no picture to set the region in.");
+  const region = ["Left", "Top", "Width", "Height"].map((name, index) =>
+    number(fields[index], name, { least: index < 2 ? 0 : MIN_SIDE, most: 8192, isWhole: true }),
+  );
+  ["wide", "high"].forEach((extent, axis) => {
+    const end = region[axis] + region[axis + 2];
+    if (end <= size()[axis]) return;
+    throw new Error(`The region would end at ${end}, and the picture is only ${size()[axis]} pixels ${extent}.`);
+  });
+  return region;
+}
+
 form.oninput = () => {
-  draft = fields.map((field) => Number(field.value));
-  draw();
+  isTyped = true;
+  try {
+    shown = typed();
+    draw();
+  } catch {
+    // It is half typed, and is refused in words if it is applied like that.
+  }
 };
 
-async function save(region) {
-  await tune({ region }, "region");
-  show();
-}
-
-form.onsubmit = acting(() => {
-  if (!picture.frame) throw new Error("There is no picture to set the region in.");
-  document.activeElement.blur();
-  return save(fit(current()));
+const markEdited = tuningForm(form, "region", {
+  read: () => ({ region: typed() }),
+  keys: ["region"],
+  show: (status) => display(status.region),
 });
-form.onreset = acting(() => save(null));
-
-export function show() {
-  draft = null;
-  draw();
-}

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { $, acting, setText, sleep } from "./dom.js";
-import { known, on, readStatus } from "./feed.js";
+import { on, present, readStatus } from "./feed.js";
 
 /** The station takes a moment to show the frame that a command asks for. */
 const SETTLE_MS = 100;
@@ -13,8 +13,8 @@ async function control(method, route, body) {
   sleep(SETTLE_MS).then(readStatus);
 }
 
-$("#play").onclick = acting(() => control("PATCH", "replay", { paused: !known.status?.replay.paused }));
-$("#step").onclick = acting(() => control("POST", "replay/step"));
+$("#play").onclick = acting(() => control("PATCH", "replay", { paused: !present().replay.paused }));
+$("#step").onclick = acting(() => control("POST", "replay/step"), { repeats: true });
 $("#rewind").onclick = acting(() => control("POST", "replay/rewind"));
 $("#loop").onchange = acting(() => control("PATCH", "replay", { loop: $("#loop").checked }));
 

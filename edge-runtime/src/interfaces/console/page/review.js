@@ -1,85 +1,175 @@
-// The Review page. Cards never move by themselves, so a tap lands on the part that it was meant for.
+// The Review page. New parts come in only when asked for, so an answer covers just the parts that were seen.
 
-import { call, get, url } from "./api.js";
-import { viewPicture } from "./classes.js";
-import { $, acting, button, make, setText } from "./dom.js";
+import * as answered from "./answered.js";
+import { LONG_PATIENCE_MS, call, get, inTurn } from "./api.js";
+import { $, SETTLE_MS, acting, button, fill, make, setText, toast } from "./dom.js";
 import { known, on, readClasses } from "./feed.js";
-import { askWhatItShows, teach } from "./teach.js";
+import { classWithId, evidence, partPicture, undoAnswers } from "./record.js";
+import { askWhatItShows, requireUnlocked } from "./teach.js";
 import * as words from "./words.js";
 
-const PAGE = 12;
+const ADVICE = "Say what each was. Tap any odd one in a group to leave it out.";
 
-let oldest = null;
+/** Each is a list of records that look alike. Null until they have been read. */
+let groups = null;
+/** How many older pictures wait beyond those. */
+let beyond = 0;
 let newer = 0;
+let showsAnswered = false;
+/** The ids of the odd ones. */
+const leftOut = new Set();
 
-const partPicture = (record, kind = "") =>
-  make(`img.shot${kind}`, { src: url(`history/${record.id}/picture`), alt: "The part", loading: "lazy" });
+const isOpen = () => location.hash === "#review";
 
-function nearestView(record, nearest) {
-  const missing = (caption) => make("figure", make("div.shot"), make("figcaption", caption));
-  if (!nearest) return missing(record.nearest === null ? "The library was empty" : `${record.nearest} is gone`);
-  const figure = make("figure", viewPicture(record.nearest_view), make("figcaption", `Nearest: ${nearest.name}`));
-  $("img", figure).onerror = () => figure.replaceWith(missing(`A removed view of ${nearest.name}`));
-  return figure;
+/** Answers for these records, and says so beside an Undo. `describe` is given the views that were taught. */
+async function answer(records, shows, describe) {
+  const ids = records.map(({ id }) => id);
+  const taught = await call("POST", "review", { records: ids, ...shows }, LONG_PATIENCE_MS);
+  const isProblem = taught.some(({ warnings }) => warnings.length > 0);
+  const extent = ids.length > 1 ? ` ${ids.length} parts are answered.` : "";
+  toast(describe(taught) + extent, { isProblem, undo: () => undoAnswers(ids) });
+  drop(ids);
 }
 
-function card(record) {
-  const nearest = known.classes.find(({ id }) => id === record.nearest_id);
-  const send = (shows) => call("POST", `history/${record.id}/review`, shows);
-  const settle = (text) => {
-    element.style.minHeight = `${element.offsetHeight}px`;
-    element.classList.add("done");
-    element.replaceChildren(make("h2", `✓ ${text}`));
-  };
-  const taught = (answer) => answer && settle(`Taught as ${answer.class.name}`);
-  const asNearest = async () => taught(await teach(send, { shows: "class", class_id: nearest.id }));
-  const asOther = async () => taught(await askWhatItShows(partPicture(record, ".small"), nearest?.name, send));
-  const right = record.passed ? "Rightly passed" : "Rightly rejected";
-  const confirm = () => send({ shows: "confirmed" }).then(() => settle(right));
-  const mark = () => send({ shows: "not-a-part" }).then(() => settle("Ignored from now on"));
-  const headline = record.passed
-    ? make("b.warn.grow", "✓ Only just passed")
-    : make("b.reject.grow", `✕ ${words.identity(record)}`);
-  const element = make(
-    "div.card.stack.record",
-    make("div.row", headline, make("span", words.score(record.score))),
-    make(
-      "div.pairs",
-      make("figure", partPicture(record), make("figcaption", words.time(record.time))),
-      nearestView(record, nearest),
-    ),
-    make(
-      "div.pairs",
-      button(right, confirm, ".span"),
-      nearest && button(`This is ${nearest.name}`, asNearest),
-      button("New or other class…", asOther, nearest ? "" : ".span"),
-      record.can_be_marked && record.verdict === "unfamiliar" && button("This is not a part", mark, ".span"),
-    ),
-    record.part_id && make("p.hint", `Id ${record.part_id}`),
+function teach(records, chosen) {
+  requireUnlocked();
+  const [first] = records;
+  const describe = (taught) =>
+    words.taught({ ...taught.at(-1), warnings: [...new Set(taught.flatMap((view) => view.warnings))] });
+  return askWhatItShows({
+    title: records.length > 1 ? `What are these ${records.length} parts?` : undefined,
+    picture: partPicture(first, ".small"),
+    nearest: classWithId(first.nearest_id)?.name,
+    chosen,
+    forecast: (id) => get(`history/${first.id}/forecast${id ? `?class_id=${id}` : ""}`),
+    send: (shows) => answer(records, shows, describe),
+  });
+}
+
+function answers(records) {
+  const [first] = records;
+  if (!first) return [];
+  const right = first.passed ? "Rightly passed" : "Rightly rejected";
+  const [these, several] = records.length > 1 ? ["These are", ` (${records.length})`] : ["This is", ""];
+  const offered = [classWithId(first.nearest_id), known.classes.find(({ name }) => name === first.rival)].filter(
+    Boolean,
   );
-  return element;
+  const teachers = [
+    ...offered.map((each) => button(`${these} ${each.name}`, () => teach(records, each))),
+    button("New or other class…", () => teach(records), offered.length === 1 ? "" : ".span"),
+  ];
+  const mark = () => answer(records, { shows: "not-a-part" }, () => "Ignored from now on.");
+  const isMarkable = first.verdict === "unfamiliar" && records.some((record) => record.can_be_marked);
+  return [
+    button(right + several, () => answer(records, { shows: "confirmed" }, () => `${right}.`), ".span"),
+    ...(first.cut_off ? [make("p.hint.span", "The picture's edge cuts it off, so it cannot be taught.")] : teachers),
+    isMarkable && button(several ? "These are not parts" : "This is not a part", mark, ".span"),
+  ].filter(Boolean);
 }
 
-async function load(before) {
-  const [records] = await Promise.all([
-    get(`history?reviewed=false&limit=${PAGE}${before ? `&before=${before}` : ""}`),
-    readClasses(),
-  ]);
-  $("#records")[before ? "append" : "replaceChildren"](...records.map(card));
-  $("#older").hidden = records.length < PAGE;
-  oldest = records.at(-1)?.id;
+function card(group) {
+  const [shown, count, buttons] = [make("div.stack"), make("b"), make("div.pairs")];
+  const update = () => {
+    const included = group.filter(({ id }) => !leftOut.has(id));
+    const odd = group.length - included.length;
+    shown.replaceChildren(...evidence(included[0] ?? group[0]));
+    setText(count, `${included.length} alike${odd ? `, and ${odd} left out` : ""}`);
+    buttons.replaceChildren(...answers(included));
+  };
+  const member = (record) => {
+    const toggle = make(
+      "button",
+      { type: "button", ariaLabel: `Leave out part ${record.number ?? record.id}` },
+      partPicture(record),
+    );
+    toggle.ariaPressed = String(leftOut.has(record.id));
+    let toggled = -Infinity;
+    toggle.onclick = ({ timeStamp }) => {
+      // A double tap must not take an odd one in again.
+      if (timeStamp - toggled < SETTLE_MS) return;
+      toggled = timeStamp;
+      if (!leftOut.delete(record.id)) leftOut.add(record.id);
+      toggle.ariaPressed = String(leftOut.has(record.id));
+      update();
+    };
+    return toggle;
+  };
+  // Once only odd ones are left, they are the group.
+  if (group.every(({ id }) => leftOut.has(id))) group.forEach(({ id }) => leftOut.delete(id));
+  update();
+  const members = group.length > 1 && [count, make("div.members", group.map(member))];
+  const id = group.length === 1 && group[0].part_id && make("p.hint", `Id ${group[0].part_id}`);
+  return make("div.card.stack.record", shown, members, buttons, id);
 }
 
-function setNewer(number) {
-  newer = number;
+function drawHead() {
+  const waiting = (groups?.flat().length ?? 0) + beyond;
+  if (groups) {
+    const sorted = `${words.count(groups.length, "group")}${beyond ? " and more" : ""}`;
+    const summary = `${words.count(waiting, "part")} to review, in ${sorted}.`;
+    setText($("#waiting"), waiting > 0 ? summary : "Nothing to review.");
+  }
+  setText($("#advice"), showsAnswered ? "These have been answered." : waiting > 0 ? ADVICE : "");
   setText($("#newer"), newer ? `Show newer (${newer})` : "Show newer");
+  setText($("#other-list"), showsAnswered ? "Waiting" : "Answered");
+  $("#records").hidden = $("#newer").hidden = showsAnswered;
+  $("#answered").hidden = !showsAnswered;
 }
 
-export async function show() {
-  setNewer(0);
-  await load();
+function draw() {
+  drawHead();
+  if (!groups) return;
+  const names = known.classes.map(({ id, name }) => [id, name]);
+  fill($("#records"), [groups, names], () => groups.map(card));
 }
 
-$("#newer").onclick = acting(show);
-$("#older").onclick = acting(() => load(oldest));
-on("verdict", ({ passed, parts }) => !passed && parts.length > 0 && setNewer(newer + 1));
+function drop(ids) {
+  groups =
+    groups?.map((group) => group.filter(({ id }) => !ids.includes(id))).filter((group) => group.length > 0) ?? null;
+  draw();
+  if (groups?.length === 0 && beyond > 0) acting(load)();
+}
+
+const load = inTurn(async () => {
+  await readClasses();
+  let backlog;
+  for (let unsorted = Infinity; ; unsorted = backlog.unsorted) {
+    newer = 0;
+    backlog = await get("review");
+    // Where rejects come faster than they are sorted, the page makes do with those that are.
+    if (backlog.unsorted === 0 || backlog.unsorted >= unsorted || !isOpen()) break;
+    setText($("#waiting"), `Sorting, with ${backlog.unsorted} to go…`);
+  }
+  groups = backlog.groups;
+  beyond = Math.max(0, backlog.waiting - groups.flat().length);
+  draw();
+});
+
+export function show() {
+  drawHead();
+  return Promise.all([load(), showsAnswered && answered.show()]);
+}
+
+$("#newer").onclick = acting(load);
+$("#other-list").onclick = acting(() => {
+  showsAnswered = !showsAnswered;
+  return show();
+});
+
+on("verdict", ({ passed, parts }) => {
+  if (passed || parts.length === 0) return;
+  newer += 1;
+  drawHead();
+});
+on("review", ({ records, answered: isAnswered }) => {
+  if (!isOpen()) return;
+  if (isAnswered) drop(records);
+  else load().catch(() => {});
+  if (showsAnswered) answered.show().catch(() => {});
+});
+on("classes", () => {
+  if (!isOpen()) return;
+  draw();
+  if (showsAnswered) answered.show().catch(() => {});
+});
+on("missed", () => isOpen() && show().catch(() => {}));

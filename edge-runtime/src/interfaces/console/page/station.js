@@ -1,35 +1,69 @@
 // The Station page: programs, files, the lock and the log.
 
-import { call, get } from "./api.js";
-import { confirm } from "./dialog.js";
-import { $, acting, make, setText, toast } from "./dom.js";
-import { known, on } from "./feed.js";
+import { call, get, inTurn } from "./api.js";
+import { ask, confirm, warning } from "./dialog.js";
+import { $, acting, button, fill, hideToast, make, setText, toast } from "./dom.js";
+import { known, on, present, readStatus } from "./feed.js";
 import * as programs from "./programs.js";
+import { change, undoChange } from "./undo.js";
 import * as words from "./words.js";
 
-const CHANGES = 8;
+const [FIRST_CHANGES, MORE_CHANGES, MAX_CHANGES] = [8, 50, 1000];
 const UPLOAD_MS = 30 * 60_000;
 const MAX_BACKUP_MIB = 512;
 
-export async function show() {
-  const [changes] = await Promise.all([get(`changes?limit=${CHANGES}`), programs.show()]);
-  const line = ({ time, origin, action, subject }) =>
-    make("li", make("div.grow", `${action} ${subject}`, make("p.hint", `${words.time(time)} · ${origin}`)));
-  $("#changes").replaceChildren(...changes.map(line));
+let limit = FIRST_CHANGES;
+
+function line({ id, time, origin, summary, can_undo: canUndo }) {
+  const undo = () => undoChange(id).then(() => toast(`Undone: ${summary}.`));
+  const text = make("div.grow", summary, make("p.hint", `${words.time(time)} · ${origin}`));
+  return make("li", text, canUndo && button("Undo", undo));
 }
 
-$("#restore").onclick = () => $("#backup-file").click();
+export const show = inTurn(async () => {
+  const [changes] = await Promise.all([get(`changes?limit=${limit}`), programs.show()]);
+  fill($("#changes"), changes, () => changes.map(line));
+  $("#more-changes").hidden = changes.length < limit || limit === MAX_CHANGES;
+});
+
+$("#more-changes").onclick = acting(() => {
+  limit = Math.min(limit + MORE_CHANGES, MAX_CHANGES);
+  return show();
+});
+
+async function restore(file) {
+  const consequences = [
+    make("p", "It replaces every class, view and program."),
+    warning(`The program that was active in the backup will run, in place of ${present().program.name}.`),
+  ];
+  const work = () => change("POST", "restore?details=true", file, UPLOAD_MS);
+  const [restored, undo] = (await confirm(`Restore ${file.name}?`, consequences, "Restore", work)) ?? [];
+  if (!restored) return;
+  const { classes, program, switched_from: before, not_brought: missing } = restored;
+  const done = `Restored ${words.count(classes.length, "class")}.`;
+  const build = () => [
+    before === null
+      ? make("p", `The program ${program.name} still runs, as the backup has it.`)
+      : warning(`The program ${program.name} runs now, in place of ${before}.`),
+    make("b", "It did not bring"),
+    make(
+      "ul.lines",
+      missing.map((what) => make("li", make("span.grow", what))),
+    ),
+  ];
+  hideToast();
+  await ask(done, build, null, "Close");
+  toast(done, { undo });
+}
+
+$("#restore").onclick = acting(() => $("#backup-file").click());
 $("#backup-file").onchange = acting(async ({ target }) => {
   const [file] = target.files;
   target.value = "";
-  if (!file) return;
-  if (file.size > MAX_BACKUP_MIB * 2 ** 20) throw new Error(`A backup may have at most ${MAX_BACKUP_MIB} MiB.`);
-  await confirm(`Restore ${file.name}?`, "It replaces every class, view and program.", "Restore", async () => {
-    const classes = await call("POST", "restore", file, UPLOAD_MS);
-    toast(`Restored ${words.count(classes.length, "class")}.`);
-  });
+  if (file?.size > MAX_BACKUP_MIB * 2 ** 20) throw new Error(`A backup may have at most ${MAX_BACKUP_MIB} MiB.`);
+  if (file) await restore(file);
 });
-$("#lock").onclick = acting(() => call("PUT", "lock", { locked: known.status.lock === null }));
+$("#lock").onclick = acting(() => call("PUT", "lock", { locked: present().lock === null }).then(readStatus));
 $("#log-out").onclick = acting(() => call("DELETE", "session").then(() => location.reload()));
 
 on("status", (status) => {
@@ -47,8 +81,8 @@ on("status", (status) => {
     "Things ignored": Object.values(status.ignored).reduce((sum, count) => sum + count, 0),
     "Verdicts not recorded": status.unrecorded,
   };
-  const line = ([name, value]) => make("li", make("span.hint", name), make("span.grow", value));
-  $("#about").replaceChildren(...Object.entries(facts).map(line));
+  const fact = ([name, value]) => make("li", make("span.hint", name), make("span.grow", value));
+  $("#about").replaceChildren(...Object.entries(facts).map(fact));
 });
 
-on("classes", () => location.hash === "#station" && acting(show)());
+on("classes", () => location.hash === "#station" && show().catch(() => {}));

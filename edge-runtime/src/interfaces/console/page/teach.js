@@ -1,49 +1,115 @@
-// Saying what a picture shows, whether it is live or from the history.
+// Saying what a picture shows, whether it is live or from the history, and what will follow from that.
 
-import { get } from "./api.js";
-import { ask, checkbox, textField } from "./dialog.js";
-import { button, make, toast } from "./dom.js";
-import { known, on } from "./feed.js";
+import { ask, checkbox, textField, warning } from "./dialog.js";
+import { make, setText, toast } from "./dom.js";
+import { known, on, present } from "./feed.js";
 import * as words from "./words.js";
 
 const MAX_CHOICES = 40;
+/** Below this, a part is more likely another thing than the class that it is called. */
+const EVEN_SCORE = 0.5;
 
-/** `send` teaches the choice. Resolves with what was taught, or with undefined. */
-export async function askWhatItShows(picture, nearest, send) {
-  const { program } = known.status ?? (await get("status"));
+export function requireUnlocked() {
+  if (present().lock) throw new Error("Teaching is locked. See the Station page.");
+}
+
+/** The doubts about teaching a part as the class `chosen`, or as a new one, and what will become of its like. */
+function consequences({ score, other, threshold, warnings }, chosen, passes) {
+  const isTaken = other?.score >= threshold;
+  const likeness = other && `${other.name} (${words.score(other.score)})`;
+  const against = chosen && `It scores ${words.score(score)} against ${chosen.name}`;
+  const doubts = [
+    isTaken &&
+      `It is already known as ${likeness}. Taught as another class too, parts of both may be rejected as ambiguous.`,
+    !isTaken && other?.close && `It looks like ${likeness}, so the two may be confused.`,
+    chosen && score < EVEN_SCORE && `${against}, so it may be another part.`,
+    ...warnings.map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
+  ].filter(Boolean);
+  const promise = `Parts like this one will pass${chosen ? ` as ${chosen.name}` : ""} from now on.`;
+  const facts = [
+    chosen && score >= EVEN_SCORE && `${against}.`,
+    passes ? !isTaken && promise : "It will be named, and this program will still reject it.",
+  ];
+  return [doubts, facts.filter(Boolean)];
+}
+
+/**
+ * `forecast(id)` asks the station about a class, or without an id about a new one, and `send` teaches the choice.
+ * `nearest` is the name of the class to offer first, and `chosen` is a class to begin with.
+ */
+export function askWhatItShows({ title = "What is this part?", picture, nearest, chosen = null, forecast, send }) {
+  const { program } = present();
   const [nameLabel, name] = textField("Name of a new class", { placeholder: "Or name it later" });
   const [acceptLabel, accept] = checkbox(`Passes in the program ${program.name}`, true);
   const choices = make("div.pairs.choices");
-  const build = (close) => {
-    const choice = ({ id, name }) =>
-      button(name, async () => close(await teach(send, { shows: "class", class_id: id })));
-    // What is typed narrows the choice too, which finds a class in a large library and shows up a near duplicate.
-    name.oninput = () => {
-      const matches = known.classes.filter((each) => each.name.toLowerCase().includes(name.value.trim().toLowerCase()));
-      matches.sort((first, second) => (second.name === nearest) - (first.name === nearest));
-      choices.replaceChildren(...matches.slice(0, MAX_CHOICES).map(choice));
-      existing.hidden = matches.length === 0;
-    };
-    const existing = make("div.stack", make("p.hint", "Or add it as a view of"), choices);
-    name.oninput();
-    return [
-      make("div.beside", picture, make("div", nameLabel)),
-      program.accepts ? acceptLabel : allPass(),
-      make("button.primary", "Teach as a new class"),
-      existing,
-    ];
+  const existing = make("div.stack", make("p.hint", "Or it is"), choices);
+  const outlook = make("div.forecast", { role: "status" });
+  const wasAccepted = () => !chosen || !program.accepts || program.accepts.includes(chosen.id);
+  let submitter;
+  /** The station's answer for the present choice, as a promise. */
+  let foreseen;
+
+  // Nothing can be taught before its consequences are on the screen.
+  async function foretell() {
+    const asked = foreseen;
+    submitter.disabled = true;
+    setText(submitter, chosen ? `Teach as ${chosen.name}` : "Teach as a new class");
+    outlook.replaceChildren(make("p.hint", "Comparing…"));
+    const answer = await asked.catch((error) => error);
+    if (asked !== foreseen) return;
+    if (answer instanceof Error) return outlook.replaceChildren(warning(answer.message));
+    const [doubts, facts] = consequences(answer, chosen, accept.checked);
+    outlook.replaceChildren(...doubts.map(warning), ...facts.map((fact) => make("p", fact)));
+    Object.assign(submitter, { disabled: false, className: doubts.length > 0 ? "danger" : "primary" });
+  }
+
+  function choose(choice) {
+    chosen = choice;
+    accept.checked = wasAccepted();
+    for (const each of choices.children) each.ariaPressed = String(each.value === String(choice?.id));
+    foreseen = forecast(choice?.id);
+    foretell();
+  }
+
+  // What is typed narrows the choice too, which finds a class in a large library and shows up a near duplicate.
+  function offer() {
+    const matches = known.classes.filter((each) => each.name.toLowerCase().includes(name.value.trim().toLowerCase()));
+    const rank = (each) => 2 * (each.id === chosen?.id) + (each.name === nearest);
+    const choice = (each) => make("button", { type: "button", value: each.id, onclick: () => choose(each) }, each.name);
+    choices.replaceChildren(
+      ...matches
+        .sort((a, b) => rank(b) - rank(a))
+        .slice(0, MAX_CHOICES)
+        .map(choice),
+    );
+    existing.hidden = matches.length === 0;
+  }
+
+  name.onfocus = () => chosen && choose(null);
+  name.oninput = offer;
+  accept.onchange = foretell;
+  const build = (_, button) => {
+    submitter = button;
+    offer();
+    choose(chosen);
+    return [make("div.beside", picture, make("div", nameLabel)), existing, program.accepts && acceptLabel, outlook];
   };
-  const work = () => teach(send, { shows: "new-class", name: name.value.trim() || null, accept: accept.checked });
-  return ask("What is this part?", build, { work });
+  const work = () => {
+    const running = present().program;
+    if (running.id !== program.id)
+      throw new Error(`The program has changed to ${running.name}. Cancel, and begin again.`);
+    if (!chosen) return send({ shows: "new-class", name: name.value.trim() || null, accept: accept.checked });
+    return send({
+      shows: "class",
+      class_id: chosen.id,
+      accept: accept.checked === wasAccepted() ? undefined : accept.checked,
+    });
+  };
+  return ask(title, build, { label: "Teach", work });
 }
 
-const allPass = () => make("p.hint", "Parts like this one will pass from now on.");
-
-export async function teach(send, shows) {
-  const taught = await send(shows);
-  toast(words.taught(taught), taught.warnings.length > 0);
-  return taught;
-}
-
-// The button has no screen, so its doubts are shown on whatever page is open.
-on("teaching", (told) => told.warnings?.length > 0 && toast(words.taught(told), true));
+// The button has no screen, so its doubts are shown on whatever page is open. A page that teaches shows its own.
+on("teaching", (told) => {
+  const isOwn = document.querySelector("dialog[open], #toast:not([hidden]) button");
+  if (told.warnings?.length > 0 && !isOwn) toast(words.taught(told), { isProblem: true });
+});

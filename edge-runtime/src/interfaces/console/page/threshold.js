@@ -1,9 +1,9 @@
 // Setting the threshold over a histogram of recent scores. Scores crowd near 0 and 1, so the axis is in log-odds.
 
-import { get } from "./api.js";
-import { $, acting, clamp, make, setText } from "./dom.js";
+import { get, inTurn } from "./api.js";
+import { $, clamp, make, setText } from "./dom.js";
 import { known, on } from "./feed.js";
-import { tune } from "./programs.js";
+import { number, setField, tuningForm } from "./tune.js";
 import * as words from "./words.js";
 
 const [LOWEST, HIGHEST] = [-5, 8];
@@ -19,17 +19,19 @@ const sigmoid = (odds) => 1 / (1 + Math.exp(-odds));
 const share = (score) => (logit(score) - LOWEST) / (HIGHEST - LOWEST);
 
 let scores = [];
-/** Null until it is edited. */
-let draft = null;
+/** What the marker shows: the threshold in force, or one that is being tried. */
+let shown = null;
 
-const current = () => draft ?? known.status.threshold;
+/** What a person has typed is shown as it is, and what was computed is rounded. */
+const inForce = ({ threshold, threshold_source: source }) =>
+  ["program", "settings"].includes(source) ? threshold : Number(threshold.toFixed(4));
 
 function draw() {
-  if (!known.status) return;
+  if (!known.status || shown === null) return;
   const counts = Array(BARS).fill(0);
   for (const score of scores) counts[Math.min(Math.floor(share(score) * BARS), BARS - 1)] += 1;
   const bar = (count, index) => {
-    const element = make((index + 0.5) / BARS < share(current()) ? "div.below" : "div", {
+    const element = make((index + 0.5) / BARS < share(shown) ? "div.below" : "div", {
       title: words.count(count, "part"),
     });
     // The root keeps one stranger visible beside a thousand good parts.
@@ -37,48 +39,51 @@ function draw() {
     return element;
   };
   $("#histogram").replaceChildren(...counts.map(bar));
-  $("#histogram").style.setProperty("--at", `${100 * share(current())}%`);
-  slider.value = logit(current());
-  if (field !== document.activeElement) field.value = Number(current().toFixed(4));
-  const reaching = scores.filter((score) => score >= current()).length;
+  $("#histogram").style.setProperty("--at", `${100 * share(shown)}%`);
+  slider.value = logit(shown);
+  const reaching = scores.filter((score) => score >= shown).length;
   const effect = scores.length
     ? `${reaching} of the last ${words.count(scores.length, "score")} reach it.`
     : "No scores yet.";
   const source = words.THRESHOLD_SOURCES[known.status.threshold_source];
-  setText($("#effect"), `${effect} In force: ${Number(known.status.threshold.toFixed(4))}, from ${source}.`);
+  setText($("#effect"), `${effect} In force: ${inForce(known.status)}, from ${source}.`);
 }
 
-function edit(threshold) {
-  draft = threshold;
+function display(threshold) {
+  shown = threshold;
+  setField(field, threshold);
   draw();
 }
 
-const editOdds = (odds) => edit(Number(sigmoid(clamp(odds, LOWEST, HIGHEST)).toFixed(4)));
+const typed = () => number(field, "The threshold", { least: 0.0001, most: 1, example: "0.95" });
+const markEdited = tuningForm(form, "threshold", {
+  read: () => ({ threshold: typed() }),
+  keys: ["threshold"],
+  show: (status) => display(inForce(status)),
+});
 
-async function save(threshold) {
-  document.activeElement.blur();
-  await tune({ threshold }, "threshold");
-  edit(null);
+function editOdds(odds) {
+  markEdited();
+  display(Number(sigmoid(clamp(odds, LOWEST, HIGHEST)).toFixed(4)));
 }
 
 Object.assign(slider, { min: LOWEST, max: HIGHEST, oninput: () => editOdds(Number(slider.value)) });
-field.oninput = () => field.checkValidity() && edit(field.valueAsNumber);
+field.oninput = () => {
+  try {
+    shown = typed();
+    draw();
+  } catch {
+    // It is half typed, and is refused in words if it is applied like that.
+  }
+};
 for (const stepper of form.querySelectorAll("[data-step]")) {
-  stepper.onclick = () => editOdds(logit(current()) + STEP * stepper.dataset.step);
+  stepper.onclick = () => shown !== null && editOdds(logit(shown) + STEP * stepper.dataset.step);
 }
-form.onsubmit = acting(() => save(current()));
-form.onreset = acting(() => save(null));
 for (const tick of TICKS) $("#ticks").appendChild(make("span", tick)).style.left = `${100 * share(tick)}%`;
 
-async function load() {
+export const show = inTurn(async () => {
   scores = await get("scores");
   draw();
-}
+});
 
-const refresh = acting(load);
-on("status", (status) => status && location.hash === "#tune" && refresh());
-
-export function show() {
-  draft = null;
-  return load();
-}
+on("status", (status) => status && location.hash === "#tune" && show().catch(() => {}));

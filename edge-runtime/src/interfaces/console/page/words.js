@@ -8,23 +8,47 @@ export const score = (value) => (value === null ? "" : (Math.floor(value * 1000)
 export const time = (milliseconds) =>
   new Date(milliseconds).toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 
-const REASONS = {
-  program: "not in this program",
-  late: "judged too late",
-  fault: "during a fault",
-  "cut-off": "never seen whole",
+export const exactTime = (milliseconds) => {
+  const moment = new Date(milliseconds);
+  return moment.toDateString() === new Date().toDateString() ? moment.toLocaleTimeString() : moment.toLocaleString();
 };
 
-/** What a part is, for a verdict, a part in view or a record. */
-export function identity({ verdict, nearest, rival, reason, error }) {
-  const words = {
-    known: nearest,
-    unfamiliar: "Unfamiliar",
-    ambiguous: rival ? `${nearest} or ${rival}?` : "Ambiguous",
-    empty: "No part",
-  };
-  return (words[verdict] ?? error ?? "Error") + (REASONS[reason] ? `, ${REASONS[reason]}` : "");
+const REASONS = {
+  program: "Not in this program",
+  late: "Judged too late",
+  fault: "During a fault",
+  "cut-off": "Never seen whole",
+};
+const VERDICTS = { unfamiliar: "Unfamiliar", ambiguous: "Ambiguous", empty: "No part", error: "Not judged" };
+
+/** Why a verdict, a part in view or a record did not pass. It is short, and comes before any name. */
+export const reason = ({ verdict, reason }) => REASONS[reason] ?? VERDICTS[verdict] ?? "";
+
+/** What it was taken for. */
+export function subject({ verdict, nearest, rival, error }) {
+  if (verdict === "ambiguous") return `${nearest} or ${rival ?? "another class"}`;
+  return (verdict === "known" ? nearest : error) ?? "";
 }
+
+export const identity = (part) => [reason(part), subject(part)].filter(Boolean).join(": ");
+
+const WITHHELD = {
+  "rejected-neighbour": "it was beside a reject",
+  "undecided-neighbour": "a part beside it had no verdict yet",
+  replaced: "another part replaced or joined it",
+  late: "its pulse was late",
+  "cut-short": "a reject cut its pulse short",
+  stopped: "the station stopped",
+};
+
+export const withheld = (cause) => `Not let through: ${WITHHELD[cause] ?? cause}`;
+
+/** The values that a program sets. */
+export const tuning = (values) =>
+  Object.entries(values)
+    .filter(([, value]) => value !== null)
+    .map(([key, value]) => `${key.replaceAll("_", " ")} ${JSON.stringify(value)}`)
+    .join(", ");
 
 const IGNORED = { "too-small": "too small", "too-large": "too large", mark: "marked on the belt" };
 

@@ -1,0 +1,93 @@
+//! The `backup` and `restore` commands.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use edge_runtime::{Library, Setup, SetupFiles, interfaces::output::say, model::Model, settings::Settings};
+use tracing::info;
+
+use crate::{args::Data, manage::contents};
+
+#[derive(Args)]
+pub struct Backup {
+    #[command(flatten)]
+    data: Data,
+    /// Also carry this settings file, without its passwords, and the model that it names
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Carry this model, in place of any that the settings file names
+    #[arg(long, value_name = "FILE", requires = "config")]
+    model: Option<PathBuf>,
+    /// The file to write
+    file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Restore {
+    #[command(flatten)]
+    data: Data,
+    /// Also write the backup's settings to this file, and its model beside it. The old file is kept
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The backup, from this station or another
+    file: PathBuf,
+}
+
+impl Backup {
+    pub fn execute(self) -> Result<()> {
+        // A mistyped folder or file must not replace a backup with a lesser one.
+        let library = Library::open_existing(&self.data.data)?;
+        let configured = self.config.as_deref().map(Settings::read).transpose()?.and_then(|settings| settings.model);
+        let model = self.model.as_deref().or(configured.as_deref()).map(Model::load).transpose()?;
+        let setup = Setup::read(&files(self.config.clone(), self.model));
+        library.backup_with(&self.file, &setup)?;
+        let more = match (&self.config, model) {
+            (Some(_), Some(_)) => ", the settings and the model",
+            (Some(_), None) => " and the settings",
+            (None, _) => "",
+        };
+        say(format_args!("backed up {}{more} to {}", contents(&library)?, self.file.display()))?;
+        if self.config.is_none() {
+            info!("left out: the settings file, with any region or model that it sets; add --config FILE to carry it");
+        }
+        setup.left_out().iter().for_each(|what| info!("left out: {what}"));
+        Ok(())
+    }
+}
+
+impl Restore {
+    pub fn execute(self) -> Result<()> {
+        let setup = Setup::in_backup(&self.file)?;
+        let install = self.config.as_deref().map(|config| setup.prepare(config)).transpose()?;
+        let before = Library::open_existing(&self.data.data).and_then(|library| library.active_program());
+        let before = before.map_or((0, "all".to_owned()), |program| (program.id, program.name));
+        Library::recover(&self.data.data, &self.file)?;
+        let has_written = install.map(|install| install()).transpose();
+        let has_written = has_written.context("the library is restored, but the settings are not")?;
+
+        let library = self.data.open()?;
+        say(format_args!("restored {}", contents(&library)?))?;
+        let program = library.active_program()?;
+        if before != (program.id, program.name.clone()) {
+            say(format_args!("switched from the program {} to {}, as in the backup", before.1, program.name))?;
+        }
+        if let Some(config) = self.config.as_ref().filter(|_| has_written == Some(true)) {
+            say(format_args!(
+                "wrote {}; check its source, pins and addresses, and restart the station",
+                config.display()
+            ))?;
+        }
+        setup
+            .not_brought(&Setup::read(&files(self.config.clone(), None)))
+            .iter()
+            .for_each(|what| info!("not brought: {what}"));
+        Ok(())
+    }
+}
+
+pub fn files(settings: Option<PathBuf>, model: Option<PathBuf>) -> SetupFiles {
+    let mut files = SetupFiles::default();
+    (files.settings, files.model) = (settings, model);
+    files
+}

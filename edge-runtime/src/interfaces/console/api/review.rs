@@ -1,0 +1,64 @@
+//! Answering for the pictures that wait, and taking answers back.
+
+use axum::{
+    Json,
+    extract::{Path, Query, State},
+    http::StatusCode,
+    response::IntoResponse,
+};
+use serde::Deserialize;
+
+use super::{super::Shared, Reply, live::Shows, undoable};
+use crate::{
+    firmware::{Backlog, Forecast},
+    recognise::Enrolment,
+};
+
+pub async fn backlog(State(console): Shared) -> Reply<Json<Backlog>> {
+    console.ask(|station| station.backlog()).await.map(Json)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Candidate {
+    class_id: Option<i64>,
+}
+
+pub async fn forecast(
+    State(console): Shared,
+    Path(id): Path<i64>,
+    Query(class): Query<Candidate>,
+) -> Reply<Json<Forecast>> {
+    console.ask(move |station| station.forecast_review(id, class.class_id)).await.map(Json)
+}
+
+pub async fn answer_one(
+    State(console): Shared,
+    Path(id): Path<i64>,
+    Json(shows): Json<Shows>,
+) -> Reply<impl IntoResponse> {
+    let taught = console.ask(move |station| station.review(id, shows.into())).await?;
+    Ok((undoable(taught.as_ref().map(|taught| taught.change)), Json(taught)))
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    records: Vec<i64>,
+    #[serde(flatten)]
+    shows: Shows,
+}
+
+pub async fn answer(State(console): Shared, Json(answer): Json<Answer>) -> Reply<Json<Vec<Enrolment>>> {
+    console.ask(move |station| station.review_all(&answer.records, answer.shows.into())).await.map(Json)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Answered {
+    records: Vec<i64>,
+}
+
+pub async fn undo(State(console): Shared, Json(answered): Json<Answered>) -> Reply<StatusCode> {
+    console.ask(move |station| station.undo_reviews(&answered.records)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

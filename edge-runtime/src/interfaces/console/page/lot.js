@@ -1,0 +1,43 @@
+// The counters, and the lot.
+
+import { call } from "./api.js";
+import { ask, checkbox, confirm, textField } from "./dialog.js";
+import { $, acting, make, setText } from "./dom.js";
+import { on, present, readStatus } from "./feed.js";
+import * as words from "./words.js";
+
+on("status", (status) => {
+  if (!status) return;
+  const { passed, rejected, overruled, since } = status.counts;
+  const parts = passed + rejected;
+  setText($("#passed"), passed.toLocaleString());
+  setText($("#rejected"), rejected.toLocaleString());
+  setText($("#yield"), parts ? `${(Math.floor((1000 * passed) / parts) / 10).toLocaleString()}%` : "–");
+  setText($("#rate"), Math.round(status.parts_per_minute));
+  const facts = [
+    `Since ${words.time(since)}`,
+    status.lot === null ? "No lot" : `Lot ${status.lot}`,
+    overruled > 0 && `${words.count(overruled, "pass")} not let through`,
+  ];
+  setText($("#since"), facts.filter(Boolean).join(" · "));
+});
+
+const reset = () => call("POST", "counts/reset").then(readStatus);
+
+$("#reset-counts").onclick = acting(() =>
+  confirm("Reset the counters?", "They begin again at 0. The history and the reports keep every part.", "Reset", reset),
+);
+
+$("#set-lot").onclick = acting(() => {
+  const old = present().lot;
+  const [label, name] = textField("Lot", { value: old ?? "", maxLength: 64, placeholder: "None", autofocus: true });
+  name.onfocus = () => name.select();
+  const [resetLabel, resets] = checkbox("Reset the counters if the lot changes", true);
+  const work = async () => {
+    const lot = name.value.trim() || null;
+    await call("PUT", "lot", { lot });
+    await (resets.checked && lot !== old ? reset() : readStatus());
+  };
+  const hint = make("p.hint", "Each part from now on is recorded under it. Leave it empty to end the lot.");
+  return ask("Set the lot", () => [label, hint, resetLabel], { label: "Set", work });
+});

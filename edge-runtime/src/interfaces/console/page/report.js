@@ -1,0 +1,51 @@
+// The Report page. The station writes the report, so that this page and the command line give the same one.
+
+import { LONG_PATIENCE_MS, get, request, url } from "./api.js";
+import { $, acting, make } from "./dom.js";
+
+const SHIFT_MS = 8 * 3_600_000;
+
+const form = $("#span");
+const { from, to, lot } = form.elements;
+
+/** As a field for a local time takes it. */
+const localTime = (moment) => new Date(moment - 60_000 * moment.getTimezoneOffset()).toISOString().slice(0, 16);
+
+function span() {
+  const query = new URLSearchParams(lot.value ? { lot: lot.value } : {});
+  for (const field of [from, to]) if (field.value) query.set(field.name, new Date(field.value).getTime());
+  return query;
+}
+
+async function load() {
+  // A report that is not the one asked for must not stay to be printed.
+  $("#report").replaceChildren();
+  $("#span-csv").removeAttribute("href");
+  const query = span();
+  const read = (more) => request("GET", `report.html?${query}${more}`, undefined, LONG_PATIENCE_MS);
+  // A board that does not know this browser's time zone uses its own, which the report names.
+  const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+  const response = await read(`&zone=${zone}`).catch((error) =>
+    error.status === 409 ? read("") : Promise.reject(error),
+  );
+  const report = $(".report", new DOMParser().parseFromString(await response.text(), "text/html"));
+  $("#report").replaceChildren(report);
+  // The CSV ends where the report does, though the line runs on.
+  if (!(Number(query.get("from")) >= report.dataset.to)) query.set("to", report.dataset.to);
+  $("#span-csv").href = url(`history.csv?${query}`);
+}
+
+export async function show() {
+  const [lots, chosen] = [await get("lots"), lot.value];
+  const option = (value, label = value) => make("option", { value, selected: value === chosen }, label);
+  lot.replaceChildren(option("", "Any"), ...lots.map((name) => option(name)));
+  if (!from.value && !to.value && !lot.value) from.value = localTime(new Date(Date.now() - SHIFT_MS));
+  await load();
+}
+
+form.onsubmit = acting(load);
+lot.onchange = acting(() => {
+  if (lot.value) from.value = to.value = "";
+  return load();
+});
+$("#print").onclick = acting(() => print());

@@ -1,0 +1,82 @@
+//! Sorting the pictures that wait for review into groups that look alike.
+
+use std::{collections::HashMap, time::Instant};
+
+use super::{gallery::embed_view, matcher::Matcher};
+use crate::{
+    base::{Result, Verdict},
+    model::Features,
+    store::{history::Record, library::View},
+    vision::quality,
+};
+
+/// A record's id and time. Its id alone comes again in a history that is begun afresh.
+type Key = (i64, i64);
+
+/// Keeps what it has measured, so that a picture costs the tower's time once. `None` is one that cannot be measured.
+#[derive(Default)]
+pub(crate) struct Sorter {
+    parts: HashMap<Key, Option<Features>>,
+    /// At every turn, of those that have led a group.
+    leaders: HashMap<Key, Option<Features>>,
+}
+
+struct Group<'a> {
+    leader: &'a Record,
+    others: Vec<&'a Record>,
+}
+
+impl Sorter {
+    /// Each record, from the oldest on, joins the group whose leader it is most like, or leads a new one. So every
+    /// member is like its leader, and no chain of likenesses joins two kinds. It gives each group with its leader
+    /// in front, newest first. If the deadline cuts it short, the next call gets further.
+    pub fn sort(
+        &mut self,
+        matcher: &Matcher,
+        newest_first: &[Record],
+        view: impl Fn(i64) -> Result<View>,
+        deadline: Instant,
+    ) -> Vec<Vec<Record>> {
+        let key = |record: &Record| (record.id, record.time);
+        for measured in [&mut self.parts, &mut self.leaders] {
+            measured.retain(|&kept, _| newest_first.iter().any(|record| key(record) == kept));
+        }
+        let metadata = matcher.model.metadata();
+        let scale = metadata.calibration.scale(matcher.size);
+        let (mut groups, known) = (Vec::<Group>::new(), self.parts.len() + self.leaders.len());
+        for record in newest_first.iter().rev() {
+            if self.parts.len() + self.leaders.len() > known && Instant::now() >= deadline {
+                break;
+            }
+            let measure = || matcher.measure_view(&view(record.id).ok()?).ok();
+            let part = &*self.parts.entry(key(record)).or_insert_with(measure);
+            let score = |leader: &Record| {
+                let turns = self.leaders.get(&key(leader))?.as_ref().filter(|_| outcome(leader) == outcome(record))?;
+                Some(scale.score(metadata.head.logit(part.as_ref()?, turns, matcher.size)))
+            };
+            let scored = groups.iter_mut().filter_map(|group| Some((score(group.leader)?, group)));
+            let best = scored.max_by(|a, b| a.0.total_cmp(&b.0));
+            if let Some((_, group)) = best.filter(|best| quality::is_look_alike(best.0, scale.threshold)) {
+                group.others.push(record);
+            } else {
+                let turns = || embed_view(&matcher.model, &view(record.id).ok()?).ok();
+                self.leaders.entry(key(record)).or_insert_with(turns);
+                groups.push(Group { leader: record, others: Vec::new() });
+            }
+        }
+        groups.sort_by_key(|group| -group.others.last().unwrap_or(&group.leader).id);
+        let members =
+            |Group { leader, others }| [leader].into_iter().chain(others.into_iter().rev()).cloned().collect();
+        groups.into_iter().map(members).collect()
+    }
+}
+
+/// What one card says of all its parts.
+fn outcome(record: &Record) -> impl PartialEq + '_ {
+    let mut named =
+        [record.nearest.as_ref().filter(|_| record.verdict != Verdict::Unfamiliar.name()), record.rival.as_ref()];
+    if record.rival.is_some() {
+        named.sort();
+    }
+    (&record.verdict, &record.reason, record.cut_off, named)
+}

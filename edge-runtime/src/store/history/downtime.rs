@@ -1,0 +1,195 @@
+//! When the station ran, was ready and had faults, and what that adds up to.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use rusqlite::{Connection, params};
+use serde::Serialize;
+
+use super::History;
+use crate::base::{Fault, Result};
+
+const MAX_DETAIL_BYTES: usize = 200;
+
+/// A change of the station's state.
+pub(crate) enum Transition {
+    Start,
+    Ready(bool),
+    /// With its detail.
+    Fault(Fault, String),
+    Cleared(Fault),
+    Stop,
+}
+
+/// How long a station did not inspect within a range of time. Each time is in milliseconds.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Downtime {
+    /// While it ran, and was not ready.
+    pub not_ready_ms: i64,
+    /// While it did not run. After a power cut, this counts from the last thing that it recorded.
+    pub off_ms: i64,
+    /// Before the first start that the history knows of.
+    pub unknown_ms: i64,
+    /// The faults and warnings, the longest first.
+    pub faults: Vec<FaultTime>,
+}
+
+/// How much of a range of time had one fault.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FaultTime {
+    /// The name of a [`Fault`].
+    pub fault: String,
+    /// How many separate times it was present.
+    pub count: u64,
+    /// For how many milliseconds in all.
+    pub ms: i64,
+    /// Its cause at the last of them, as far as that was known.
+    pub detail: String,
+}
+
+impl Transition {
+    pub(super) fn insert(&self, connection: &Connection, time: i64) -> rusqlite::Result<()> {
+        let (kind, fault, detail) = match self {
+            Self::Start => ("start", "", ""),
+            Self::Ready(true) => ("ready", "", ""),
+            Self::Ready(false) => ("not-ready", "", ""),
+            Self::Fault(fault, detail) => {
+                ("fault", fault.name(), &detail[..detail.floor_char_boundary(MAX_DETAIL_BYTES)])
+            }
+            Self::Cleared(fault) => ("cleared", fault.name(), ""),
+            Self::Stop => ("stop", "", ""),
+        };
+        let sql = "INSERT INTO transitions (time, kind, fault, detail) VALUES (?, ?, ?, ?)";
+        connection.prepare_cached(sql)?.execute(params![time, kind, fault, detail]).map(drop)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Condition {
+    Off,
+    NotReady,
+    Ready,
+}
+
+struct Adder {
+    within: Range<i64>,
+    /// With the time that it began. `None` before the first that is known.
+    condition: Option<(Condition, i64)>,
+    /// With the time that each began, and its detail.
+    present: BTreeMap<String, (i64, String)>,
+    faults: BTreeMap<String, FaultTime>,
+    sum: Downtime,
+}
+
+impl Adder {
+    /// `None` for a span that lies outside the range.
+    fn overlap(&self, since: i64, until: i64) -> Option<i64> {
+        let length = until.min(self.within.end).saturating_sub(since.max(self.within.start));
+        (length > 0 || self.within.contains(&since)).then_some(length.max(0))
+    }
+
+    fn enter(&mut self, condition: Condition, time: i64) {
+        let Some((last, since)) = self.condition.replace((condition, time)) else {
+            self.sum.unknown_ms = self.overlap(i64::MIN, time).unwrap_or(0);
+            return;
+        };
+        let length = self.overlap(since, time).unwrap_or(0);
+        match last {
+            Condition::Off => self.sum.off_ms += length,
+            Condition::NotReady => self.sum.not_ready_ms += length,
+            Condition::Ready => {}
+        }
+    }
+
+    fn clear(&mut self, fault: &str, time: i64) {
+        let Some((since, detail)) = self.present.remove(fault) else { return };
+        if let Some(length) = self.overlap(since, time) {
+            let sum = self.faults.entry(fault.to_owned()).or_default();
+            *sum = FaultTime { fault: fault.to_owned(), count: sum.count + 1, ms: sum.ms + length, detail };
+        }
+    }
+
+    fn stop(&mut self, time: i64) {
+        Vec::from_iter(self.present.keys().cloned()).iter().for_each(|fault| self.clear(fault, time));
+        self.enter(Condition::Off, time);
+    }
+}
+
+impl History {
+    /// Adds up the faults and the time without inspection. The range must not reach into the future.
+    pub fn downtime(&self, within: Range<i64>) -> Result<Downtime> {
+        let Some(database) = &self.database else {
+            return Ok(Downtime { unknown_ms: within.end.saturating_sub(within.start), ..Downtime::default() });
+        };
+        let sql = "SELECT id FROM transitions WHERE kind = 'start' AND time <= ? ORDER BY id DESC LIMIT 1";
+        let first: i64 = database.row(sql, [within.start], |row| row.get(0))?.unwrap_or(0);
+        let sql = "SELECT time, kind, fault, detail FROM transitions WHERE id >= ?1
+                   AND id <= coalesce((SELECT min(id) FROM transitions WHERE id >= ?1 AND time >= ?2), id) ORDER BY id";
+        let rows: Vec<(i64, String, String, String)> = database.rows(sql, [first, within.end], |row| row.try_into())?;
+        let (condition, present, faults, sum) = Default::default();
+        let (mut adder, mut last) = (Adder { within: within.clone(), condition, present, faults, sum }, 0);
+        for (time, kind, fault, detail) in rows {
+            let is_running = adder.condition.is_some_and(|(condition, _)| condition != Condition::Off);
+            match kind.as_str() {
+                "start" if is_running => {
+                    let sql = "SELECT max(time) FROM verdicts WHERE time > ? AND time < ?";
+                    let last_verdict: Option<i64> = database.row(sql, [last, time], |row| row.get(0))?.flatten();
+                    adder.stop(last_verdict.unwrap_or(last));
+                    adder.enter(Condition::NotReady, time);
+                }
+                "start" | "not-ready" => adder.enter(Condition::NotReady, time),
+                "ready" => adder.enter(Condition::Ready, time),
+                "fault" => drop(adder.present.insert(fault, (time, detail))),
+                "cleared" => adder.clear(&fault, time),
+                _ => adder.stop(time),
+            }
+            last = time;
+        }
+        adder.stop(within.end.max(last));
+        let mut faults = Vec::from_iter(adder.faults.into_values());
+        faults.sort_by_key(|fault| -fault.ms);
+        Ok(Downtime { faults, ..adder.sum })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::Note, Transition::*, *};
+
+    #[test]
+    fn faults_stops_and_a_power_cut_add_up_within_any_range() {
+        let covered = || Fault(super::Fault::LensCovered, "dark".to_owned());
+        let day = [
+            (100, Start),
+            (110, Ready(true)),
+            (200, covered()),
+            (200, Ready(false)),
+            (260, Cleared(super::Fault::LensCovered)),
+            (260, Ready(true)),
+            (300, Stop),
+            (400, Start),
+            (405, Ready(true)),
+            (450, covered()),
+            (450, Ready(false)),
+            // The power was cut.
+            (600, Start),
+            (601, Ready(true)),
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        let mut history = History::open(folder.path()).unwrap();
+        history.append(folder.path(), &[], &day.map(|(time, turn)| Note::Transition(time, turn)), 1 << 20).unwrap();
+        let sum = |within| {
+            let Downtime { not_ready_ms, off_ms, faults, .. } = history.downtime(within).unwrap();
+            (not_ready_ms, off_ms, faults.first().map(|fault| (fault.count, fault.ms)))
+        };
+        assert_eq!(sum(0..1000), (76, 250, Some((2, 60))));
+        assert_eq!(sum(230..350), (30, 50, Some((1, 30))));
+        assert_eq!(sum(500..550), (0, 50, None));
+        assert_eq!(sum(700..800), (0, 0, None));
+        assert_eq!(
+            [0..1000, 20..50, 230..350].map(|within| history.downtime(within).unwrap().unknown_ms),
+            [100, 30, 0]
+        );
+    }
+}
