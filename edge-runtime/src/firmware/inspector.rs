@@ -31,7 +31,7 @@ use crate::{
     store::library::Geometry,
     vision::{
         Frame,
-        watch::{Glimpse, Ignored, InView, Passage, Watcher},
+        watch::{Ignored, InView, PartInFrame, Passage, Watcher},
     },
 };
 
@@ -296,16 +296,15 @@ impl<'a> Inspector<'a> {
     }
 
     fn take_step(&self, step: Option<Step>) {
-        let view = |glimpse: Glimpse| {
-            Some(self.scene?.cut_view(&glimpse.frame.to_picture(), &glimpse.part, &self.shared.matcher))
-        };
+        let view =
+            |shot: PartInFrame| Some(self.scene?.cut_view(&shot.frame.to_picture(), &shot.part, &self.shared.matcher));
         let job = match step {
             Some(Step::Tell(teaching)) => return self.shared.tell(teaching),
             Some(Step::Abandon) => {
                 return drop(self.shared.state().teaching.take_if(|told| told.0 == Teaching::Waiting));
             }
-            Some(Step::Teach { glimpse, is_held }) => view(glimpse).map(|view| Job::Teach { view, is_held }),
-            Some(Step::AddView(glimpse)) => view(glimpse).map(Job::AddView),
+            Some(Step::Teach { shot, is_held }) => view(shot).map(|view| Job::Teach { view, is_held }),
+            Some(Step::AddView(shot)) => view(shot).map(Job::AddView),
             Some(Step::Undo) => Some(Job::Undo),
             None => None,
         };

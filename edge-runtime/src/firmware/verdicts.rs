@@ -18,7 +18,7 @@ use crate::{
     vision::{
         Frame,
         locate::Region,
-        watch::{Glimpse, InView, Mark, Passage},
+        watch::{InView, Mark, PartInFrame, Passage},
     },
 };
 
@@ -73,29 +73,29 @@ impl PendingVerdict {
     /// One part, from its best frames.
     pub fn passage(shared: &Shared, scene: &Scene, passage: &Passage) -> Self {
         let Passage { track, best, others, crossed, mark, .. } = passage;
-        let glimpses = iter::once(best).chain(others).take(shared.settings.trigger.frames_per_part as usize);
+        let shots = iter::once(best).chain(others).take(shared.settings.trigger.frames_per_part as usize);
         Self {
             captured: *crossed,
             belt_mark: Some(mark.clone()),
-            ..Self::of(shared, scene, &best.frame, vec![*track], &[glimpses.cloned().collect()])
+            ..Self::of(shared, scene, &best.frame, vec![*track], &[shots.cloned().collect()])
         }
     }
 
     /// Every part in one frame, with one that rejects, if any does, in front.
     pub fn frame(shared: &Shared, scene: &Scene, frame: &Arc<Frame>, parts: &[InView]) -> Self {
-        let glimpse =
-            |seen: &InView| vec![Glimpse { frame: frame.clone(), part: seen.part, parts_in_frame: parts.len() }];
+        let shot =
+            |seen: &InView| vec![PartInFrame { frame: frame.clone(), part: seen.part, parts_in_frame: parts.len() }];
         let tracks = parts.iter().map(|seen| seen.track).collect();
-        Self::of(shared, scene, frame, tracks, &Vec::from_iter(parts.iter().map(glimpse)))
+        Self::of(shared, scene, frame, tracks, &Vec::from_iter(parts.iter().map(shot)))
     }
 
-    /// Each part's best glimpse comes first, and is of `frame`.
-    fn of(shared: &Shared, scene: &Scene, frame: &Frame, tracks: Vec<u64>, parts: &[Vec<Glimpse>]) -> Self {
+    /// Each part's best shot comes first, and is of `frame`.
+    fn of(shared: &Shared, scene: &Scene, frame: &Frame, tracks: Vec<u64>, parts: &[Vec<PartInFrame>]) -> Self {
         let Recognition { parts: recognised, program, threshold } = match recognise(shared, parts) {
             Ok(recognition) => recognition,
             Err(error) => return Self { tracks, ..Self::failed(shared, frame.name.clone(), frame.captured, &error) },
         };
-        let mut parts: Vec<_> = parts.iter().map(|glimpses| glimpses[0].part).zip(recognised).zip(tracks).collect();
+        let mut parts: Vec<_> = parts.iter().map(|shots| shots[0].part).zip(recognised).zip(tracks).collect();
         parts.sort_by_key(|((region, part), _)| (part.is_accepted, region.cut_off));
         let (parts, tracks): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let odds = |score: f64| score / (1.0 - score);
@@ -124,14 +124,14 @@ impl PendingVerdict {
     }
 }
 
-fn recognise(shared: &Shared, parts: &[Vec<Glimpse>]) -> Result<Recognition> {
+fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>]) -> Result<Recognition> {
     shared.state().heard = Instant::now();
     // A recording is judged by the library as it is at each verdict, and loses no history.
     if !shared.may_be_camera {
         library_tasks::follow(shared, &mut lock(&shared.station));
         shared.recorder.keep_pace(shared);
     }
-    let pixels = |Glimpse { frame, part, parts_in_frame }: &Glimpse| -> Result<PartPixels> {
+    let pixels = |PartInFrame { frame, part, parts_in_frame }: &PartInFrame| -> Result<PartPixels> {
         let (picture, part) = match (shared.matcher.model.metadata().input.locate, parts_in_frame) {
             (true, _) => frame.around(part),
             (false, 1) => {
@@ -146,7 +146,7 @@ fn recognise(shared: &Shared, parts: &[Vec<Glimpse>]) -> Result<Recognition> {
         };
         Ok((Cow::Owned(picture), part))
     };
-    let parts: Result<Vec<_>> = parts.iter().map(|glimpses| glimpses.iter().map(pixels).collect()).collect();
+    let parts: Result<Vec<_>> = parts.iter().map(|shots| shots.iter().map(pixels).collect()).collect();
     shared.matcher.recognise(&parts?)
 }
 

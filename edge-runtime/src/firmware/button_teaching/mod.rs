@@ -14,7 +14,7 @@ use crate::{
         locate::Region,
         quality,
         quality::Warning,
-        watch::{Glimpse, InView},
+        watch::{InView, PartInFrame},
     },
 };
 
@@ -33,10 +33,10 @@ pub(super) enum Step {
     Tell(Teaching),
     /// The attempt's first view. In a hold, a part that is known already gains views.
     Teach {
-        glimpse: Glimpse,
+        shot: PartInFrame,
         is_held: bool,
     },
-    AddView(Glimpse),
+    AddView(PartInFrame),
     Undo,
     /// The lamps should stop telling that a part is awaited.
     Abandon,
@@ -53,7 +53,7 @@ enum Stage {
     /// `unfit` is what has been wrong with the parts in view, and since when.
     Looking { arrivals: Option<Arrivals>, unfit: Option<(Teaching, Instant)> },
     /// The gesture is not over, but the part has been seen.
-    Seen(Result<(u64, Glimpse), Teaching>),
+    Seen(Result<(u64, PartInFrame), Teaching>),
     /// Only the very part that was taught may add views, or a stuck button would teach all that follows it.
     Turning { track: u64, taught: Region, last_view: Instant },
 }
@@ -121,7 +121,7 @@ impl ButtonTeaching {
         let is_settled = self.is_settled();
         // A frame from before the press may show something else.
         let attempt = self.attempt.as_mut().filter(|attempt| frame.captured >= attempt.began)?;
-        let glimpse = |part: Region| Glimpse { frame: frame.clone(), part, parts_in_frame: parts.len() };
+        let shot = |part: Region| PartInFrame { frame: frame.clone(), part, parts_in_frame: parts.len() };
         match &mut attempt.stage {
             Stage::Looking { arrivals, unfit } => {
                 let tracks = || parts.iter().map(|part| part.track);
@@ -140,7 +140,7 @@ impl ButtonTeaching {
                         Some(fault)
                     }
                     (Some(Ok(chosen)), _) => {
-                        attempt.stage = Stage::Seen(Ok((chosen.track, glimpse(chosen.part))));
+                        attempt.stage = Stage::Seen(Ok((chosen.track, shot(chosen.part))));
                         return self.act();
                     }
                     (Some(Err(fault)), earlier) => {
@@ -174,7 +174,7 @@ impl ButtonTeaching {
                 let is_fit = || is_same_size && is_settled && !part.cut_off && doubt(frame, &part).is_none();
                 (frame.captured - *last_view >= VIEW_INTERVAL && is_fit()).then(|| {
                     *last_view = frame.captured;
-                    Step::AddView(glimpse(part))
+                    Step::AddView(shot(part))
                 })
             }
             Stage::Seen(_) => None,
@@ -210,14 +210,14 @@ impl ButtonTeaching {
         let is_ripe =
             |attempt: &mut Attempt| attempt.intent != Intent::Unknown && matches!(attempt.stage, Stage::Seen(_));
         let Attempt { began, intent, stage } = self.attempt.take_if(is_ripe)?;
-        let (track, glimpse) = match stage {
+        let (track, shot) = match stage {
             Stage::Seen(Ok(seen)) => seen,
             Stage::Seen(Err(refusal)) => return Some(Step::Tell(refusal)),
             _ => return None,
         };
-        let stage = Stage::Turning { track, taught: glimpse.part, last_view: glimpse.frame.captured };
+        let stage = Stage::Turning { track, taught: shot.part, last_view: shot.frame.captured };
         self.attempt = (intent == Intent::Hold).then_some(Attempt { began, intent, stage });
-        Some(Step::Teach { glimpse, is_held: intent == Intent::Hold })
+        Some(Step::Teach { shot, is_held: intent == Intent::Hold })
     }
 
     fn is_settled(&self) -> bool {

@@ -45,8 +45,8 @@ fn play(view: &str, button: &str) -> Vec<String> {
     let describe = |step| match step {
         Step::Tell(Teaching::Refused { cause, .. }) => format!("{cause:?}"),
         Step::Tell(teaching) => format!("{teaching:?}"),
-        Step::Teach { glimpse, .. } => format!("teach {}", glimpse.frame.name),
-        Step::AddView(glimpse) => format!("view {}", glimpse.frame.name),
+        Step::Teach { shot, .. } => format!("teach {}", shot.frame.name),
+        Step::AddView(shot) => format!("view {}", shot.frame.name),
         Step::Undo => "undo".to_owned(),
         Step::Abandon => "abandon".to_owned(),
     };

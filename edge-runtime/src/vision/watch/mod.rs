@@ -34,7 +34,7 @@ const FIRST_SEAM_TRACK: u64 = 1 << 48;
 
 /// A part as one frame shows it.
 #[derive(Clone)]
-pub(crate) struct Glimpse {
+pub(crate) struct PartInFrame {
     pub frame: Arc<Frame>,
     pub part: Region,
     /// How many parts the frame shows in all.
@@ -47,11 +47,11 @@ pub(crate) struct Passage {
     /// changed at rest, been hidden, or stayed in view through [`Watcher::interrupt`].
     pub track: u64,
     /// The frame that shows the part whole and nearest the middle.
-    pub best: Glimpse,
+    pub best: PartInFrame,
     /// When it was nearest the middle. The travel delay counts from then.
     pub crossed: Instant,
     /// Up to two more frames that show it about as well.
-    pub others: Vec<Glimpse>,
+    pub others: Vec<PartInFrame>,
     /// What to remember if it is no part.
     pub mark: Mark,
     /// Why the rules take it for no part.
@@ -274,7 +274,7 @@ impl Watcher {
     }
 
     fn passages(&mut self, due: impl Iterator<Item = Due<Shown>>) -> Vec<Passage> {
-        let glimpse = |((frame, parts_in_frame), part)| Glimpse { frame, part, parts_in_frame };
+        let in_frame = |((frame, parts_in_frame), part)| PartInFrame { frame, part, parts_in_frame };
         let passage = |Due { track, shots, leaving, velocity }: Due<Shown>| {
             let find = shots.first()?.1;
             let mark = self.mark(&find, velocity);
@@ -283,11 +283,11 @@ impl Watcher {
                 self.troubles.note_part(&find, velocity);
             }
             self.learning.iter_mut().for_each(|learning| learning.remember(&mark));
-            let mut glimpses = shots.into_iter().map(|(shown, find)| glimpse((shown, find.part)));
-            let best = glimpses.next()?;
+            let mut in_frames = shots.into_iter().map(|(shown, find)| in_frame((shown, find.part)));
+            let best = in_frames.next()?;
             let crossed =
-                leaving.and_then(|later| unseen_crossing(&best, &glimpse(later))).unwrap_or(best.frame.captured);
-            Some(Passage { track, best, crossed, others: glimpses.collect(), mark, ignored })
+                leaving.and_then(|later| unseen_crossing(&best, &in_frame(later))).unwrap_or(best.frame.captured);
+            Some(Passage { track, best, crossed, others: in_frames.collect(), mark, ignored })
         };
         due.filter_map(passage).collect()
     }
@@ -299,7 +299,7 @@ fn corner([x, y, ..]: [u32; 4]) -> Vec2 {
 
 /// When a part that was already moving away when first seen, as after a fault, had passed the middle.
 /// Timed from its best frame, its pulse would meet the part behind it.
-fn unseen_crossing(best: &Glimpse, later: &Glimpse) -> Option<Instant> {
+fn unseen_crossing(best: &PartInFrame, later: &PartInFrame) -> Option<Instant> {
     let (place, then) = (Vec2::from(best.part.centre), best.frame.captured);
     let (offset, travel) =
         (place - UVec2::from(best.frame.dimensions()).as_vec2() / 2.0, Vec2::from(later.part.centre) - place);

@@ -43,8 +43,8 @@ fn frame(number: usize, picture: Picture) -> Arc<Frame> {
     Arc::new(Frame::new(number.to_string(), picture))
 }
 
-fn number(glimpse: &Glimpse) -> u32 {
-    glimpse.frame.name.parse().unwrap()
+fn number(shot: &PartInFrame) -> u32 {
+    shot.frame.name.parse().unwrap()
 }
 
 fn tracks(passages: &[Passage]) -> usize {

@@ -47,11 +47,10 @@ fn count(nuisances: &[Nuisance], seeds: std::ops::Range<u64>) -> Count {
     let mut count = Count::default();
     for seed in seeds {
         let ((belt, lengths), passages) = (belt(nuisances, seed), run(nuisances, seed));
-        let shows = |glimpse: &Glimpse, part: usize| {
-            let (place, length) =
-                (SCALE * belt.shown_places(number(glimpse)).nth(part).unwrap(), SCALE * lengths[part]);
-            let is_there = Vec2::from(glimpse.part.centre).distance(place) < 0.3 * length;
-            is_there && !glimpse.part.cut_off && (0.7..1.6).contains(&(glimpse.part.diameter / length))
+        let shows = |shot: &PartInFrame, part: usize| {
+            let (place, length) = (SCALE * belt.shown_places(number(shot)).nth(part).unwrap(), SCALE * lengths[part]);
+            let is_there = Vec2::from(shot.part.centre).distance(place) < 0.3 * length;
+            is_there && !shot.part.cut_off && (0.7..1.6).contains(&(shot.part.diameter / length))
         };
         let found =
             (0..lengths.len()).filter(|&part| passages.iter().any(|passage| shows(&passage.best, part))).count();
