@@ -7,6 +7,7 @@ use glam::{IVec2, Vec2, Vec3};
 use super::{
     Search,
     belt::{BLACK, colour},
+    grid::median,
     pieces::{Piece, rim},
 };
 
@@ -17,6 +18,8 @@ const POINTS: usize = 3;
 const DIFFERENT: f32 = 0.17;
 /// Noise, as a share of the belt's level.
 const NOISE: f32 = 0.03;
+/// A smeared rim is less steep along the belt than this share of its steepness across it, or than that.
+const SMEARED: (f32, f32) = (0.5, 0.4);
 const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::ONE, IVec2::Y, IVec2::new(-1, 1)];
 
 /// A find's circle in a few cells. Each tells how much lighter than the empty belt it is, so that the light cancels.
@@ -52,7 +55,7 @@ impl Thumbnail {
     }
 }
 
-/// The steepest slope on a find's rim along each of four directions, in levels a pixel.
+/// The steepest step over two pixels on a find's rim along each of four directions, as a share of its contrast.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Sharpness([f32; 4]);
 
@@ -67,12 +70,15 @@ impl Sharpness {
                 steepest = array::from_fn(|way| slope(DIRECTIONS[way]).max(steepest[way]));
             }
         }
-        Self(steepest)
+        let contrast = |pixel| (colour(search.seen, pixel) - colour(&search.belt.expected, pixel)).abs().max_element();
+        let pixels = search.grid.around(&piece.runs, 0).flatten().step_by(piece.area / 50 + 1);
+        let contrast = median(&mut Vec::from_iter(pixels.map(contrast))).unwrap_or_default().max(1.0);
+        Self(steepest.map(|step| step / contrast))
     }
 
-    /// How steep the rim is along `heading`, as a share of how steep it is across that.
-    pub fn along(&self, heading: Vec2) -> f32 {
+    /// An edge that slants is smeared across the heading too, so it tells only by being shallow.
+    pub fn is_smeared(&self, heading: Vec2) -> bool {
         let way = (heading.to_angle() / std::f32::consts::FRAC_PI_4).round().rem_euclid(4.0) as usize % 4;
-        self.0[way] / self.0[(way + 2) % 4].max(1.0)
+        self.0[way] < SMEARED.0 * self.0[(way + 2) % 4] || self.0[way] < SMEARED.1
     }
 }

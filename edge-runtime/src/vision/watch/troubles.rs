@@ -9,8 +9,6 @@ use crate::{
 
 /// A light that changes by this share from frame to frame, and back, flickers.
 const FLICKER: f32 = 0.06;
-/// A rim that is less steep along the belt than this share of its steepness across it is smeared.
-const SMEARED: f32 = 0.5;
 /// A part that moves less than this many pixels in a frame is not smeared by it.
 const MIN_SPEED: f32 = 2.0;
 
@@ -62,7 +60,7 @@ impl Troubles {
 
     pub fn note_part(&mut self, find: &Find, velocity: Vec2) {
         if find.evidence == Evidence::Solid && !find.part.cut_off && velocity.length() >= MIN_SPEED {
-            self.blur.note((find.sharpness.along(velocity) < SMEARED).then(String::new));
+            self.blur.note(find.sharpness.is_smeared(velocity).then(String::new));
         }
     }
 

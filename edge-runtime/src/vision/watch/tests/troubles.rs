@@ -36,6 +36,13 @@ fn flicker_and_blur_are_named_and_each_part_is_still_due_once() {
         Picture::from_fn(240, 144, |x, y| Rgb([mean(x, y) as u8; 3]))
     };
     assert_eq!(after(&mut Watcher::new(), three_plates().map(smear)), (vec![Fault::MotionBlur], 3));
+    let diamond = |along: i32| {
+        let is_inside = |x: u32, y: u32| (x as i32 - along).abs() + (y as i32 - 72).abs() < 30;
+        Picture::from_fn(240, 144, |x, y| Rgb([if is_inside(x, y) { 40 } else { BELT }; 3]))
+    };
+    let diamonds = || (0..3).flat_map(|_| running(12, diamond));
+    assert_eq!(after(&mut Watcher::new(), diamonds()), (vec![], 3));
+    assert_eq!(after(&mut Watcher::new(), diamonds().map(smear)), (vec![Fault::MotionBlur], 3));
 }
 
 #[test]
