@@ -7,9 +7,11 @@ VENV := $(TARGET_DIR)/venv
 ARM := aarch64-unknown-linux-gnu
 # The build that goes on the virtual board: debug or release.
 PROFILE := debug
+# Where that build is made. Two builds can run at once only in two folders.
+ARM_DIR ?= $(TARGET_DIR)
 export BOARD_DIR := $(abspath $(TARGET_DIR)/board)
 
-.PHONY: demo deb test test-soak test-browser test-gpu test-onnx test-peers test-board test-package test-power-cuts board lint setup
+.PHONY: demo deb test test-soak test-browser test-gpu test-onnx test-peers test-board test-package test-power-cuts board board-program lint setup
 
 demo: setup
 	cargo run --locked --release -- demo
@@ -71,14 +73,17 @@ test-package: board
 test-power-cuts: board
 	python3 tests/board/power_cuts.py $(if $(CUTS),--cuts $(CUTS)) $(if $(SEED),--seed $(SEED))
 
-board:
+board-program:
 	scripts/setup.sh build python deb board
 	tests/board/system.sh $(BOARD_DIR)/system
-	scripts/cross.sh $(ARM) cargo build --locked $(if $(filter release,$(PROFILE)),--release,$(PLAIN_TRACT)) --bin edge-runtime
-	boards/debian/pack.sh $(TARGET_DIR)/$(ARM)/$(PROFILE)/edge-runtime $(BOARD_DIR)
+	CARGO_TARGET_DIR=$(ARM_DIR) scripts/cross.sh $(ARM) \
+		cargo build --locked $(if $(filter release,$(PROFILE)),--release,$(PLAIN_TRACT)) --bin edge-runtime
+
+board: board-program
+	boards/debian/pack.sh $(ARM_DIR)/$(ARM)/$(PROFILE)/edge-runtime $(BOARD_DIR)
 	cargo build $(QUICK) --example films
 	$(TARGET_DIR)/debug/examples/films $(BOARD_DIR)/films
-	tests/board/assemble.sh $(BOARD_DIR) $(TARGET_DIR)/$(ARM)/$(PROFILE)/edge-runtime
+	tests/board/assemble.sh $(BOARD_DIR) $(ARM_DIR)/$(ARM)/$(PROFILE)/edge-runtime
 
 lint: setup $(VENV)/ready
 	scripts/setup.sh lint
@@ -91,7 +96,7 @@ lint: setup $(VENV)/ready
 	$(VENV)/bin/ruff format --no-cache --line-length 120 --check .
 
 setup:
-	@scripts/setup.sh build video
+	@scripts/setup.sh build video zones
 
 $(VENV)/ready: tests/requirements.txt
 	scripts/setup.sh python

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named jobs (browser, build, video, rtsp, lint, python, tls, vulkan, emulator, deb,
-# board) on Debian and Ubuntu. On other systems it names what to install.
+# Installs what is missing for the named jobs (browser, build, video, zones, rtsp, lint, python, tls, vulkan, emulator,
+# deb, board) on Debian and Ubuntu. On other systems it names what to install.
 set -euo pipefail
 
 packages=()
@@ -43,6 +43,9 @@ for job in "$@"; do
         ;;
     video)
         has ffmpeg || need "ffmpeg, for videos and network cameras" ffmpeg
+        ;;
+    zones)
+        [[ -e /usr/share/zoneinfo/UTC ]] || need "the time zones, for reports" tzdata
         ;;
     rtsp)
         /usr/bin/python3 -c 'import gi; gi.require_version("GstRtspServer", "1.0")' 2>/dev/null ||
