@@ -147,6 +147,8 @@ pub(super) struct Finder {
     detail: Detail,
     had_flat_end: bool,
     is_all_edges: bool,
+    /// Whether parts lay in most blocks of the last frame.
+    is_crowded: bool,
     frames: u32,
     damaged: u32,
 }
@@ -178,6 +180,7 @@ impl Finder {
             detail: Detail::default(),
             had_flat_end: false,
             is_all_edges: false,
+            is_crowded: false,
             frames: 0,
             damaged: 0,
         })
@@ -223,7 +226,10 @@ impl Finder {
         if is_fresh {
             self.start_from_frame(frame.dimensions());
         }
+        // On a crowded belt the usual block shows the front of some part, which is no noise.
+        let usual = (!is_fresh && self.is_crowded).then_some(self.noise.usual);
         self.noise.measure(&self.difference, &self.bare);
+        self.noise.usual = usual.unwrap_or(self.noise.usual);
         self.search(frame.dimensions(), seams)
     }
 
@@ -241,6 +247,11 @@ impl Finder {
                 }
             }
         }
+        self.is_crowded = roles.len() > 2 && {
+            let parts = Vec::from_iter(self.partless.iter().map(|partless| !partless));
+            let blocks = self.grid.block_peaks(&parts, &self.open);
+            2 * blocks.iter().filter(|&&block| block != 0).count() > blocks.len()
+        };
         self.noise.learn(&self.difference, (!self.pieces.is_empty()).then_some(&self.partless));
         // The first sliver of a part on a slow belt is too small to be a find, and must not be learnt either.
         self.grid.around(&self.mottles, 1).for_each(|span| self.marks[span].fill(0));

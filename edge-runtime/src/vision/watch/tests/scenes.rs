@@ -158,3 +158,14 @@ fn few_frames_are_held_and_none_once_the_parts_are_decided() {
     }
     assert!((1..=6).contains(held.iter().max().unwrap()) && held.last() == Some(&0), "{held:?}");
 }
+
+#[test]
+fn parts_keep_their_size_on_a_crowded_belt() {
+    let crowd = |along: i32| {
+        let centres = (0..12).flat_map(|row| (0..4).map(move |lane| (along - 40 * row, 18 + 36 * lane)));
+        centres.fold(blocks(&[]), |picture, centre| with_disc(picture, centre, 10, 40))
+    };
+    let passages = watch((-40..720).step_by(8).map(crowd));
+    let widths = BTreeSet::from_iter(passages.iter().map(|passage| passage.best.part.bounds[2]));
+    assert_eq!((passages.len(), widths), (48, BTreeSet::from([22])));
+}
