@@ -48,6 +48,15 @@ bench-arm: $(VENV)/ready
 	scripts/cross.sh $(ARM) cargo build --locked --bin edge-runtime
 	$(VENV)/bin/python tests/benchmarks/arm.py $(TARGET_DIR)/debug/edge-runtime $(TARGET_DIR)/$(ARM)/debug/edge-runtime
 
+.PHONY: figures
+# The stations below 200 have guided the defaults. SETS names folders of real photographs, as in figures.py.
+figures: setup $(VENV)/ready
+	cargo build --locked --release --bin edge-runtime --example stations
+	rm -rf $(TARGET_DIR)/stations
+	$(TARGET_DIR)/release/examples/stations $(TARGET_DIR)/stations 201 208
+	$(VENV)/bin/python tests/benchmarks/stations.py $(TARGET_DIR)/release/edge-runtime $(TARGET_DIR)/stations
+	$(if $(SETS),$(VENV)/bin/python tests/benchmarks/figures.py $(TARGET_DIR)/release/edge-runtime $(SETS))
+
 test-soak: setup
 	cargo test $(QUICK) --test station -- --ignored --nocapture soak
 

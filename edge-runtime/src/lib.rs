@@ -32,20 +32,23 @@ pub mod simulation;
 mod store;
 mod vision;
 
-pub use base::{Answer, Check, Decision, Error, Fault, PartAnswer, Result, Verdict};
+pub use base::{Answer, Cause, Check, Decision, Error, Fault, HeatMap, Measures, PartAnswer, Result, Verdict};
 #[doc(hidden)]
 pub use base::{durable, toml_file};
 pub use device::{panel, source};
 pub use recognise::{
-    CalibrateOptions, CalibrationReport, ClosestStranger, Enrolment, Figures, Objection, RescaleOptions, RescaledClass,
-    Rescaling, Share, Station,
+    BadPart, BadPartEffect, CalibrateOptions, CalibrationReport, ClassSignOff, ClosestStranger, Enrolment,
+    FalseRejects, Figures, Objection, RescaleOptions, RescaledClass, Rescaling, Run, RunOutcome, Share, SignOff,
+    Station, TrialTally,
 };
 #[doc(hidden)]
 pub use recognise::{ClipOutcome, TrialLibrary};
 pub use settings::Tuning;
 pub use store::{
     history::{Downtime, FaultTime, History, Reading, Record, Scope, Selection},
-    library::{BeltInfo, Change, Class, Library, MarkInfo, Program, Setup, SetupFiles, ViewInfo},
+    library::{
+        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, Paint, Program, Setup, SetupFiles, Trial, ViewInfo,
+    },
 };
 pub use vision::{locate, picture, quality::Warning};
 

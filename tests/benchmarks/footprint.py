@@ -16,7 +16,7 @@ import numpy as np
 import onnxruntime
 import parts
 
-STATION_SECONDS = 15
+STATION_SECONDS = 20
 FRAME_RATE = 30
 
 
@@ -33,9 +33,9 @@ def peak_memory(process):
 
 
 def film():
-    """A taught part and a stranger cross a 720p view."""
-    for design in (0, 5000):
-        for x in range(-100, 1380, 60):
+    """A stranger crosses a 720p view, and enough taught parts to fill the close look's cache."""
+    for design in (5000, *range(45)):
+        for x in range(-100, 1380, 120):
             jpeg = io.BytesIO()
             parts.draw(design, size=(1280, 720), centre=(x, 360)).save(jpeg, "JPEG", quality=85, subsampling="4:2:2")
             yield jpeg.getvalue()
@@ -100,12 +100,12 @@ def main():
 
     with tempfile.TemporaryDirectory() as scratch:
         data, pictures = Path(scratch, "data"), parts.queries(Path(scratch, "queries"), range(200))
-        parts.enroll(args.program, data, range(100))
+        parts.enroll(args.program, data, range(100), 20)
         identify = subprocess.Popen([args.program, "identify", "--data", data, *pictures], stdout=subprocess.DEVNULL)
-        print(f"identify on small pictures, 100 classes: {peak_memory(identify):.1f} MiB")
+        print(f"identify on small pictures, 100 classes of 20 views: {peak_memory(identify):.1f} MiB")
         for is_watched, words in ((False, "nobody watching"), (True, "the console watched")):
             peak, verdicts = station(args.program, data, is_watched)
-            print(f"720p MJPEG station, 100 classes, {words}: {peak:.1f} MiB ({verdicts} verdicts)", flush=True)
+            print(f"720p MJPEG station, the same, {words}: {peak:.1f} MiB ({verdicts} verdicts)", flush=True)
         parts.enroll(args.program, data, range(100, 1000))
         wall, cpu = np.median([first_verdict(args.program, data, pictures[0]) for _ in range(5)], axis=0)
         print(f"first verdict, 1000 classes: {wall:.2f} s by the clock, {cpu:.2f} s of CPU time")

@@ -21,11 +21,12 @@ def draw(design, turn=0.0, size=(160, 160), centre=(80, 80), radius=55):
     return Image.fromarray(np.asarray(picture) + noise)
 
 
-def enroll(program, data, designs):
+def enroll(program, data, designs, count=1):
     views = data.with_name(f"views-{designs.start}")
     for design in designs:
         (views / str(design)).mkdir(parents=True)
-        draw(design).save(views / str(design) / "0.png")
+        for view in range(count):
+            draw(design, turn=0.3 * view).save(views / str(design) / f"{view}.png")
     subprocess.run([program, "enroll", "--data", data, "--from", views], check=True, capture_output=True)
 
 

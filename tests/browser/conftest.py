@@ -100,5 +100,13 @@ def backlog(tmp_path, fifty_rejects):
 
 
 @pytest.fixture
+def released(tmp_path):
+    """A station with a library of format version 1."""
+    (tmp_path / "data").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "formats/1/library.sqlite3", tmp_path / "data")
+    yield from run(tmp_path)
+
+
+@pytest.fixture
 def screenshots(tmp_path):
     return Path(os.environ.get("SCREENSHOTS", tmp_path))

@@ -28,7 +28,7 @@ POLYGONS = {
 NOISE = Image.frombytes("RGB", SIZE, random.Random(1).randbytes(3 * SIZE[0] * SIZE[1]))
 
 
-def frame(part=None, x=240, zoom=1, y=SIZE[1] // 2, turn=0, blur=0, belt=(190, 200, 195)):
+def frame(part=None, x=240, zoom=1, y=SIZE[1] // 2, turn=0, spot=0, blur=0, belt=(190, 200, 195)):
     picture = Image.new("RGB", SIZE, belt)
     draw = ImageDraw.Draw(picture)
     if part == "ring":
@@ -36,6 +36,8 @@ def frame(part=None, x=240, zoom=1, y=SIZE[1] // 2, turn=0, blur=0, belt=(190, 2
     elif part:
         corners, colour = POLYGONS[part]
         draw.polygon([(x + r * math.cos(angle + turn), y + r * math.sin(angle + turn)) for r, angle in corners], colour)
+    if spot:
+        draw.circle((x, y), spot, fill=(235, 235, 225))
     if blur:
         picture = picture.filter(ImageFilter.GaussianBlur(blur))
     if zoom != 1:

@@ -60,13 +60,23 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
     call("delete", "classes/2")
     call("post", f"changes/{call('get', 'deleted-classes')[0]['id']}/undo")
     call("post", "counts/reset")
+    call("patch", "classes/1/close-look", {"sensitivity": 60})
+    call("put", "classes/1/threshold", {"threshold": 0.9})
+    call("put", "views/1/dabs", [{"paint": "watch", "x": 0.5, "y": 0.5, "radius": 0.1}])
+    call("post", "classes/2/bad-parts", {"frame": 30, "track": track})
+    call("delete", f"bad-parts/{call('get', 'classes/2/bad-parts')[0]['id']}")
+    call("put", "scale", {"mm_per_pixel": 0.25})
+    call("post", "run", {"purpose": "challenge"})
+    station.carry("ring")
+    wait_for(lambda: call("get", "status")["run"]["parts"] == 1)
+    call("post", "run/finish", {"force": False})
     call("post", "button/gesture", {"gesture": "cancel"})
     call("post", "calibrate", {"strangers_passed": 0.05, "force": True})
     call("post", "calibrate/undo")
     call("post", "rescale", {"frame": 30, "track": track, "class_id": 1, "keep": [2], "dry_run": True})
     call("post", "belt/learning")
     station.show([frame()] * 100)
-    wait_for(lambda: station.get("status")["frames"] == 190)
+    wait_for(lambda: station.get("status")["frames"] == 235)
     call("post", "belt/learning/finish")
     call("patch", "programs/0", {"tuning": {"smallest_part": 20, "largest_part": 300, "masks": [[0, 0, 480, 10]]}})
     call("post", "programs", {"name": "rings", "accepts": [1]})
@@ -86,6 +96,8 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
         "history",
         "lots",
         "report",
+        "sign-off",
+        "views/1/dabs",
     ]:
         call("get", route)
 

@@ -108,6 +108,9 @@ def test_a_card_and_its_dialog_say_what_is_true_and_what_will_follow(taught, vis
     taught.call("PATCH", "classes/1", {"name": "ring"})
     expect(star).to_contain_text("Nearest: ring")
     taught.call("POST", "history/2/review", {"shows": "new-class", "name": "twin"})
+    # The twin's view is the very picture that comes next, and would win the tie.
+    taught.call("PATCH", "classes/1/close-look", {"on": False})
+    taught.call("PATCH", "programs/1", {"tuning": {"margin": 100}})
     taught.show(crossing("ring") + crossing("wedge", y=20))
     press(page, "Show newer (2)")
     cut_off, ambiguous = page.locator(".record").nth(0), page.locator(".record").nth(1)

@@ -1,10 +1,12 @@
 """The handshake, as a PLC sees it."""
 
 import json
+import math
 import struct
 
+import pytest
 from plc import CONTROL, Plc, modbus
-from station import command, until
+from station import command, jpeg, until
 
 KNOWN, UNFAMILIAR, EMPTY, ERROR = 1, 2, 4, 5
 VERDICT, PROGRAM, REFUSED, STALE, OVERFLOW = 1, 2, 5, 6, 7
@@ -169,3 +171,21 @@ def test_a_plc_sets_the_lot_and_resets_the_counters(start):
     select(b"    ")
     assert plc.command("set_lot") == 0 and shown() == ""
     assert all(plc.client.read_input_registers(first, count=2).isError() for first in (150, 199, 215))
+
+
+def test_a_result_has_the_close_look_and_the_measures_that_the_station_printed(start):
+    plc = Plc(station := start(modbus()))
+    station.show("bar")
+    unscaled = plc.inspect()
+    (station.folder / "bar.jpg").write_bytes(jpeg("bar"))
+    command(station.folder, "scale", "--data", "data", "--length-mm", "18", "bar.jpg").check_returncode()
+    scaled = until(lambda: (result := plc.inspect()).length_mm and result)
+    printed = until(lambda: station.verdicts)[0]
+    assert (unscaled.cause, unscaled.difference) == (0, math.ceil(1000 * printed["difference"]))
+    assert (unscaled.length, unscaled.length_mm) == (round(100 * printed["measures"]["length"]), 0)
+    assert [scaled.x, scaled.y, scaled.length, scaled.width] == pytest.approx([16050, 6450, 7300, 1900], abs=150)
+    assert scaled.length_mm == pytest.approx(1800, rel=0.02) and min(scaled.angle % 18000, -scaled.angle % 18000) < 200
+    station.show("stranger")
+    assert plc.inspect().cause == 1
+    station.show(None)
+    assert plc.inspect().angle == 65535

@@ -72,6 +72,8 @@ fn only_the_programs_region_is_taught_and_judged_and_boxes_stay_in_the_whole_pic
     assert_eq!((outcome.column("class"), outcome.stderr.as_str()), (vec!["gear".to_owned()], ""));
     let mut alone = scratch.run("identify --data data --json gear.png").json()[0]["parts"].clone();
     alone[0]["box"][0] = (alone[0]["box"][0].as_u64().unwrap() + u64::from(width)).into();
+    let moved = alone[0]["measures"]["centre"][0].as_f64().unwrap() + f64::from(width);
+    alone[0]["measures"]["centre"][0] = ((1000.0 * moved).round() / 1000.0).into();
     assert_eq!(outcome.json()[0]["parts"], alone);
     // The view is the whole camera's, so its pictures draw no warning without the flag either.
     assert_eq!(scratch.run("identify --data data 1.png").ok().stderr, "");

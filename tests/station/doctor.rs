@@ -31,14 +31,15 @@ fn subjects<'a>(report: &'a str, grade: &str) -> Vec<&'a str> {
 #[test]
 fn a_sound_station_passes_and_is_left_as_it_was() {
     let scratch = Scratch::taught();
-    let library = scratch.read("data/library.sqlite3");
+    let files = || fs::read_dir(scratch.path("data")).unwrap().count();
+    let (library, files_before) = (scratch.read("data/library.sqlite3"), files());
     let (code, report) = examine(&scratch, CAMERA, frames(&["gear"]).swap_remove(16));
     assert_eq!((code, subjects(&report, "FAIL")), (0, vec![]), "{report}");
     ["2 views of 2 classes", "sh gives 480x270", "ok    exposure: the median", "ok    model"]
         .iter()
         .for_each(|words| assert!(report.contains(words), "{report}"));
     assert!(scratch.read("data/library.sqlite3") == library);
-    assert_eq!(fs::read_dir(scratch.path("data")).unwrap().count(), 1);
+    assert_eq!(files(), files_before);
 }
 
 #[test]

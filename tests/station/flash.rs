@@ -116,7 +116,10 @@ fn a_restore_that_is_killed_keeps_the_old_library_and_piles_up_no_files() {
         assert!(names.filter(|name| name.to_string_lossy().starts_with('.')).count() <= 1);
     }
     assert!(kills_in_commit > 0, "the safety copy must have its name before the library changes");
-    assert_eq!((list("small"), fs::read_dir(scratch.path("small")).unwrap().count()), (list("data"), 2));
+    let mut names = Vec::from_iter(fs::read_dir(scratch.path("small")).unwrap().map(|file| file.unwrap().file_name()));
+    names.sort();
+    assert_eq!(list("small"), list("data"));
+    assert_eq!(names, ["before-restore.backup", "library.sqlite3", "patterns"]);
     scratch.run("restore --data small small/before-restore.backup").ok();
     assert_eq!(list("small"), old);
 }

@@ -4,6 +4,7 @@ use std::fs;
 
 use edge_runtime::{
     History,
+    model::{Features, Metadata, Size},
     settings::{Level, PixelFormat, Pull, Settings, TriggerMode, WordOrder},
 };
 use rusqlite::Connection;
@@ -50,6 +51,47 @@ fn a_version_1_data_folder_keeps_its_tuning_and_its_history_and_runs_with_its_se
     assert!(run.stderr.contains("the picture is 96×80, and the library has 320×160 (views: 3)"), "{run:?}");
     assert!(scratch.run("rescale --data data --undo").ok().stdout.contains("1.252"));
     assert!(scratch.run("calibrate --data data --undo").ok().stdout.contains("0.8912"));
+}
+
+#[test]
+fn a_version_1_library_scores_as_it_did_until_it_is_moved_over_and_so_does_a_model_file() {
+    let scratch = version_1();
+    scratch.write("parts.onnx", include_bytes!("../../models/parts.onnx"));
+    let picture = edge_runtime::picture::load(&scratch.path("cross.png")).unwrap();
+    scratch.save("other.png", &image::imageops::resize(&picture, 110, 80, image::imageops::FilterType::Triangle));
+    let answer = |flags: &str| {
+        let answer = &scratch.run(&format!("identify {flags} --json other.png")).ok().json()[0];
+        (answer["score"].as_f64().unwrap(), answer["difference"].is_null())
+    };
+    let released = answer("--data data");
+    assert!(released.1 && answer("--data data --model parts.onnx") == released, "{released:?}");
+    scratch.run("backup --data data saved").ok();
+    scratch.run("restore --data new saved").ok();
+    assert_eq!(answer("--data new"), released);
+
+    scratch.run("upgrade --data data").ok();
+    assert!((answer("--data data").0 - released.0).abs() > 1e-4);
+    assert_eq!(scratch.run("limits --data data").stdout.matches("close look on").count(), 2);
+    assert_eq!(answer("--data data --model parts.onnx").0, released.0);
+    scratch.run("upgrade --data data").fails_with(&["already"]);
+    scratch.undo_last();
+    assert_eq!(answer("--data data"), released);
+}
+
+#[test]
+fn a_model_file_scores_by_its_own_head_and_calibration() {
+    let (scratch, model) = (Scratch::taught(), edge_runtime::model::Model::built_in().unwrap());
+    scratch.write("parts.onnx", include_bytes!("../../models/parts.onnx"));
+    let Metadata { input, head, calibration, .. } = model.metadata();
+    let [view, part] = [0, 1].map(|pose| {
+        let picture = crate::photograph("bolt", pose);
+        let part = input.parts(&picture)[0];
+        Features::new(model.embed_turns(&input.crop(&picture, &part)).unwrap(), part.diameter)
+    });
+    let logit = head.logit(&part.upright(head), &view, Size::Compared);
+    let expected = calibration.scale_among(2, 2, head, Size::Compared).score(logit);
+    let answer = &scratch.run("identify --data data --model parts.onnx --json bolt.png").ok().json()[0];
+    assert!((answer["score"].as_f64().unwrap() - expected).abs() < 1e-4, "{answer}, and not {expected}");
 }
 
 #[test]

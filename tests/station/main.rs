@@ -3,6 +3,7 @@
 mod belt;
 mod bench;
 mod clips;
+mod close_look;
 #[path = "../common.rs"]
 mod common;
 mod console;
@@ -17,11 +18,15 @@ mod layout;
 mod library;
 mod line;
 mod logging;
+mod manual;
+mod measures;
 mod network;
 mod nuisances;
 mod pictures;
 mod pipes;
+mod plates;
 mod released;
+mod runs;
 mod service;
 mod setups;
 mod soak;
@@ -54,6 +59,11 @@ fn photograph(name: &str, pose: u64) -> Picture {
 impl Scratch {
     fn run(&self, words: &str) -> Outcome {
         Outcome::of(&mut self.command(PROGRAM, words))
+    }
+
+    fn undo_last(&self) {
+        let change = &self.run("changes --data data --json --limit 1").ok().json()[0]["id"];
+        self.run(&format!("undo --data data {change}")).ok();
     }
 
     /// A library in `data` that knows a bolt and a gear, and other pictures of both and of a stranger.

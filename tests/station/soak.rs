@@ -55,9 +55,7 @@ fn resident_kibibytes() -> u64 {
 fn every_part_of_a_long_run_gets_one_verdict_in_flat_memory() {
     let parts: u32 = 100_000;
     let (scratch, rows) = (Scratch::new(), parts / LANES);
-    // The built-in tower would make the run several times as long.
-    let tiny = Model::from_bytes(include_bytes!("../formats/1/model.onnx"), "tiny").unwrap();
-    let mut station = Station::new(Library::open(&scratch.path("data")).unwrap(), tiny).unwrap();
+    let mut station = Station::new(Library::open(&scratch.path("data")).unwrap(), Model::built_in().unwrap()).unwrap();
     station.enroll("washer", &image::imageops::crop_imm(&belt(1, 6), 16, 0, LANE, LANE).to_image()).unwrap();
     let frames =
         move || (0..(rows + 4) * FRAMES_PER_ROW).map(move |frame| Ok(Frame::new(frame.to_string(), belt(rows, frame))));

@@ -41,6 +41,9 @@ pub enum Error {
     /// The request makes no sense as things stand.
     #[error("{0}")]
     Refused(String),
+    /// The request is probably a mistake, and is carried out only by force.
+    #[error("{0}")]
+    Doubted(String),
     #[error("teaching is locked by {0}")]
     Locked(Lock),
     #[error("pins.{key}: {reason}")]

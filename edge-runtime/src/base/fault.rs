@@ -127,7 +127,7 @@ mod tests {
     fn the_manual_lists_every_fault_with_its_number() {
         for fault in Fault::ALL {
             let row = format!("| {} | `{}` |", fault.code(), fault.name());
-            assert!(include_str!("../../../docs/station.md").contains(&row), "{row}");
+            assert!(include_str!("../../../docs/troubleshooting.md").contains(&row), "{row}");
         }
     }
 }

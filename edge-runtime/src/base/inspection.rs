@@ -83,11 +83,13 @@ pub enum Rejection {
     Fault,
     /// No frame showed the part whole.
     CutOff,
+    /// The trigger found another number of parts than the program demands.
+    Count,
 }
 
 impl Rejection {
     /// Every reason.
-    pub const ALL: &[Self] = &[Self::Verdict, Self::Program, Self::Late, Self::Fault, Self::CutOff];
+    pub const ALL: &[Self] = &[Self::Verdict, Self::Program, Self::Late, Self::Fault, Self::CutOff, Self::Count];
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -97,6 +99,7 @@ impl Rejection {
             Self::Late => "late",
             Self::Fault => "fault",
             Self::CutOff => "cut-off",
+            Self::Count => "count",
         }
     }
 }

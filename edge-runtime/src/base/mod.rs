@@ -3,8 +3,10 @@
 pub mod durable;
 pub(crate) mod error;
 mod fault;
+mod heat_map;
 mod inspection;
 mod lock;
+mod measures;
 pub(crate) mod simd;
 pub(crate) mod threads;
 pub mod toml_file;
@@ -13,8 +15,10 @@ mod verdict;
 
 pub use error::{Error, Result};
 pub use fault::{ActiveFault, Fault};
+pub use heat_map::HeatMap;
 pub(crate) use inspection::now;
 pub use inspection::{Inspection, Overruling, Rejection, Withheld};
 pub use lock::Lock;
+pub use measures::Measures;
 pub use unreadable::{ModelFault, PictureFault};
-pub use verdict::{Answer, Check, Decision, PartAnswer, Verdict};
+pub use verdict::{Answer, Cause, Check, Decision, PartAnswer, Verdict};

@@ -9,11 +9,11 @@ use crate::{
     base::{Error, Result},
     firmware::FrameStats,
     model::{Features, Model},
-    recognise::Station,
+    recognise::{Station, close_look::Recipe},
     settings::PixelFormat,
     simulation::{Belt, Studio},
     store::library::Library,
-    vision::{Frame, Layout, crop, picture, picture::Picture, watch::Watcher},
+    vision::{Frame, Layout, crop, picture, picture::Picture, shape::Pictured, watch::Watcher},
 };
 
 const LAYOUT: Layout = Layout { encoding: PixelFormat::Yuyv, width: 1280, height: 720, stride: 2560 };
@@ -31,10 +31,12 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
     for class in 0..CLASSES {
         station.enroll(&class.to_string(), &photograph(class, 0))?;
     }
+    station.prepare();
     let designs: Vec<_> = (0..DIAMETERS.len()).map(design).collect();
     let film = |parts: &[_]| Belt::new(&Studio::tidy(), parts, 1).map(|frame| enlarge(&frame));
     let [mut empty, mut search, mut cropping, mut tower, mut matching, mut whole, mut decoding, mut still] =
         Default::default();
+    let mut close: [Times; 4] = Default::default();
     let mut play = |buffers: &[Vec<u8>], station: &Station| -> Result<()> {
         let (mut watcher, matcher) = (Watcher::new(), &station.matcher);
         for buffer in buffers.iter().cycle().take(ROUNDS * buffers.len()) {
@@ -44,12 +46,26 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
                 None if watcher.in_view().is_empty() => push(&mut empty, stages.0[0]),
                 None => {}
                 Some(seen) => {
-                    let crop = stages.time(|| {
+                    let (crop, outline) = stages.time(|| {
                         let (near, part) = frame.around(&seen.part);
-                        matcher.model.metadata().input.crop(&near, &part)
+                        let outline = Pictured { picture: &near, part }.proportions();
+                        (matcher.model.metadata().input.crop(&near, &part), Some(outline))
                     });
-                    let features = Features::new(stages.time(|| matcher.model.embed(&crop))?, seen.part.diameter);
-                    stages.time(|| matcher.decide(&[vec![features]]));
+                    let embeddings = stages.time(|| matcher.model.embed(&crop))?;
+                    let features = Features { embeddings, size: seen.part.diameter, outline };
+                    let found = stages.time(|| matcher.decide(&[vec![features]]));
+                    let nearest = found.parts[0].decision.nearest_id;
+                    let recipe = nearest.and_then(|id| Recipe::of(&matcher.snapshot(), &matcher.model, id));
+                    if let Some(recipe) = recipe {
+                        let ((near, part), pattern) =
+                            (frame.around(&seen.part), matcher.patterns.get(&recipe, &matcher.model)?);
+                        let mut steps = Times::default();
+                        pattern.rehearse(&matcher.model, &Pictured { picture: &near, part }, &mut |step| {
+                            steps.time(step)
+                        })?;
+                        stages.0.push(steps.0.iter().sum());
+                        close.iter_mut().zip(steps.0).for_each(|(times, time)| push(times, time));
+                    }
                     push(&mut whole, stages.0.iter().sum());
                     let each = [&mut search, &mut cropping, &mut tower, &mut matching];
                     each.into_iter().zip(stages.0).for_each(|(times, time)| push(times, time));
@@ -68,13 +84,24 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
         picture::spare::give_back(decoded.into_raw());
     }
 
+    let [aligning, cutting, mapping, comparing] = close;
+    let close = [
+        (aligning, "align"),
+        (cutting, "cut to the box"),
+        (mapping, "two stages of the tower"),
+        (comparing, "compare with a view"),
+    ];
+    let close = close
+        .into_iter()
+        .filter(|(times, _)| !times.0.is_empty())
+        .map(|(times, name)| times.figure(format!("  close look: {name}")));
     let [empty, search, cropping, tower, matching, whole, decoding, still] = [
         (empty, "empty YUYV frame"),
         (search, "YUYV frame with a part: find and follow"),
-        (cropping, "  convert and crop"),
+        (cropping, "  convert, crop and outline"),
         (tower, "  embed"),
         (matching, "  match against 100 classes"),
-        (whole, "  all four"),
+        (whole, "  all of these"),
         (decoding, "decode an MJPEG frame"),
         (still, "identify a decoded still"),
     ]
@@ -84,7 +111,12 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
         Figure::new("parts, at one YUYV frame each", 1000.0 / whole.value, "a second"),
         Figure::new("parts, at one MJPEG frame each", 1000.0 / (decoding.value + whole.value), "a second"),
     ];
-    [empty, search, cropping, tower, matching, whole, decoding, still].into_iter().chain(rates).for_each(report);
+    [empty, search, cropping, tower, matching]
+        .into_iter()
+        .chain(close)
+        .chain([whole, decoding, still])
+        .chain(rates)
+        .for_each(report);
     Ok(())
 }
 

@@ -11,6 +11,8 @@ use crate::{
     recognise::{
         Station,
         gallery::{Rule, embed_view},
+        matcher::Scoring,
+        recogniser::measure,
     },
     store::library::{Library, Target, View},
     vision::{locate::Region, picture::Picture},
@@ -39,8 +41,7 @@ pub fn library(
     let query = |number: usize| {
         let class = if number.is_multiple_of(2) { number / 2 % real } else { STRANGERS + number };
         let picture = photograph(class, 1 + (number / 2 / real) as u64);
-        let part = main_part(&model, &picture);
-        Ok(Features::new(model.embed(&model.metadata().input.crop(&picture, &part))?, part.diameter))
+        Ok(measure(&model, &picture, &main_part(&model, &picture))?.0)
     };
     let queries = (0..QUERIES.min(2 * classes)).map(query).collect::<Result<Vec<_>>>()?;
     // Pictures would only fill the disk, since a start reads the cached embeddings alone.
@@ -52,7 +53,13 @@ pub fn library(
         let mut library = Library::open(folder.path())?;
         for class in count..size {
             let features = if class < real { embed_class(&model, class)? } else { blend(&parents, random) };
-            library.add_view(&Target::Named(class.to_string()), &dot, None, model.checksum(), &features)?;
+            library.add_view(
+                &Target::Named(class.to_string()),
+                &dot,
+                None,
+                &Scoring::new(&model, true).key,
+                &features,
+            )?;
             parents.extend((class < real.min(PARENTS)).then_some(features));
         }
         count = size;
@@ -80,7 +87,7 @@ fn blend(parents: &[Features], random: &mut ChaCha8Rng) -> Features {
     let [a, b] = [(); 2].map(|()| &parents[random.random_range(0..parents.len())]);
     let share = random.random_range(0.3..0.7);
     let mix = |a: f32, b: f32| a + share * (b - a);
-    Features::new(a.embeddings.iter().zip(&b.embeddings).map(|(&a, &b)| mix(a, b)).collect(), a.size)
+    Features { embeddings: a.embeddings.iter().zip(&b.embeddings).map(|(&a, &b)| mix(a, b)).collect(), ..*a }
 }
 
 fn search(station: &Station, queries: &[Features]) -> Vec<Figure> {

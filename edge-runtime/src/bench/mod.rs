@@ -26,6 +26,9 @@ const TOWER_RUNS: usize = 200;
 /// A slow machine makes fewer runs, but at least this many.
 const MIN_TOWER_RUNS: usize = 5;
 const TOWER_SECONDS: f64 = 2.0;
+const CHOOSING_RUNS: usize = 3;
+/// So few runs overturn the default only if the other takes less than this share of its time.
+const CLEARLY_FASTER: f64 = 0.9;
 
 /// One measurement.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -118,6 +121,23 @@ pub fn tower(model: &mut Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
     let gap = integers.1.iter().zip(&floats.1).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
     report(Figure::new("largest difference between their embeddings", gap.into(), ""));
     model.set_arithmetic(if floats.0 < integers.0 { Arithmetic::F32 } else { Arithmetic::Int8 });
+    Ok(())
+}
+
+/// Leaves the model with the faster arithmetic, by the best of a few runs of each.
+pub fn choose_arithmetic(model: &mut Model) -> Result<()> {
+    let side = model.metadata().input.size;
+    let (crop, usual) = (Picture::new(side, side), model.arithmetic());
+    let mut time = |arithmetic: Arithmetic| -> Result<f64> {
+        model.set_arithmetic(arithmetic);
+        let mut times = Times::default();
+        (0..CHOOSING_RUNS).try_for_each(|_| times.time(|| model.embed(&crop)).map(drop))?;
+        Ok(times.0.into_iter().fold(f64::MAX, f64::min))
+    };
+    let other = if usual == Arithmetic::Int8 { Arithmetic::F32 } else { Arithmetic::Int8 };
+    if time(usual)? * CLEARLY_FASTER <= time(other)? {
+        model.set_arithmetic(usual);
+    }
     Ok(())
 }
 

@@ -118,6 +118,13 @@ impl Belt {
         tuning
     }
 
+    /// For a new watcher.
+    pub fn begin_again(&mut self, shared: &Shared, watcher: &mut Watcher) {
+        self.applied = None;
+        self.spoil(shared, "the program changed".to_owned());
+        self.apply(shared, watcher);
+    }
+
     /// Whether this is the first frame that is learnt. A part that it shows may have had its verdict already.
     pub fn note_frame(&mut self) -> bool {
         let unstarted = self.learning.as_mut().filter(|learning| learning.first_frame.is_none());

@@ -13,7 +13,7 @@ use super::{
     triggers,
 };
 use crate::{
-    base::{Error, Fault, Result},
+    base::{Error, Fault, HeatMap, Result},
     recognise::{
         CalibrateOptions, CalibrationReport, Enrolment, Forecast, LookAlike, RescaleOptions, Rescaling, Station,
     },
@@ -63,6 +63,12 @@ impl Handle {
     /// The latest frame and its parts. There is none while the camera gives none.
     pub fn live(&self) -> Option<Arc<Live>> {
         self.shared.state().live.clone()
+    }
+
+    /// The heat map of one of the latest rejects, by its verdict's number.
+    pub fn heat_map(&self, number: u64) -> Result<Arc<HeatMap>> {
+        let found = self.shared.state().heat_maps.get(&number).cloned();
+        found.ok_or(Error::NoSuchId { noun: "heat map", id: number as i64 })
     }
 
     /// Asks for a verdict once `trigger.delay_ms` is over, and returns the trigger's number. Exactly one verdict will carry it,

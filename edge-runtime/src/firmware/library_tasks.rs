@@ -1,18 +1,21 @@
 //! All that a running station does with its library, away from the inspection thread.
 
 use std::{
-    sync::mpsc::{Receiver, RecvTimeoutError},
+    sync::{
+        atomic::Ordering,
+        mpsc::{Receiver, RecvTimeoutError},
+    },
     time::{Duration, Instant},
 };
 
 use super::{
-    Event, Refusal, Teaching, freshness,
+    Event, Handle, Purpose, Refusal, Teaching, freshness,
     shared::{Shared, lock},
 };
 use crate::{
     base::{Error, Fault, Result, Verdict},
     recognise::{Enrolment, Station},
-    store::library::{Library, Target, View},
+    store::library::{Class, Library, Target, View},
     vision::quality::Warning,
 };
 
@@ -22,12 +25,14 @@ const RECHECK_TIME: Duration = Duration::from_secs(30);
 /// After this, a teaching is part of the line, and three presses must not make the station forget it.
 const UNDO_TIME: Duration = Duration::from_secs(600);
 const MAX_VIEWS_OF_A_HOLD: usize = 16;
-const BUTTON: &str = "button";
+pub(super) const BUTTON: &str = "button";
 
 pub(super) enum Job {
     Teach { view: View, is_held: bool },
     AddView(View),
     Undo,
+    BeginRun,
+    FinishRun,
 }
 
 /// The views of the last teaching.
@@ -43,13 +48,14 @@ struct Hold {
     views: usize,
 }
 
-pub(super) fn run(shared: &Shared, jobs: &Receiver<Job>) {
-    let mut hold = None;
+pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
+    let shared = &*button.shared;
+    let (mut hold, mut unprepared) = (None, Vec::new());
     // A recording is in no danger of running for months on a decaying card.
     let mut next_check = shared.is_live.then(Instant::now);
     while !shared.is_stopping() {
-        match jobs.recv_timeout(POLL_TIME) {
-            Ok(job) => match work(shared, job, &mut hold) {
+        match jobs.recv_timeout(if unprepared.is_empty() { POLL_TIME } else { Duration::ZERO }) {
+            Ok(job) => match work(button, job, &mut hold) {
                 Ok(Some(teaching)) => shared.tell(teaching),
                 Ok(None) => {}
                 Err(error) => {
@@ -57,7 +63,13 @@ pub(super) fn run(shared: &Shared, jobs: &Receiver<Job>) {
                     shared.tell(refusal(&error));
                 }
             },
-            Err(RecvTimeoutError::Timeout) => follow(shared, &mut lock(&shared.station)),
+            Err(RecvTimeoutError::Timeout) => {
+                follow(shared, &mut lock(&shared.station));
+                if shared.has_new_classes.swap(false, Ordering::SeqCst) {
+                    unprepared = shared.matcher.unprepared_classes();
+                }
+                unprepared.pop().inspect(|recipe| shared.matcher.prepare(recipe));
+            }
             Err(RecvTimeoutError::Disconnected) => return,
         }
         if next_check.is_some_and(|due| Instant::now() >= due) {
@@ -73,16 +85,24 @@ pub(super) fn run(shared: &Shared, jobs: &Receiver<Job>) {
 pub(super) fn refusal(error: &Error) -> Teaching {
     let cause = match error {
         Error::Locked(_) => Refusal::Locked,
-        Error::NoSuchId { .. } | Error::Refused(_) => Refusal::Nothing,
+        Error::NoSuchId { .. } | Error::Refused(_) | Error::Doubted(_) => Refusal::Nothing,
         _ => Refusal::Fault,
     };
     Teaching::refused(cause, error)
 }
 
 /// Returns what the lamps should tell, beyond a taught view, which tells itself.
-fn work(shared: &Shared, job: Job, hold: &mut Option<Hold>) -> Result<Option<Teaching>> {
+fn work(button: &Handle, job: Job, hold: &mut Option<Hold>) -> Result<Option<Teaching>> {
+    let shared = &*button.shared;
     let (view, is_first, is_held) = match job {
         Job::Undo => return undo(shared).map(Some),
+        Job::BeginRun => return button.begin_run(Purpose::TeachNew { name: None }).map(|()| None),
+        // With no screen to say what is missing, a run that is refused ends too.
+        Job::FinishRun => {
+            let outcome = button.finish_run_by_button();
+            button.cancel_run();
+            return outcome;
+        }
         Job::Teach { view, is_held } => (view, true, is_held),
         Job::AddView(view) => (view, false, true),
     };
@@ -93,15 +113,16 @@ fn work(shared: &Shared, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
     change(shared, BUTTON, |station| {
         require_unlocked(shared)?;
         let features = station.embed_view(&view)?;
-        let mut found = station.matcher.decide(&[vec![features.upright(&station.matcher.model.metadata().head)]]);
-        let decision = found.parts.remove(0).decision;
+        let upright = features.upright(&station.matcher.model.metadata().head);
+        let (found, threshold) = station.matcher.recognise_view(&view, upright)?;
+        let (is_plain, decision) = (found.is_plainly_known(threshold), found.decision);
         let known_as = decision.nearest_id.filter(|_| decision.verdict != Verdict::Unfamiliar);
-        // Halfway from the threshold to certainty, a view would add nothing.
-        let is_redundant = decision.score.is_some_and(|score| 2.0 * score >= 1.0 + found.threshold);
+        let is_redundant = is_plain && decision.difference < Some(0.5);
         let target = match (hold.as_ref(), known_as) {
             (None, None) => Target::New { name: None, accept: true },
             (None, Some(class_id)) => {
-                *hold = (is_held && decision.verdict == Verdict::Known).then_some(Hold { class_id, views: 0 });
+                // What only just passes may be a look-alike, whose views would teach the class to pass its like.
+                *hold = (is_held && is_plain).then_some(Hold { class_id, views: 0 });
                 return Ok(Some(Teaching::Known { class: decision.nearest.unwrap_or_default() }));
             }
             (Some(hold), Some(class_id))
@@ -113,7 +134,7 @@ fn work(shared: &Shared, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
         };
         let enrolment = station.add_view(&target, &view, features, Vec::new())?;
         let hold = hold.get_or_insert(Hold { class_id: enrolment.class.id, views: 0 });
-        acknowledge(shared, &enrolment, hold.views > 0);
+        acknowledge(shared, &enrolment.class, &[enrolment.view_id], &enrolment.warnings, hold.views > 0);
         hold.views += 1;
         Ok(None)
     })
@@ -144,20 +165,20 @@ pub(super) fn teach(
     change(shared, origin, |station| {
         require_unlocked(shared)?;
         let enrolment = station.add_view(target, view, station.embed_view(view)?, warnings)?;
-        acknowledge(shared, &enrolment, false);
+        acknowledge(shared, &enrolment.class, &[enrolment.view_id], &enrolment.warnings, false);
         Ok(enrolment)
     })
 }
 
-fn acknowledge(shared: &Shared, Enrolment { class, view_id, warnings, .. }: &Enrolment, continues_last: bool) {
+pub(super) fn acknowledge(shared: &Shared, class: &Class, views: &[i64], warnings: &[Warning], continues_last: bool) {
     let mut undoable = lock(&shared.undoable);
     let earlier = undoable.take().filter(|last| continues_last && last.class_id == class.id).map(|last| last.views);
-    let views = earlier.into_iter().flatten().chain([*view_id]).collect();
+    let views = earlier.into_iter().flatten().chain(views.iter().copied()).collect();
     *undoable = Some(Undoable { class_id: class.id, views, at: Instant::now() });
     drop(undoable);
     shared.set_fault(Fault::LibraryUnwritable, None);
-    shared.tell(Teaching::Taught { class: class.clone(), warnings: warnings.clone() });
-    shared.announce(&Event::Library);
+    shared.tell(Teaching::Taught { class: class.clone(), warnings: warnings.to_vec() });
+    note_change(shared);
 }
 
 pub(super) fn require_unlocked(shared: &Shared) -> Result<()> {
@@ -192,9 +213,14 @@ pub(super) fn follow(shared: &Shared, station: &mut Station) {
         freshness::note_loaded(shared, station);
     }
     if outcome.is_ok_and(|has_changed| has_changed) {
-        shared.set_fault(Fault::LibraryUnwritable, None);
-        shared.announce(&Event::Library);
+        note_change(shared);
     }
+}
+
+pub(super) fn note_change(shared: &Shared) {
+    shared.has_new_classes.store(true, Ordering::SeqCst);
+    shared.set_fault(Fault::LibraryUnwritable, None);
+    shared.announce(&Event::Library);
 }
 
 pub(super) fn warn_of_misfits(shared: &Shared) {

@@ -83,6 +83,10 @@ impl Scene {
         Arc::new(Frame { pixels: frame.pixels.cut(self.region), ..Frame::clone(frame) })
     }
 
+    pub fn origin(&self) -> [u32; 2] {
+        [self.region[0], self.region[1]]
+    }
+
     /// A part's box in the whole frame.
     pub fn bounds(&self, part: &Region) -> [u32; 4] {
         let [x, y, width, height] = part.bounds;

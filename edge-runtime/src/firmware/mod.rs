@@ -4,7 +4,8 @@
 //! | thread | job | may wait for |
 //! |---|---|---|
 //! | capture | Reads frames, judges their health, reconnects | the camera |
-//! | the caller's | Finds, judges and announces parts | nothing |
+//! | the caller's | Finds and follows parts, and announces their verdicts | the examiner, once that is far behind |
+//! | examiner | Recognises parts | reading a class's pattern |
 //! | panel | Reads and sets the pins | nothing |
 //! | library | Teaches, and follows other programs' changes | the disk |
 //! | freshness | Stops inspection while a change takes long to load | the disk |
@@ -12,10 +13,12 @@
 //!
 //! Every front end commands it through a [`Handle`], and hears of it through [`Event`]s.
 
+mod bad_parts;
 mod belt;
 mod button_teaching;
 mod capture;
 mod event;
+mod examiner;
 mod freshness;
 mod handle;
 mod health;
@@ -27,6 +30,7 @@ mod pace;
 mod recorder;
 mod replay;
 mod review;
+mod runs;
 mod shared;
 mod signals;
 mod stand_in;
@@ -47,6 +51,7 @@ pub(crate) use health::FrameStats;
 pub use live::{Live, LivePart};
 pub use replay::{Replay, ReplayCommand};
 pub use review::{Backlog, Review};
+pub use runs::{Purpose, RunResult, RunStatus};
 use shared::Shared;
 pub use stand_in::ButtonGesture;
 pub use status::{Counters, Counts, Status};
@@ -91,6 +96,7 @@ impl Firmware {
         station.before_batch = i64::MAX;
         // The library may have changed while its views were embedded. Trouble with it becomes a fault soon enough.
         station.follow_library().ok();
+        station.prepare();
         let (belt_requests, requests) = mpsc::channel();
         let shared = Arc::new(Shared::new(station, settings, &source, pins.has_pulses(), belt_requests));
         shared.recorder.note_transition(Transition::Start);
@@ -131,14 +137,17 @@ impl Firmware {
             move || capture::run(&shared, source, &frames_in)
         });
         let capture = capture.map_err(cannot_start)?;
+        let button = Handle::new(shared.clone(), library_tasks::BUTTON);
         let outcome = thread::scope(|scope| {
             let shared = &*shared;
             let _stop = StopOnDrop(shared);
             spawn(scope, shared, "panel", move || signals::run(shared, pins, &gestures_in))?;
-            spawn(scope, shared, "library", move || library_tasks::run(shared, &jobs_out))?;
+            spawn(scope, shared, "library", move || library_tasks::run(&button, &jobs_out))?;
             spawn(scope, shared, "freshness", move || freshness::watch(shared))?;
             spawn(scope, shared, "recorder", move || shared.recorder.run(shared))?;
-            inspector::Inspector::new(shared, jobs, ledger, belt).run(frames, &gestures);
+            let (examiner, desk) = examiner::Examiner::new();
+            spawn(scope, shared, "examiner", move || desk.run(shared))?;
+            inspector::Inspector::new(shared, jobs, examiner, ledger, belt).run(frames, &gestures);
             Ok(())
         });
         shared.pulses.iter().for_each(|pulses| shared::lock(pulses).abandon(Instant::now()));

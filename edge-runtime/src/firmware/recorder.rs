@@ -39,10 +39,15 @@ impl Waiting {
     /// Whether there was room. Pictures give way first.
     fn push(&mut self, mut entry: Entry) -> bool {
         let bytes = entry.view.as_ref().map_or(0, |view| view.close_up.len() + view.scene.len());
+        // Only the main part's heat map is recorded, and only with its picture.
+        let answer = &mut entry.inspection.answer;
+        answer.parts.iter_mut().for_each(|part| part.decision.heat_map = None);
+        answer.main.heat_map.take_if(|_| entry.view.is_none());
+        let bytes = bytes + answer.main.heat_map.as_ref().map_or(0, |map| map.bytes());
         if self.entries.len() >= MAX_ENTRIES {
             return false;
         } else if self.picture_bytes + bytes > MAX_PICTURE_BYTES {
-            entry.view = None;
+            (entry.view, entry.inspection.answer.main.heat_map) = (None, None);
         } else {
             self.picture_bytes += bytes;
         }

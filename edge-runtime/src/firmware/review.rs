@@ -97,7 +97,7 @@ impl Handle {
     }
 
     /// Says the same of up to 200 pictures that wait, and returns the views that were taught. The first becomes a
-    /// view, and so does each other that does not reach the threshold against the class by then. *Blocking*.
+    /// view, and so does each other that the class would not pass by then. *Blocking*.
     pub fn review_all(&self, records: &[i64], shows: Review) -> Result<Vec<Enrolment>> {
         let _turn = lock(&self.shared.review_turn);
         let records = self.several_records(records)?;
@@ -125,11 +125,11 @@ impl Handle {
         Ok(())
     }
 
-    fn untaught_view(&self, record: i64) -> Result<View> {
+    pub(super) fn untaught_view(&self, record: i64) -> Result<View> {
         self.shared.recorder.with_history(&self.shared, |history| history.untaught_view(record))
     }
 
-    fn record(&self, id: i64) -> Result<Record> {
+    pub(super) fn record(&self, id: i64) -> Result<Record> {
         self.shared.recorder.with_history(&self.shared, |history| history.record(id))
     }
 
@@ -163,7 +163,7 @@ impl Handle {
             return Err(live::cut_off());
         }
         let first = self.teach_record(ids[0], &self.untaught_view(ids[0])?, &target)?;
-        let (class_id, addition) = (first.class.id, self.addition_of(&first));
+        let (class_id, addition) = (first.class.id, self.addition_of(first.class.id, first.view_id));
         let (mut taught, mut named) = (vec![first], Vec::new());
         let outcome = ids[1..].iter().try_for_each(|&id| {
             let view = match self.untaught_view(id) {
@@ -172,14 +172,16 @@ impl Handle {
                 view => view?,
             };
             let Forecast { score, threshold, .. } = self.shared.matcher.forecast(&view, Some(class_id))?;
-            match score.is_some_and(|score| score >= threshold) {
+            match score.is_some_and(|score| score >= threshold)
+                && self.shared.matcher.refuses(class_id, &view)? != Some(true)
+            {
                 true => named.push(id),
                 false => taught.push(self.teach_record(id, &view, &Target::Existing(class_id))?),
             }
             Ok(())
         });
         if let Err(error) = outcome {
-            taught.iter().rev().try_for_each(|view| self.withdraw(self.addition_of(view))).ok();
+            taught.iter().rev().try_for_each(|view| self.withdraw(self.addition_of(class_id, view.view_id))).ok();
             return Err(error);
         }
         self.mark(&named, Some(Reviewed { review: NAMED, class_id: Some(class_id), addition: Some(addition) })).ok();
@@ -189,15 +191,15 @@ impl Handle {
     fn teach_record(&self, id: i64, view: &View, target: &Target) -> Result<Enrolment> {
         let warnings = Vec::from_iter(quality::check(&view.close_up, &view.part()));
         let taught = library_tasks::teach(&self.shared, self.origin, target, view, warnings)?;
-        let (class_id, addition) = (Some(taught.class.id), Some(self.addition_of(&taught)));
+        let (class_id, addition) = (Some(taught.class.id), Some(self.addition_of(taught.class.id, taught.view_id)));
         // The view is taught, and saying otherwise would be worse than a record that stays unmarked.
         self.mark(&[id], Some(Reviewed { review: TAUGHT, class_id, addition })).ok();
         Ok(taught)
     }
 
-    fn addition_of(&self, Enrolment { class, view_id, .. }: &Enrolment) -> Addition {
-        let class_mark = self.shared.matcher.snapshot().class_marks.get(&class.id).copied().unwrap_or_default();
-        Addition::View { id: *view_id, class_mark }
+    pub(super) fn addition_of(&self, class_id: i64, view_id: i64) -> Addition {
+        let class_mark = self.shared.matcher.snapshot().class_marks.get(&class_id).copied().unwrap_or_default();
+        Addition::View { id: view_id, class_mark }
     }
 
     /// Returns the mark's id.
@@ -219,7 +221,7 @@ impl Handle {
         let makers = records.iter().filter(|record| record.review.as_deref() != Some(NAMED));
         let mut additions = Vec::from_iter(makers.filter_map(Record::addition));
         // The last first, so that a new class goes with its first view.
-        additions.sort_by_key(|&(Addition::View { id, .. } | Addition::Mark(id))| -id);
+        additions.sort_by_key(|&(Addition::View { id, .. } | Addition::Mark(id) | Addition::BadPart(id))| -id);
         additions.dedup();
         additions.into_iter().try_for_each(|addition| self.withdraw(addition))?;
         self.mark(&Vec::from_iter(records.iter().map(|record| record.id)), None)
@@ -234,7 +236,7 @@ impl Handle {
         self.mark(&self.shared.recorder.with_history(&self.shared, |history| history.resting_on(addition))?, None)
     }
 
-    fn mark(&self, ids: &[i64], reviewed: Option<Reviewed>) -> Result<()> {
+    pub(super) fn mark(&self, ids: &[i64], reviewed: Option<Reviewed>) -> Result<()> {
         if !ids.is_empty() {
             self.shared.recorder.with_history(&self.shared, |history| history.mark_reviewed(ids, reviewed))?;
             self.shared.announce(&Event::Review { records: ids.to_vec(), answered: reviewed.is_some() });

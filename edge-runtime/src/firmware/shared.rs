@@ -13,12 +13,12 @@ use std::{
 };
 
 use super::{
-    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, Status, Teaching, belt, library_tasks::Undoable,
-    recorder::Recorder, replay::Player, stand_in::StandIn, triggers::Triggers,
+    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, RunStatus, Status, Teaching, belt,
+    library_tasks::Undoable, recorder::Recorder, replay::Player, stand_in::StandIn, triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
 use crate::{
-    base::Fault,
+    base::{Fault, HeatMap},
     device::{
         panel::{Lamps, Pulses},
         source::Source,
@@ -61,6 +61,8 @@ pub(super) struct Shared {
     pub recorder: Recorder,
     pub listeners: Mutex<Vec<Listener>>,
     pub is_stand_in_pressed: AtomicBool,
+    /// Whether some class may have changed since the patterns were last made.
+    pub has_new_classes: AtomicBool,
     pub is_stopping: AtomicBool,
 }
 
@@ -74,10 +76,18 @@ pub(super) struct State {
     pub heard: Instant,
     pub teaching: Option<(Teaching, Instant)>,
     pub last: Option<Inspection>,
+    /// Those of the latest rejects, by their verdicts' numbers.
+    pub heat_maps: BTreeMap<u64, Arc<HeatMap>>,
     pub live: Option<Arc<Live>>,
+    /// It may have lapsed.
+    pub run: Option<RunStatus>,
 }
 
 impl State {
+    pub fn run(&self) -> Option<&RunStatus> {
+        self.run.as_ref().filter(|run| !run.has_lapsed())
+    }
+
     pub fn stopping_fault(&self) -> Option<Fault> {
         self.faults.keys().copied().find(|fault| fault.stops_inspection())
     }
@@ -96,7 +106,8 @@ impl State {
             .teaching
             .as_ref()
             .and_then(|(teaching, since)| Some((teaching, teaching.signal().lamps(now - *since)?)));
-        told.map_or((None, Lamps::idle(self.is_ready())), |(teaching, lamps)| (Some(teaching), lamps))
+        let run_time = self.run().filter(|run| run.teaches()).map(|run| run.age(now));
+        told.map_or((None, Lamps::idle(self.is_ready(), run_time)), |(teaching, lamps)| (Some(teaching), lamps))
     }
 }
 
@@ -133,7 +144,9 @@ impl Shared {
                 heard: now,
                 teaching: None,
                 last: None,
+                heat_maps: BTreeMap::new(),
                 live: None,
+                run: None,
             }),
             pulses: has_pulses.then(|| Mutex::new(Pulses::new(settings.outputs, now))),
             triggers: Mutex::default(),
@@ -142,6 +155,7 @@ impl Shared {
             recorder: Recorder::default(),
             listeners: Mutex::default(),
             is_stand_in_pressed: AtomicBool::new(false),
+            has_new_classes: AtomicBool::new(false),
             is_stopping: AtomicBool::new(false),
             settings,
         }
@@ -222,8 +236,11 @@ impl Shared {
         let snapshot = self.matcher.snapshot();
         let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
         let (program, max_turn) = (snapshot.program.clone(), self.matcher.rule(&snapshot).max_turn);
-        let Tuning { region, size_tolerance, smallest_part, largest_part, masks, .. } = self.matcher.tuning(&snapshot);
+        let Tuning { region, size_tolerance, smallest_part, largest_part, masks, whole, parts, .. } =
+            self.matcher.tuning(&snapshot);
         let (learnt_belt, lot) = (snapshot.belt.info, snapshot.lot.clone());
+        let (can_upgrade, mm_per_pixel) = (!snapshot.is_upgraded, snapshot.mm_per_pixel);
+        let margin = self.matcher.tuning(&snapshot).margin.unwrap_or(self.matcher.rule(&snapshot).scale.margin.exp());
         drop(snapshot);
         let state = self.state();
         let (teaching, lamps) = state.lamps(Instant::now());
@@ -244,6 +261,13 @@ impl Shared {
             smallest_part,
             largest_part,
             learnt_belt,
+            whole: whole == Some(true),
+            parts,
+            can_look_closely: self.matcher.model.can_look_closely(),
+            margin,
+            can_upgrade,
+            mm_per_pixel,
+            run: state.run().cloned(),
             trigger_mode: self.settings.trigger.mode,
             lock: teaching_lock,
             lamps,

@@ -33,6 +33,8 @@ pub enum ButtonGesture {
     Undo,
     /// That was nothing.
     Cancel,
+    /// That was two presses and a hold.
+    Run,
 }
 
 #[derive(Default)]
@@ -50,6 +52,7 @@ impl StandIn {
             (Some(_), Begin) => (&[Gesture::Cancel, Gesture::Begin(now)], Some(BEGIN_TIME)),
             (Some(Begin), Press) => (&[Gesture::Press], None),
             (Some(Begin), Undo) => (&[Gesture::Undo], None),
+            (Some(Begin), Run) => (&[Gesture::Run], None),
             (Some(Begin), Hold) => (&[Gesture::Hold], Some(HOLD_TIME)),
             (Some(Hold), Hold) => (&[], Some(HOLD_TIME)),
             (Some(Hold), Release) => (&[Gesture::Release], None),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Inspection, Rejection, Teaching};
+use super::{Inspection, Rejection, RunStatus, Teaching};
 use crate::{
     base::{ActiveFault, Fault, Lock, Verdict},
     device::panel::Lamps,
@@ -49,6 +49,20 @@ pub struct Status {
     pub largest_part: Option<u32>,
     /// The learnt belt in force.
     pub learnt_belt: Option<BeltInfo>,
+    /// Whether the region is the part.
+    pub whole: bool,
+    /// How many parts a trigger must find.
+    pub parts: Option<u32>,
+    /// Whether the model has the feature maps for a close look.
+    pub can_look_closely: bool,
+    /// How many times the odds of the next class the nearest one needs.
+    pub margin: f64,
+    /// Whether the library still scores as an earlier release did, and can be [moved over](crate::Library::upgrade).
+    pub can_upgrade: bool,
+    /// The scale, if one is set.
+    pub mm_per_pixel: Option<f64>,
+    /// The run that is going on.
+    pub run: Option<RunStatus>,
     /// What makes the station inspect.
     pub trigger_mode: TriggerMode,
     /// What locks teaching, if anything does.

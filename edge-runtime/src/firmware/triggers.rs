@@ -3,24 +3,15 @@
 use std::{
     collections::VecDeque,
     iter,
-    sync::Arc,
     time::{Duration, Instant},
 };
 
 use super::{
-    ledger::Ledger,
-    live::Scene,
     shared::{Shared, lock},
     verdicts,
     verdicts::PendingVerdict,
 };
-use crate::{
-    base::{Error, Fault, Result},
-    vision::{
-        Frame,
-        watch::{Ignored, InView, Watcher},
-    },
-};
+use crate::base::{Error, Fault, Result};
 
 const MAX_WAITING: usize = 256;
 
@@ -30,6 +21,9 @@ pub(super) struct Trigger {
     /// It needs a frame captured no earlier than this.
     pub due: Instant,
 }
+
+/// With the reason.
+pub(super) type Unserved = (Trigger, &'static str);
 
 #[derive(Default)]
 pub(super) struct Triggers {
@@ -70,41 +64,24 @@ pub(super) fn request(shared: &Shared, moment: Instant) -> Result<u64> {
     Ok(trigger.number)
 }
 
-/// Judges the frame if a trigger waits for it. The parts in a frame pass or are rejected together.
-pub(super) fn serve(
-    shared: &Shared,
-    ledger: &mut Ledger,
-    watcher: &Watcher,
-    scene: &Scene,
-    frame: &Arc<Frame>,
-    in_view: &[(InView, Option<Ignored>)],
-) {
-    expire(shared, frame.captured, None);
-    let mut due = lock(&shared.triggers).take_due_by(frame.captured);
-    let Some(trigger) = due.pop() else { return };
+/// The trigger that a frame captured at `moment` serves, if one waits, and those before it, which it cannot serve.
+pub(super) fn take_served(shared: &Shared, moment: Instant) -> (Vec<Unserved>, Option<Trigger>) {
+    let mut unserved = take_overdue(shared, moment, None);
+    let mut due = lock(&shared.triggers).take_due_by(moment);
+    let served = due.pop();
     // The frame shows the latest trigger's part, and would pass the earlier ones' unseen.
-    due.into_iter().for_each(|earlier| refuse(shared, earlier, "the next one came before any frame"));
-    let mut parts = Vec::new();
-    for &(seen, ignored) in in_view {
-        let alone = || PendingVerdict::frame(shared, scene, frame, &[seen]);
-        if !ignored.is_some_and(|cause| ledger.ignores(shared, seen.track, cause, &alone())) {
-            parts.push(seen);
-        }
-    }
-    let mut verdict = PendingVerdict::frame(shared, scene, frame, &parts);
-    verdict.belt_mark = verdict.tracks.first().and_then(|&main| watcher.mark_in_view(main));
-    ledger.issue(shared, verdict, Some(trigger.number));
+    unserved.extend(due.into_iter().map(|earlier| (earlier, "the next one came before any frame")));
+    (unserved, served)
 }
 
-/// Rejects the triggers that no frame captured at `moment` or later could serve.
-pub(super) fn expire(shared: &Shared, moment: Instant, blindness: Option<Fault>) {
+/// The triggers that no frame captured at `moment` or later could serve.
+pub(super) fn take_overdue(shared: &Shared, moment: Instant, blindness: Option<Fault>) -> Vec<Unserved> {
     let (patience, reason) = match blindness {
         Some(fault) => (0, fault.name()),
         None => (shared.settings.trigger.timeout_ms, "no new frame came in time"),
     };
-    let Some(deadline) = moment.checked_sub(Duration::from_millis(patience.into())) else { return };
-    let overdue = lock(&shared.triggers).take_due_by(deadline);
-    overdue.into_iter().for_each(|trigger| refuse(shared, trigger, reason));
+    let Some(deadline) = moment.checked_sub(Duration::from_millis(patience.into())) else { return Vec::new() };
+    lock(&shared.triggers).take_due_by(deadline).into_iter().map(|trigger| (trigger, reason)).collect()
 }
 
 pub(super) fn refuse(shared: &Shared, trigger: Trigger, reason: &str) {

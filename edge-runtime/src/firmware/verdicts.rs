@@ -3,14 +3,17 @@
 use std::{borrow::Cow, iter, mem, sync::Arc, time::Instant};
 
 use super::{
-    Event, Inspection, Rejection, library_tasks,
+    Event, Inspection, Rejection, RunStatus, library_tasks,
     live::Scene,
     shared::{Shared, State, lock},
 };
 use crate::{
-    base::{Answer, Error, PartAnswer, Result, Verdict},
+    base::{Answer, Decision, Error, PartAnswer, Result, Verdict},
     device::panel::{Pass, Scheduled},
-    recognise::recogniser::{PartPixels, Recognition},
+    recognise::{
+        matcher::Matcher,
+        recogniser::{PartPixels, Recognition},
+    },
     store::{
         history::{Entry, Note},
         library::View,
@@ -24,6 +27,12 @@ use crate::{
 
 /// A pass whose odds are less than this many times the threshold's is a near miss, and its picture is kept.
 const NEAR_MISS_ODDS: f64 = 1.5;
+/// So is one whose difference is over this share of the limit.
+const NEAR_MISS_DIFFERENCE: f64 = 0.9;
+const KEPT_HEAT_MAPS: usize = 8;
+
+/// [`Matcher::recognise`], or [`Matcher::glance`].
+type Recogniser = fn(&Matcher, &[Vec<PartPixels>]) -> Result<Recognition>;
 
 /// A verdict that has not been acted on.
 pub(super) struct PendingVerdict {
@@ -39,6 +48,8 @@ pub(super) struct PendingVerdict {
     pub is_accepted: bool,
     /// A long bolt that is cut off looks like a short one.
     is_any_whole: bool,
+    /// Whether a trigger has found another number of parts than the program demands.
+    pub is_miscounted: bool,
     /// The id of the program that judged it.
     program: i64,
     class_mark: Option<i64>,
@@ -62,6 +73,7 @@ impl PendingVerdict {
             overrules,
             is_accepted,
             is_any_whole,
+            is_miscounted: false,
             program,
             class_mark,
             view,
@@ -74,24 +86,44 @@ impl PendingVerdict {
     pub fn passage(shared: &Shared, scene: &Scene, passage: &Passage) -> Self {
         let Passage { track, best, others, crossed, mark, .. } = passage;
         let shots = iter::once(best).chain(others).take(shared.settings.trigger.frames_per_part as usize);
+        let mut shots = Vec::from_iter(shots.cloned());
+        if shared.tuning().whole == Some(true) {
+            shots.iter_mut().for_each(|shot| (shot.part, shot.parts_in_frame) = (shot.frame.whole(), 1));
+        }
         Self {
             captured: *crossed,
             belt_mark: Some(mark.clone()),
-            ..Self::of(shared, scene, &best.frame, vec![*track], &[shots.cloned().collect()])
+            ..Self::of(shared, scene, &best.frame, vec![*track], &[shots], Matcher::recognise)
         }
     }
 
     /// Every part in one frame, with one that rejects, if any does, in front.
     pub fn frame(shared: &Shared, scene: &Scene, frame: &Arc<Frame>, parts: &[InView]) -> Self {
+        Self::in_frame(shared, scene, frame, parts, Matcher::recognise)
+    }
+
+    /// One thing in a frame, looked at only enough to say whether it is like a class.
+    pub fn glance(shared: &Shared, scene: &Scene, frame: &Arc<Frame>, seen: InView) -> Self {
+        Self::in_frame(shared, scene, frame, &[seen], Matcher::glance)
+    }
+
+    fn in_frame(shared: &Shared, scene: &Scene, frame: &Arc<Frame>, parts: &[InView], how: Recogniser) -> Self {
         let shot =
             |seen: &InView| vec![PartInFrame { frame: frame.clone(), part: seen.part, parts_in_frame: parts.len() }];
         let tracks = parts.iter().map(|seen| seen.track).collect();
-        Self::of(shared, scene, frame, tracks, &Vec::from_iter(parts.iter().map(shot)))
+        Self::of(shared, scene, frame, tracks, &Vec::from_iter(parts.iter().map(shot)), how)
     }
 
     /// Each part's best shot comes first, and is of `frame`.
-    fn of(shared: &Shared, scene: &Scene, frame: &Frame, tracks: Vec<u64>, parts: &[Vec<PartInFrame>]) -> Self {
-        let Recognition { parts: recognised, program, threshold } = match recognise(shared, parts) {
+    fn of(
+        shared: &Shared,
+        scene: &Scene,
+        frame: &Frame,
+        tracks: Vec<u64>,
+        parts: &[Vec<PartInFrame>],
+        how: Recogniser,
+    ) -> Self {
+        let Recognition { parts: recognised, program, threshold, mm_per_pixel } = match recognise(shared, parts, how) {
             Ok(recognition) => recognition,
             Err(error) => return Self { tracks, ..Self::failed(shared, frame.name.clone(), frame.captured, &error) },
         };
@@ -99,13 +131,18 @@ impl PendingVerdict {
         parts.sort_by_key(|((region, part), _)| (part.is_accepted, region.cut_off));
         let (parts, tracks): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let odds = |score: f64| score / (1.0 - score);
-        let is_near_miss = |score: f64| odds(score) < NEAR_MISS_ODDS * odds(threshold);
+        let is_near_miss = |decision: &Decision| {
+            decision.score.is_some_and(|score| odds(score) < NEAR_MISS_ODDS * odds(threshold))
+                || decision.difference > Some(NEAR_MISS_DIFFERENCE)
+        };
         let main = parts.first();
-        let notable = main.filter(|(_, main)| !main.is_accepted || main.decision.score.is_some_and(is_near_miss));
+        let is_wanted = shared.state().run().is_some_and(RunStatus::wants_pictures);
+        let notable = main.filter(|(_, main)| is_wanted || !main.is_accepted || is_near_miss(&main.decision));
         Self {
             tracks,
             overrules: None,
             belt_mark: None,
+            is_miscounted: false,
             like_class: parts
                 .iter()
                 .find(|(_, part)| part.is_like_a_class)
@@ -118,13 +155,18 @@ impl PendingVerdict {
             class_mark: main.and_then(|(_, main)| main.class_mark),
             view: notable.map(|(region, _)| scene.cut_view(&frame.to_picture(), region, &shared.matcher)),
             answer: Answer::of(
-                parts.into_iter().map(|(region, part)| PartAnswer::new(scene.bounds(&region), part.decision)).collect(),
+                parts
+                    .into_iter()
+                    .map(|(region, part)| {
+                        PartAnswer::new((region.bounds, region.centre), scene.origin(), mm_per_pixel, part.decision)
+                    })
+                    .collect(),
             ),
         }
     }
 }
 
-fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>]) -> Result<Recognition> {
+fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>], how: Recogniser) -> Result<Recognition> {
     shared.state().heard = Instant::now();
     // A recording is judged by the library as it is at each verdict, and loses no history.
     if !shared.may_be_camera {
@@ -147,7 +189,7 @@ fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>]) -> Result<Recognition>
         Ok((Cow::Owned(picture), part))
     };
     let parts: Result<Vec<_>> = parts.iter().map(|shots| shots.iter().map(pixels).collect()).collect();
-    shared.matcher.recognise(&parts?)
+    how(&shared.matcher, &parts?)
 }
 
 /// Acts on a verdict, and says whether it passed.
@@ -159,6 +201,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         overrules,
         is_accepted,
         is_any_whole,
+        is_miscounted,
         program,
         class_mark,
         view,
@@ -169,6 +212,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     let _turn = lock(&shared.verdict_turn);
     let mut reason = match (is_accepted, answer.main.verdict) {
         (true, _) if !is_any_whole => Some(Rejection::CutOff),
+        (true, _) if is_miscounted => Some(Rejection::Count),
         (true, _) => (!shared.state().is_ready()).then_some(Rejection::Fault),
         (false, Verdict::Known) => Some(Rejection::Program),
         (false, _) => Some(Rejection::Verdict),
@@ -195,7 +239,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     let inspection = Inspection { passed, reason, overrules, lot, ..inspection };
 
     let mut state = shared.state();
-    let State { counters, counts, last, .. } = &mut *state;
+    let State { counters, counts, last, heat_maps, run, .. } = &mut *state;
     *counters.verdicts.entry(inspection.answer.main.verdict).or_default() += 1;
     match reason {
         Some(reason) => {
@@ -204,6 +248,11 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         }
         None => (counters.passed, counts.passed) = (counters.passed + 1, counts.passed + 1),
     }
+    heat_maps.extend(inspection.answer.main.heat_map.clone().filter(|_| !passed).map(|map| (number, map)));
+    if heat_maps.len() > KEPT_HEAT_MAPS {
+        heat_maps.pop_first();
+    }
+    run.iter_mut().for_each(|run| run.parts += usize::from(is_any_whole));
     *last = Some(inspection.clone());
     drop(state);
 

@@ -59,5 +59,6 @@ pub fn describe(decision: &Decision) -> String {
         (Verdict::Empty, _) => "empty: no part found".to_owned(),
         (Verdict::Error, _) | (Verdict::Known | Verdict::Ambiguous, None) => "error".to_owned(),
     };
-    words + &decision.part_id.map(|id| format!(" [part {id}]")).unwrap_or_default()
+    let why = decision.explanation.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+    words + &why + &decision.part_id.map(|id| format!(" [part {id}]")).unwrap_or_default()
 }

@@ -66,9 +66,7 @@ impl Calibration {
 
     /// The scale for a library of this many classes and views. Two identical parts score the same in any library.
     pub fn scale_among(&self, classes: usize, views: usize, head: &Head, size: Size) -> Scale {
-        let (scale, stretch) = (self.scale(size), self.crowding.stretch(classes, views));
-        let intercept = scale.intercept + scale.slope * f64::from(head.bias()) * (1.0 - stretch);
-        Scale { slope: scale.slope * stretch, intercept, ..scale }
+        self.scale(size).stretched(head, self.crowding.stretch(classes, views))
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
@@ -106,6 +104,18 @@ impl Scale {
     /// A scale with the default margin: odds half as high again.
     pub fn new(slope: f64, intercept: f64, threshold: f64) -> Self {
         Self { slope, intercept, threshold, margin: 1.5_f64.ln() }
+    }
+
+    /// The same, as if every distance were so many times as large.
+    pub(crate) fn stretched(self, head: &Head, stretch: f64) -> Self {
+        let intercept = self.intercept + self.slope * f64::from(head.bias()) * (1.0 - stretch);
+        Self { slope: self.slope * stretch, intercept, ..self }
+    }
+
+    /// The same, as if every distance were stretched so that `distance` scores the threshold.
+    pub(crate) fn reaching(self, head: &Head, distance: f32) -> Self {
+        let logit = ((self.threshold / (1.0 - self.threshold)).ln() - self.intercept) / self.slope;
+        self.stretched(head, (f64::from(head.bias()) - logit) / f64::from(distance))
     }
 
     /// The probability that two pictures show the same thing, where same and different are equally likely beforehand.

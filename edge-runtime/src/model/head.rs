@@ -8,12 +8,14 @@ pub struct Features {
     pub embeddings: Vec<f32>,
     /// The part's diameter in source pixels.
     pub size: f32,
+    /// The logarithms of its length, its width and the root of its area, in diameters.
+    pub(crate) outline: Option<[f32; 3]>,
 }
 
 impl Features {
     /// Features of a part of diameter `size`.
     pub fn new(embeddings: Vec<f32>, size: f32) -> Self {
-        Self { embeddings, size }
+        Self { embeddings, size, outline: None }
     }
 
     /// The squared logarithm of the ratio of two parts' sizes.
@@ -23,7 +25,7 @@ impl Features {
 
     /// The first rotation of a view, as a query for `head`.
     pub fn upright(&self, head: &Head) -> Self {
-        Self::new(self.embeddings.iter().take(head.dimensions()).copied().collect(), self.size)
+        Self { embeddings: self.embeddings.iter().take(head.dimensions()).copied().collect(), ..*self }
     }
 }
 

@@ -2,6 +2,7 @@
 //! It may use `base`, `settings` and `vision`.
 
 mod calibration;
+mod cells;
 mod file;
 mod head;
 mod ink;
@@ -11,6 +12,7 @@ mod tower;
 use std::{fs, path::Path};
 
 pub use calibration::{Calibration, Crowding, Scale};
+pub(crate) use cells::{CELL_SIDE, Cells};
 pub use file::seal;
 pub use head::{Features, Head, Size};
 pub use metadata::{Colour, Input, Metadata, Normalisation};
@@ -32,12 +34,13 @@ pub struct Model {
     tower: Tower,
     metadata: Metadata,
     checksum: String,
+    pub(crate) is_built_in: bool,
 }
 
 impl Model {
     /// The parts tower that is built into this program.
     pub fn built_in() -> Result<Self> {
-        Self::from_bytes(BUILT_IN, "(built in)")
+        Ok(Self { is_built_in: true, ..Self::from_bytes(BUILT_IN, "(built in)")? })
     }
 
     /// Reads a model file.
@@ -68,7 +71,7 @@ impl Model {
             let reason = format!("it gives {} values, and the head takes {}", trial.len(), head.dimensions());
             return Err(ModelFault::Tower(reason));
         }
-        Ok(Self { tower, metadata, checksum })
+        Ok(Self { tower, metadata, checksum, is_built_in: false })
     }
 
     /// The input settings, the head and the calibration.

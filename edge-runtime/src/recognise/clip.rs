@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use super::{Enrolment, Station, region::check_fit};
+use super::{Enrolment, Run, Station, region::check_fit};
 use crate::{
     base::{Error, Fault, Result},
+    store::library::{Target, canonical_name},
     vision::{
         Frame,
         watch::{Passage, Watcher},
@@ -24,15 +25,20 @@ pub enum ClipOutcome {
 }
 
 impl Station {
-    /// Follows the parts in `frames` as a line does, and adds the best frame of each as a view of the class `name`.
+    /// Follows the parts in `frames` as a line does, and adds the best frame of each as a view of the class `name`,
+    /// or else to `run`.
     #[doc(hidden)]
     pub fn enroll_clip(
         &mut self,
         name: &str,
         frames: impl Iterator<Item = Result<Frame>>,
         region: Option<[u32; 4]>,
+        mut run: Option<&mut Run>,
         mut report: impl FnMut(ClipOutcome),
     ) -> Result<()> {
+        if self.matcher.tuning(&self.matcher.snapshot()).whole == Some(true) {
+            return Err(Error::Refused("with whole, a clip has no parts to follow; teach from stills".to_owned()));
+        }
         let (mut watcher, mut taught, mut size) = (Watcher::new(), BTreeSet::new(), (0, 0));
         for frame in frames.map(Some).chain([None]) {
             let due = match frame {
@@ -59,8 +65,16 @@ impl Station {
                 if best.part.cut_off {
                     report(ClipOutcome::CutOff { frame });
                 } else if taught.insert(track) {
-                    let enrolment = self.enroll_part(name, size, &best.frame.to_picture(), &best.part, None)?;
-                    report(ClipOutcome::Taught { frame, enrolment });
+                    let (view, warnings) = self.view_of_part(size, &best.frame.to_picture(), &best.part, None);
+                    if let Some(run) = &mut run {
+                        run.push(frame, view)?;
+                        continue;
+                    }
+                    let (target, features) = (Target::Named(canonical_name(name)?), self.embed_view(&view)?);
+                    report(ClipOutcome::Taught {
+                        frame,
+                        enrolment: self.add_view(&target, &view, features, warnings)?,
+                    });
                 }
             }
         }

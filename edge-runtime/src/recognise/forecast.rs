@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::matcher::Matcher;
+use super::{
+    gallery::{ANY_TURN, Rule},
+    matcher::Matcher,
+};
 use crate::{
     base::Result,
     model::Features,
@@ -48,7 +51,7 @@ impl Matcher {
     /// A view as a part on the line would be measured: at one turn.
     pub fn measure_view(&self, view: &View) -> Result<Features> {
         let (crop, size) = view.crop(&self.model.metadata().input);
-        Ok(Features::new(self.model.embed(&crop)?, size))
+        Ok(Features { embeddings: self.model.embed(&crop)?, size, outline: view.outline(&self.model.metadata().input) })
     }
 
     pub fn forecast(&self, view: &View, class_id: Option<i64>) -> Result<Forecast> {
@@ -56,7 +59,8 @@ impl Matcher {
         let snapshot = self.snapshot();
         let (gallery, rule) = (&snapshot.gallery, self.rule(&snapshot));
         let views = class_id.into_iter().flat_map(|id| gallery.views_of(id));
-        let logit = views.map(|(_, view)| rule.head.logit(&part, view, rule.size)).max_by(f32::total_cmp);
+        let logit =
+            views.map(|(_, view)| Rule { max_turn: ANY_TURN, ..rule }.logit(&part, view)).max_by(f32::total_cmp);
         let threshold = rule.scale.threshold;
         let other = gallery.nearest_other(&part, class_id, rule).map(|other| LookAlike::new(other, threshold));
         Ok(Forecast { score: logit.map(|logit| rule.scale.score(logit)), other, threshold, warnings })

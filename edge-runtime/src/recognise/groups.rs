@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Instant};
 
 use super::{gallery::embed_view, matcher::Matcher};
 use crate::{
-    base::{Result, Verdict},
+    base::{Cause, Result, Verdict},
     model::Features,
     store::{history::Record, library::View},
     vision::quality,
@@ -78,5 +78,12 @@ fn outcome(record: &Record) -> impl PartialEq + '_ {
     if record.rival.is_some() {
         named.sort();
     }
-    (&record.verdict, &record.reason, record.cut_off, named)
+    (
+        &record.verdict,
+        &record.reason,
+        record.cut_off,
+        named,
+        record.mirrored,
+        record.cause.as_deref() == Some(Cause::Difference.name()),
+    )
 }

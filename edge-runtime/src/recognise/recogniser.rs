@@ -1,23 +1,34 @@
 //! The one way from a part's pixels to its decision.
 //!
-//! [`Matcher::recognise`] measures the pixels, and [`Gallery::decide`] puts the measurements through every check. Those
-//! that keep measurements, such as calibration and the trainer, begin at the second. A new check measures in
-//! [`Matcher::measure`], decides in [`Gallery::decide`], and has its name in [`Check`].
+//! [`Matcher::recognise`] measures the pixels, [`Gallery::decide`] checks the measurements, and
+//! [`Matcher::scrutinise`] then looks closely at the pixels again. Those that keep only measurements, such as calibration
+//! and the trainer, use the second step alone. Every check has its name in [`Check`].
 
 use std::{borrow::Cow, slice};
 
 use super::{
     gallery::{Gallery, Rule},
     matcher::Matcher,
+    scrutiny::Candidate,
 };
 use crate::{
     base::{Check, Decision, Result, threads},
-    model::{Features, Head, Scale, Size},
-    vision::{locate::Region, picture::Picture, quality},
+    model::{Features, Head, Model, Scale, Size},
+    store::library::View,
+    vision::{
+        locate::Region,
+        picture::Picture,
+        quality,
+        shape::{OrientedBox, Pictured, Silhouette},
+    },
 };
+
+/// A part is looked at closely against so many classes at most.
+const MAX_CANDIDATES: usize = 3;
 
 /// A picture that holds a part, and where the part lies in it.
 pub(crate) type PartPixels<'a> = (Cow<'a, Picture>, Region);
+type Frames = Vec<Features>;
 
 /// The decisions on some parts, and the rules that made them, all as they stood at one moment.
 pub(crate) struct Recognition {
@@ -25,6 +36,7 @@ pub(crate) struct Recognition {
     /// The id of the program.
     pub program: i64,
     pub threshold: f64,
+    pub mm_per_pixel: Option<f64>,
 }
 
 pub(crate) struct Recognised {
@@ -35,45 +47,113 @@ pub(crate) struct Recognised {
     pub is_like_a_class: bool,
     /// That of the nearest class.
     pub class_mark: Option<i64>,
+    /// Its box, if laying it over that class has given one.
+    pub bounds: Option<OrientedBox>,
+}
+
+impl Recognised {
+    /// Whether it is known by so wide a margin that it is no look-alike: halfway from the threshold to certainty.
+    pub fn is_plainly_known(&self, threshold: f64) -> bool {
+        self.decision.failed.is_none() && self.decision.score.is_some_and(|score| 2.0 * score >= 1.0 + threshold)
+    }
+}
+
+/// A model that does not locate parts gives no silhouette.
+pub(crate) fn measure(model: &Model, picture: &Picture, part: &Region) -> Result<(Features, Option<Silhouette>)> {
+    let input = &model.metadata().input;
+    let silhouette = input.locate.then(|| Silhouette::of(&Pictured { picture, part: *part }));
+    let (embeddings, outline) =
+        (model.embed(&input.crop(picture, part))?, silhouette.as_ref().map(Silhouette::proportions));
+    Ok((Features { embeddings, size: part.diameter, outline }, silhouette))
 }
 
 impl Matcher {
-    /// Decides each part from one or more pictures of it, the best first.
+    /// Decides each part from one or more pictures of it, the best first. Only the best is looked at closely, and
+    /// gives the measures, which are from its region's centre.
     pub fn recognise(&self, parts: &[Vec<PartPixels>]) -> Result<Recognition> {
-        let measure = |pictures: &Vec<PartPixels>| {
-            threads::INSPECTION.map(pictures, |(picture, part)| self.measure(picture, part))
-        };
-        let measured = parts.iter().map(measure).collect::<Result<Vec<_>>>()?;
-        let recognition = self.decide(&measured);
-        for ((pictures, frames), part) in parts.iter().zip(&measured).zip(&recognition.parts) {
+        let (measured, silhouettes) = self.measure_all(parts)?;
+        let (mut recognition, candidates) = self.decide_among(&measured);
+        for (pictures, (frames, part)) in parts.iter().zip(measured.iter().zip(&recognition.parts)) {
             if pictures.first().is_some_and(|(_, part)| !part.cut_off) {
                 self.note_size(frames, &part.decision);
             }
         }
+        let scrutinise =
+            |((first, candidates), (pictures, silhouette)): (_, (&Vec<PartPixels>, Option<Silhouette>))| {
+                let (picture, part) = &pictures[0];
+                let mut found =
+                    self.scrutinise(first, candidates, &Pictured { picture, part: *part }, part.diameter)?;
+                found.decision.measures =
+                    silhouette.map(|own| found.bounds.unwrap_or(own.bounds).measures(part.diameter));
+                Ok(found)
+            };
+        let each = recognition.parts.into_iter().zip(candidates).zip(parts.iter().zip(silhouettes));
+        recognition.parts = each.map(scrutinise).collect::<Result<_>>()?;
         Ok(recognition)
     }
 
+    /// The same for a view's part, without measures. It also gives the threshold.
+    pub fn recognise_view(&self, view: &View, features: Features) -> Result<(Recognised, f64)> {
+        let (Recognition { mut parts, threshold, .. }, mut candidates) = self.decide_among(&[vec![features]]);
+        Ok((self.scrutinise(parts.remove(0), candidates.remove(0), &view.pictured(), view.source_diameter)?, threshold))
+    }
+
+    /// Without the close look, which is enough to say whether a thing is like a class.
+    pub fn glance(&self, parts: &[Vec<PartPixels>]) -> Result<Recognition> {
+        Ok(self.decide(&self.measure_all(parts)?.0))
+    }
+
+    /// Each part's features in each picture, and its silhouette in the first.
+    fn measure_all(&self, parts: &[Vec<PartPixels>]) -> Result<(Vec<Frames>, Vec<Option<Silhouette>>)> {
+        let measure_part = |pictures: &Vec<PartPixels>| {
+            let each = threads::INSPECTION.map(pictures, |(picture, part)| measure(&self.model, picture, part))?;
+            let (frames, silhouettes): (Frames, Vec<_>) = each.into_iter().unzip();
+            Ok((frames, silhouettes.into_iter().next().flatten()))
+        };
+        parts.iter().map(measure_part).collect()
+    }
+
     pub fn measure(&self, picture: &Picture, part: &Region) -> Result<Features> {
-        Ok(Features::new(self.model.embed(&self.model.metadata().input.crop(picture, part))?, part.diameter))
+        Ok(measure(&self.model, picture, part)?.0)
+    }
+
+    /// By the measurements alone.
+    pub fn decide(&self, parts: &[Vec<Features>]) -> Recognition {
+        self.decide_among(parts).0
     }
 
     /// Holds the snapshot throughout, so that no switch of program comes between a decision and its acceptance.
-    pub fn decide(&self, parts: &[Vec<Features>]) -> Recognition {
+    fn decide_among(&self, parts: &[Vec<Features>]) -> (Recognition, Vec<Vec<Candidate>>) {
         let snapshot = self.snapshot();
         let rule = self.rule(&snapshot);
-        let decide = |frames: &Vec<Features>| {
-            let decision = snapshot.gallery.decide(frames, rule);
-            Recognised {
-                is_accepted: decision.class_id().is_some_and(|id| snapshot.program.passes(id)),
-                is_like_a_class: decision.score.is_some_and(|score| {
-                    decision.failed != Some(Check::Look) || quality::is_look_alike(score, rule.scale.threshold)
-                }),
-                class_mark: decision.nearest_id.and_then(|id| snapshot.class_marks.get(&id).copied()),
-                decision,
-            }
+        let recognised = |decision: Decision| Recognised {
+            is_accepted: decision.class_id().is_some_and(|id| snapshot.program.passes(id)),
+            is_like_a_class: decision.score.is_some_and(|score| {
+                !matches!(decision.failed, Some(Check::Look | Check::Outline))
+                    || quality::is_look_alike(score, rule.scale.threshold)
+            }),
+            class_mark: decision.nearest_id.and_then(|id| snapshot.class_marks.get(&id).copied()),
+            bounds: None,
+            decision,
         };
-        let (program, threshold) = (snapshot.program.id, rule.scale.threshold);
-        Recognition { parts: parts.iter().map(decide).collect(), program, threshold }
+        let candidate = |decision: Decision| Candidate {
+            close_look: decision.nearest_id.and_then(|id| self.close_look_of(&snapshot, id)),
+            alone: recognised(decision),
+        };
+        let decide = |frames: &Vec<Features>| {
+            let (decision, each) = snapshot.gallery.decide_among(frames, rule, MAX_CANDIDATES);
+            (recognised(decision), each.into_iter().map(candidate).collect())
+        };
+        let (parts, candidates) = parts.iter().map(decide).unzip();
+        (
+            Recognition {
+                parts,
+                program: snapshot.program.id,
+                threshold: rule.scale.threshold,
+                mm_per_pixel: snapshot.mm_per_pixel,
+            },
+            candidates,
+        )
     }
 }
 

@@ -6,31 +6,32 @@ use super::{Enrolment, Station};
 use crate::{
     base::{Answer, Error, Result},
     store::library::{Geometry, Target, View, canonical_name},
-    vision::{locate, locate::Region, picture::Picture, quality, quality::Warning},
+    vision::{locate::Region, picture::Picture, quality, quality::Warning},
 };
 
 impl Station {
     /// Like [`Self::enroll`], for the main part within `region`: x, y, width and height.
     pub fn enroll_in_region(&mut self, name: &str, picture: &Picture, region: [u32; 4]) -> Result<Enrolment> {
+        let (target, (view, warnings)) = (Target::Named(canonical_name(name)?), self.view_in_region(picture, region)?);
+        self.add_view(&target, &view, self.embed_view(&view)?, warnings)
+    }
+
+    pub(super) fn view_in_region(&self, picture: &Picture, region: [u32; 4]) -> Result<(View, Vec<Warning>)> {
         let inside = cut(picture, region)?;
-        let parts = locate::find_parts(&inside);
+        let parts = self.locate(&inside);
         let warning = match parts.len() {
             0 => Some(Warning::NoPart),
             1 => None,
             count => Some(Warning::SeveralParts(count)),
         };
         let part = parts.first().copied().unwrap_or(Region::whole(&inside));
-        self.enroll_part(name, picture.dimensions(), &inside, &part, warning)
+        Ok(self.view_of_part(picture.dimensions(), &inside, &part, warning))
     }
 
     /// Like [`Self::identify`], for the parts within `region`. Their boxes are in the whole picture's pixels.
     pub fn identify_in_region(&mut self, picture: &Picture, region: [u32; 4]) -> Result<Answer> {
-        let mut answer = self.identify(&cut(picture, region)?)?;
+        let answer = self.identify_at(&cut(picture, region)?, [region[0], region[1]])?;
         self.note_camera(picture.dimensions());
-        for part in &mut answer.parts {
-            part.bounds[0] += region[0];
-            part.bounds[1] += region[1];
-        }
         Ok(answer)
     }
 
@@ -39,23 +40,21 @@ impl Station {
         self.matcher.snapshot().program.tuning.region
     }
 
-    /// Teaches a part that was found in `inside`, which is all or some of a camera's picture of `size`.
-    pub(super) fn enroll_part(
-        &mut self,
-        name: &str,
+    /// For a part that was found in `inside`, which is all or some of a camera's picture of `size`.
+    pub(super) fn view_of_part(
+        &self,
         size: (u32, u32),
         inside: &Picture,
         part: &Region,
         warning: Option<Warning>,
-    ) -> Result<Enrolment> {
-        let target = Target::Named(canonical_name(name)?);
+    ) -> (View, Vec<Warning>) {
         let input = &self.matcher.model.metadata().input;
         let warnings = warning.filter(|_| input.locate).into_iter().chain(quality::check(inside, part)).collect();
         // A model that does not locate takes the inspected picture's size for the part's.
         let source_size = if input.locate { size } else { inside.dimensions() };
         let view = View { is_crop: false, source_size, ..View::cut(inside, part, input) };
         self.note_camera(size);
-        self.add_view(&target, &view, self.embed_view(&view)?, warnings)
+        (view, warnings)
     }
 
     fn note_camera(&self, size: (u32, u32)) {

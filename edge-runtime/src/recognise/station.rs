@@ -6,11 +6,12 @@ use crate::{
     base::{ActiveFault, Answer, Error, PartAnswer, Result},
     model::{Features, Model, Size, require_pixels},
     recognise::{
-        gallery::{Gallery, embed_view, load, refresh_index},
+        gallery::{Gallery, embed_view, load, refresh},
         matcher::{LibrarySnapshot, Matcher},
+        recogniser::Recognition,
     },
     settings::Tuning,
-    store::library::{Capture, Class, Geometry, Library, Revision, Target, View, canonical_name, is_crop},
+    store::library::{Capture, Class, CloseLook, Geometry, Library, Revision, Target, View, canonical_name, is_crop},
     vision::{locate, locate::Region, picture::Picture, quality, quality::Warning},
 };
 
@@ -50,7 +51,7 @@ impl Station {
     pub fn with_progress(mut library: Library, model: Model, mut progress: impl FnMut(usize, usize)) -> Result<Self> {
         let (revision, snapshot) = read(&mut library, &model, &Gallery::default(), &mut progress)?;
         let before_batch = snapshot.captures.views().next_back().map_or(0, |view| view.0);
-        Ok(Self { library, matcher: Matcher::new(model, snapshot), revision, before_batch })
+        Ok(Self { matcher: Matcher::new(model, snapshot, library.folder()), library, revision, before_batch })
     }
 
     /// Chooses whether the parts' sizes count.
@@ -64,6 +65,22 @@ impl Station {
         forced.check().map_err(Error::Refused)?;
         self.matcher.forced = forced;
         Ok(())
+    }
+
+    /// Takes all of each picture for the part, as for an assembly in a fixture, whatever the program says.
+    pub fn set_whole(&mut self) {
+        self.matcher.forced.whole = Some(true);
+    }
+
+    /// Makes what the close look needs of every class now, and not when the class's first part comes.
+    pub fn prepare(&self) {
+        self.matcher.unprepared_classes().iter().rev().for_each(|recipe| self.matcher.prepare(recipe));
+    }
+
+    /// Whether some class is to be looked at closely, and the model has no feature maps for that.
+    pub fn skips_close_look(&self) -> bool {
+        !self.matcher.model.can_look_closely()
+            && self.matcher.snapshot().guidance.close_looks.values().any(|each| each.on)
     }
 
     /// The ways in which the library does not fit the model, or the pictures that were last taught or judged.
@@ -82,10 +99,15 @@ impl Station {
 
     /// Adds the picture's main part as a view of the class `name`, which is made if it is new.
     pub fn enroll(&mut self, name: &str, picture: &Picture) -> Result<Enrolment> {
-        let name = canonical_name(name)?;
+        let (target, (view, warnings)) = (Target::Named(canonical_name(name)?), self.view_of(picture)?);
+        self.add_view(&target, &view, self.embed_view(&view)?, warnings)
+    }
+
+    /// The picture's main part, and the doubts about it.
+    pub(super) fn view_of(&self, picture: &Picture) -> Result<(View, Vec<Warning>)> {
         require_pixels(picture)?;
         // Located even for a model that does not locate, since a later model may.
-        let parts = locate::find_parts(picture);
+        let parts = self.locate(picture);
         let whole = Region::whole(picture);
         let part = parts.first().unwrap_or(&whole);
         let input = &self.matcher.model.metadata().input;
@@ -95,24 +117,42 @@ impl Station {
             _ => None,
         });
         warnings.extend(quality::check(picture, if input.locate { part } else { &whole }));
-        let view = View::cut(picture, part, input);
         self.note_geometry(picture, part);
-        self.add_view(&Target::Named(name), &view, self.embed_view(&view)?, warnings)
+        Ok((View::cut(picture, part, input), warnings))
     }
 
     /// Judges every part in a still picture.
     pub fn identify(&mut self, picture: &Picture) -> Result<Answer> {
+        self.identify_at(picture, [0, 0])
+    }
+
+    /// For a picture that was cut from a camera's at `origin`.
+    pub(super) fn identify_at(&mut self, picture: &Picture, origin: [u32; 2]) -> Result<Answer> {
         require_pixels(picture)?;
         self.follow_library()?;
-        let parts = self.matcher.model.metadata().input.parts(picture);
+        let parts = self.parts(picture);
         parts.iter().take(1).for_each(|main| self.note_geometry(picture, main));
         // The edge of a crop may touch a whole part.
         let pixels = |part: &Region| {
             vec![(Cow::Borrowed(picture), Region { cut_off: part.cut_off && !is_crop(picture, part), ..*part })]
         };
-        let recognised = self.matcher.recognise(&Vec::from_iter(parts.iter().map(pixels)))?.parts;
-        let answers = parts.iter().zip(recognised).map(|(part, found)| PartAnswer::new(part.bounds, found.decision));
+        let Recognition { parts: found, mm_per_pixel, .. } =
+            self.matcher.recognise(&Vec::from_iter(parts.iter().map(pixels)))?;
+        let answers = parts
+            .iter()
+            .zip(found)
+            .map(|(part, found)| PartAnswer::new((part.bounds, part.centre), origin, mm_per_pixel, found.decision));
         Ok(Answer::of(answers.collect()))
+    }
+
+    /// The parts that the model looks at, the main one first.
+    pub(super) fn parts(&self, picture: &Picture) -> Vec<Region> {
+        if self.matcher.model.metadata().input.locate { self.locate(picture) } else { vec![Region::whole(picture)] }
+    }
+
+    pub(super) fn locate(&self, picture: &Picture) -> Vec<Region> {
+        let is_whole = self.matcher.tuning(&self.matcher.snapshot()).whole == Some(true);
+        if is_whole { vec![Region::whole(picture)] } else { locate::find_parts(picture) }
     }
 
     fn note_geometry(&self, picture: &Picture, main: &Region) {
@@ -136,7 +176,8 @@ impl Station {
         self.follow_library()?;
         let part = features.upright(&self.matcher.model.metadata().head);
         let (shift, other_size) = self.matcher.shift_of(&part, self.library.existing_class(target)?, self.before_batch);
-        let (class, view_id) = self.library.add_view(target, view, shift, self.matcher.model.checksum(), &features)?;
+        let key = self.matcher.snapshot().scoring.key.clone();
+        let (class, view_id) = self.library.add_view(target, view, shift, &key, &features)?;
         warnings.extend(other_size);
         let snapshot = self.matcher.snapshot();
         let rule = self.matcher.rule(&snapshot);
@@ -145,9 +186,11 @@ impl Station {
         warnings.extend(look_alike.map(|(_, class, score)| Warning::LooksLike { class, score }));
         drop(snapshot);
 
-        // The view is taught, whatever becomes of this read.
+        // The view is taught, whatever becomes of these reads.
         let mark = self.library.class_mark(class.id).ok().flatten();
+        let close_look = self.library.close_look(class.id).unwrap_or(CloseLook::NEW);
         let mut snapshot = self.matcher.snapshot_mut();
+        snapshot.guidance.close_looks.insert(class.id, close_look);
         snapshot.class_marks.extend(mark.map(|mark| (class.id, mark)));
         snapshot.captures.add(view_id, Capture::of(view, class.id, shift));
         snapshot.gallery.add(class.id, &class.name, view_id, features);
@@ -165,7 +208,7 @@ impl Station {
     /// `progress` is as in [`Self::with_progress`].
     pub(crate) fn follow_library_with(&mut self, progress: &mut dyn FnMut(usize, usize)) -> Result<bool> {
         if self.library.revision()? == self.revision {
-            refresh_index(&self.matcher);
+            refresh(&self.matcher);
             return Ok(false);
         }
         let (revision, snapshot) =

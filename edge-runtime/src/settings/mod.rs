@@ -47,6 +47,8 @@ pub struct Settings {
     pub model: Option<PathBuf>,
     /// The lowest score that names a part, in place of the model's own.
     pub threshold: Option<f64>,
+    /// The odds of the nearest class must be more than so many times those of the next, or the two are tied.
+    pub margin: Option<f64>,
     /// Leaves the parts' size in pixels out of the comparison.
     pub ignore_size: bool,
     /// How far a part may be turned from its views, in degrees either way.
@@ -196,12 +198,15 @@ impl Settings {
         let CameraSettings { exposure, gain, white_balance, .. } = self.camera;
         Tuning {
             threshold: self.threshold,
+            margin: self.margin,
             max_turn: self.max_turn,
             size_tolerance: self.size_tolerance,
             region: self.region,
             smallest_part: self.smallest_part,
             largest_part: self.largest_part,
             masks: self.masks,
+            whole: None,
+            parts: None,
             exposure,
             gain,
             white_balance,
@@ -246,8 +251,8 @@ impl fmt::Debug for Settings {
             }};
         }
         with_fields! {
-            version, model, threshold, ignore_size, max_turn, size_tolerance, region, smallest_part, largest_part,
-            masks, camera, trigger, outputs, teaching, history, console, pins, modbus, mqtt
+            version, model, threshold, margin, ignore_size, max_turn, size_tolerance, region, smallest_part,
+            largest_part, masks, camera, trigger, outputs, teaching, history, console, pins, modbus, mqtt
         }
     }
 }

@@ -14,6 +14,8 @@ use super::Masks;
 pub struct Tuning {
     /// The lowest score that names a part.
     pub threshold: Option<f64>,
+    /// The odds of the nearest class must be more than so many times those of the next, or the two are tied.
+    pub margin: Option<f64>,
     /// How far a part may be turned from its views, in degrees either way.
     pub max_turn: Option<f32>,
     /// How far a part's size may be from its nearest view's, in percent.
@@ -26,6 +28,10 @@ pub struct Tuning {
     pub largest_part: Option<u32>,
     /// Boxes in which nothing is looked for.
     pub masks: Option<Masks>,
+    /// Whether the region of interest is the part, as an assembly in a fixture is.
+    pub whole: Option<bool>,
+    /// How many parts a trigger must find.
+    pub parts: Option<u32>,
     /// The exposure time in the camera's units, usually 100 µs.
     pub exposure: Option<i32>,
     /// The gain in the camera's units.
@@ -44,12 +50,15 @@ impl Tuning {
         let largest = fallback.largest_part.filter(|&largest| self.smallest_part.is_none_or(|own| own < largest));
         Self {
             threshold: self.threshold.or(fallback.threshold),
+            margin: self.margin.or(fallback.margin),
             max_turn: self.max_turn.or(fallback.max_turn),
             size_tolerance: self.size_tolerance.or(fallback.size_tolerance),
             region: self.region.or(fallback.region),
             smallest_part: self.smallest_part.or(smallest),
             largest_part: self.largest_part.or(largest),
             masks: self.masks.or(fallback.masks),
+            whole: self.whole.or(fallback.whole),
+            parts: self.parts.or(fallback.parts),
             exposure: self.exposure.or(fallback.exposure),
             gain: self.gain.or(fallback.gain),
             white_balance: self.white_balance.or(fallback.white_balance),
@@ -82,6 +91,7 @@ impl Tuning {
         if let Some(threshold) = self.threshold.filter(|&threshold| !(threshold > 0.0 && threshold <= 1.0)) {
             return Err(format!("threshold is {threshold}; it must be above 0 and at most 1"));
         }
+        self.margin.into_iter().try_for_each(|margin| super::within("margin", margin, 1.0..=100.0))?;
         if let Some(turn) = self.max_turn.filter(|turn| !(0.0..=180.0).contains(turn)) {
             return Err(format!("max_turn is {turn}; it must be from 0 to 180 degrees"));
         }
@@ -94,6 +104,10 @@ impl Tuning {
         if let Some((smallest, largest)) = self.smallest_part.zip(self.largest_part).filter(|sizes| sizes.0 >= sizes.1)
         {
             return Err(format!("smallest_part is {smallest}; it must be below largest_part, which is {largest}"));
+        }
+        self.parts.into_iter().try_for_each(|parts| super::within("parts", parts, 1..=100))?;
+        if let Some(parts @ 2..) = self.parts.filter(|_| self.whole == Some(true)) {
+            return Err(format!("parts is {parts}, but with whole the region is one part"));
         }
         match self.region {
             Some(region @ [x, y, width, height])

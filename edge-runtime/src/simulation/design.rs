@@ -1,6 +1,8 @@
 //! Made-up parts: solids joined and drilled, and a finish.
 
-use glam::Vec3;
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
 
 use super::{shapes::ShapeBuilder, solid::Solid};
 
@@ -126,6 +128,31 @@ impl Design {
         (0..TWIN_ATTEMPTS).map(varied).find(|twin| self.difference(twin) >= TWIN_DIFFERENCE).unwrap_or_else(dyed)
     }
 
+    /// The same shape, made of what `other` is made of.
+    pub fn made_like(self, other: &Self) -> Self {
+        Self { finish: other.finish, ..self }
+    }
+
+    /// Whether its mirror image plainly differs from it, seen from above, however that is turned.
+    pub fn is_handed(&self) -> bool {
+        const STEPS: i32 = 20;
+        let [low, high] = self.bounds;
+        let (middle, step) = ((low + high) / 2.0, (high - low).length() / 2.0 / STEPS as f32);
+        let top =
+            |at: Vec2| (-STEPS..STEPS).rfind(|&z| self.distance(middle + step * at.extend(z as f32)) < step / 2.0);
+        let places = (-STEPS..STEPS).flat_map(|y| (-STEPS..STEPS).map(move |x| Vec2::new(x as f32, y as f32)));
+        let covered = Vec::from_iter(places.filter(|&at| top(at).is_some()));
+        let centre = covered.iter().sum::<Vec2>() / covered.len().max(1) as f32;
+        let is_plain = |turn: u8| {
+            let turned = |at: Vec2| {
+                centre + Vec2::from_angle(f32::from(turn) * TAU / 72.0).rotate((at - centre) * Vec2::new(1.0, -1.0))
+            };
+            covered.iter().filter(|&&at| top(turned(at)).is_none()).count() as f32
+                >= TWIN_DIFFERENCE * covered.len() as f32
+        };
+        !self.rolls && (0..72).all(is_plain)
+    }
+
     /// The share of the places in or near either shape that are not so for both.
     fn difference(&self, other: &Self) -> f32 {
         const STEPS: u32 = 14;
@@ -152,7 +179,7 @@ pub(super) fn distance<'a, Solids: IntoIterator<Item = &'a Solid>>(solids: Solid
     if body > 0.1 { body } else { body.max(-nearest(holes)) }
 }
 
-fn bounds(solids: &[Solid]) -> [Vec3; 2] {
+pub(super) fn bounds(solids: &[Solid]) -> [Vec3; 2] {
     solids.iter().fold([Vec3::MAX, Vec3::MIN], |[low, high], solid| {
         [low.min(solid.centre - solid.reach()), high.max(solid.centre + solid.reach())]
     })

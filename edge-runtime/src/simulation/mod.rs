@@ -6,6 +6,7 @@
 mod belt;
 mod camera;
 mod design;
+mod fixed_station;
 mod nuisance;
 mod random_station;
 mod render;
@@ -15,6 +16,7 @@ mod studio;
 
 pub use belt::Belt;
 pub use design::{Design, Family};
+pub use fixed_station::{Defect, FixedStation, Specimen};
 pub use nuisance::Nuisance;
 use rand::rngs::ChaCha8Rng as Random;
 pub use random_station::{RandomStation, RandomStation as Shoot};

@@ -41,6 +41,11 @@ impl Frame {
         self.pixels.to_picture()
     }
 
+    /// All of it, as one part.
+    pub(crate) fn whole(&self) -> Region {
+        Region::filling(self.dimensions())
+    }
+
     /// As much of it as a crop of the part needs, and where the part lies in that.
     pub(crate) fn around(&self, part: &Region) -> (Picture, Region) {
         let (reach, size) = (part.diameter * WINDOW / 2.0 * FILTER_REACH + 2.0, self.dimensions());

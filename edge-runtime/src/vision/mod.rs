@@ -8,6 +8,7 @@ pub mod picture;
 pub(crate) mod pixels;
 pub(crate) mod quality;
 mod runs;
+pub(crate) mod shape;
 mod strength;
 mod track;
 pub(crate) mod watch;

@@ -7,6 +7,7 @@ mod outputs;
 mod records;
 mod results;
 mod rig;
+mod runs;
 mod teaching;
 mod tuning;
 

@@ -159,6 +159,7 @@ fn a_demand_takes_no_frame_from_before_its_delay_and_the_cameras_latency_are_ove
 fn a_part_that_is_never_whole_does_not_pass_however_alike() {
     let scratch = Scratch::taught();
     scratch.run("program set --data data all --threshold 0.000001 --region 0,135,480,135").ok();
+    scratch.run("limits --data data --close-look off").ok();
     scratch.run("remove --data data bolt").ok();
     let rig = Rig::start(&scratch, |_| {});
     rig.pass_by("gear");

@@ -61,6 +61,13 @@ impl Wire {
         state.level = level;
     }
 
+    /// A rest, two short presses and a long one.
+    pub fn press_for_run(&self) {
+        let spans = [600, 80, 80, 80, 80, 1300, 80].into_iter().enumerate();
+        self.0.lock().unwrap().script.extend(spans.map(|(place, ms)| (place % 2 == 1, ms, None)));
+        wait_until("the presses are read", || self.0.lock().unwrap().script.is_empty());
+    }
+
     /// A rest, and then so many short presses.
     pub fn press(&self, times: usize) {
         let presses = [(true, 80, None), (false, 80, None)].repeat(times);

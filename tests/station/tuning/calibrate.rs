@@ -131,7 +131,7 @@ fn it_loosens_on_enough_strangers_or_by_force_and_never_to_accept_nothing() {
 fn a_lock_a_bad_rate_and_too_small_a_library_are_refused_and_a_bad_picture_is_named() {
     let scratch = Scratch::taught();
     scratch.run("calibrate --data typo").fails_with(&["no library"]);
-    for wrong in ["0", "2", "50%", "nan", "few"] {
+    for wrong in ["-1", "2", "50%", "nan", "few"] {
         assert_eq!(scratch.run(&format!("calibrate --data data --strangers-passed {wrong}")).code, 2, "{wrong}");
     }
     scratch.write("taught/bolt/broken.png", "");

@@ -62,6 +62,8 @@ fn a_size_tolerance_stops_the_next_size_of_a_taught_part() {
         scratch.save(format!("{name}.png"), &picture);
     }
     scratch.run("enroll --data data --name m6 m6.png").ok();
+    // The close look would refuse the next size by itself.
+    scratch.run("limits --data data --close-look off").ok();
     scratch.run("program set --data data all --size-tolerance 0").fails_with(&["size_tolerance is 0"]);
     scratch.run("program set --data data all --threshold 0.5").ok();
     let verdicts = || scratch.run("identify --data data --json again.png m8.png").ok().column("verdict");

@@ -14,7 +14,8 @@ use edge_runtime::{
 };
 
 use crate::{
-    bench::Bench, calibrate::Calibrate, doctor::Doctor, manage::Manage, rescale::Rescale, startup::open_station,
+    bench::Bench, calibrate::Calibrate, doctor::Doctor, limits, manage::Manage, rescale::Rescale, scale::Scale,
+    sign_off::SignOff, startup::open_station,
 };
 
 pub const DEFAULT_PORT: u16 = 8080;
@@ -39,6 +40,14 @@ pub enum Command {
     Enroll(Enroll),
     /// Name the parts in pictures
     Identify(Identify),
+    /// Keep pictures of bad parts, and tighten a class's limit so that it refuses them
+    Bad(limits::Bad),
+    /// Show or set each class's close look, sensitivity and own threshold
+    Limits(limits::Choice),
+    /// Give each class's expected false rejects, its nearest rival, and how bad parts fared
+    SignOff(SignOff),
+    /// Show the scale, or set it from one part of known length, so that measures come in millimetres
+    Scale(Scale),
     /// Give the probability that two pictures show the same thing
     Compare(Compare),
     /// Set the threshold for a chosen rate of strangers passed, and say what that costs in good parts
@@ -152,6 +161,21 @@ impl RegionChoice {
 }
 
 #[derive(Args)]
+pub struct WholeChoice {
+    /// Take all of each picture for the part, as for an assembly in a fixture [default: as the program says]
+    #[arg(long)]
+    whole: bool,
+}
+
+impl WholeChoice {
+    pub fn apply(&self, station: &mut Station) {
+        if self.whole {
+            station.set_whole();
+        }
+    }
+}
+
+#[derive(Args)]
 pub struct DepthChoice {
     /// How many bits of a 16-bit file the camera fills, such as 10 or 12
     #[arg(long, value_name = "BITS", value_parser = clap::value_parser!(u8).range(8..=16))]
@@ -178,6 +202,14 @@ pub struct Enroll {
     pub depth: DepthChoice,
     #[command(flatten)]
     pub region: RegionChoice,
+    #[command(flatten)]
+    pub whole: WholeChoice,
+    /// Teach by running: give 20 to 50 good parts of a class. It keeps those that add something, and sets odd ones aside
+    #[arg(long)]
+    pub run: bool,
+    /// In a run, teach the odd ones too, and parts that seem to be of another class
+    #[arg(long, requires = "run")]
+    pub force: bool,
     /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM; or a video or an animated GIF, each of whose parts is taught
     #[arg(value_name = "PICTURE")]
     pub pictures: Vec<PathBuf>,
@@ -199,6 +231,11 @@ pub struct Identify {
     pub depth: DepthChoice,
     #[command(flatten)]
     pub region: RegionChoice,
+    #[command(flatten)]
+    pub whole: WholeChoice,
+    /// Save a heat map of each part that is looked at closely, beside its nearest view, in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub explain: Option<PathBuf>,
     /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM
     #[arg(value_name = "PICTURE", required = true)]
     pub pictures: Vec<PathBuf>,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use edge_runtime::{Library, bench, bench::Figure, interfaces::output::say};
+use tracing::info;
 
 use crate::{
     args::ModelChoice,
@@ -47,7 +48,7 @@ pub fn bench(arguments: &Bench) -> Result<()> {
     bench::tower(&mut model, report)?;
     let arithmetic = model.arithmetic();
     if arguments.data.is_some() {
-        keep_arithmetic(data, arithmetic)?;
+        info!("The faster arithmetic is kept in {}, for the next start.", keep_arithmetic(data, arithmetic)?.display());
     }
     let load_model = || {
         let mut model = arguments.model.load()?;

@@ -20,7 +20,7 @@ pub struct Calibrate {
     /// One sub-folder of pictures per class; one that names no taught class holds strangers [default: the views]
     #[arg(long, value_name = "FOLDER")]
     from: Option<PathBuf>,
-    /// The share of strangers that may pass, such as 2% or 0.02
+    /// The share of strangers that may pass, such as 2% or 0.02. At 0%, none of the given ones does
     #[arg(long, value_name = "RATE", default_value = "1%", value_parser = rate)]
     strangers_passed: f64,
     #[command(flatten)]
@@ -103,5 +103,5 @@ fn describe_share(Share { count, pictures, rate, interval, .. }: Share) -> Strin
 fn rate(text: &str) -> Result<f64, &'static str> {
     let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
     let rate = number.trim().parse::<f64>().ok().map(|number| number / whole);
-    rate.filter(|&rate| rate > 0.0 && rate < 0.5).ok_or("expected a rate above 0% and below 50%, such as 2% or 0.02")
+    rate.filter(|rate| (0.0..0.5).contains(rate)).ok_or("expected a rate from 0% to below 50%, such as 2% or 0.02")
 }

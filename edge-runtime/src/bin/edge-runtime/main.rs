@@ -8,15 +8,18 @@ mod calibrate;
 mod demo;
 mod doctor;
 mod enroll;
+mod limits;
 mod manage;
 mod manual;
 mod programs;
 mod report;
 mod rescale;
 mod run;
+mod scale;
 #[cfg(target_os = "linux")]
 mod service;
 mod setup;
+mod sign_off;
 mod startup;
 mod stills;
 
@@ -62,6 +65,10 @@ fn execute(command: Command) -> Result<Outcome> {
     match command {
         Command::Enroll(arguments) => return enroll::enroll(&arguments),
         Command::Identify(arguments) => return stills::identify(&arguments),
+        Command::Bad(arguments) => return limits::add_bad_parts(&arguments),
+        Command::Limits(arguments) => limits::choose(&arguments)?,
+        Command::SignOff(arguments) => return arguments.execute(),
+        Command::Scale(arguments) => arguments.execute()?,
         Command::Calibrate(arguments) => return arguments.execute(),
         Command::Rescale(arguments) => arguments.execute()?,
         Command::Run(arguments) => return run::run(&arguments),

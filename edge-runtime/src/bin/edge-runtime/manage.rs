@@ -61,6 +61,8 @@ pub enum Manage {
     Backup(Backup),
     /// Replace the library and its programs with a backup's, even if it is damaged
     Restore(Restore),
+    /// Move a library that an earlier release made over to today's checks. Until then it scores as it did
+    Upgrade(Data),
     /// Read the whole library, and report any damage
     Check(Data),
     /// List the changes to the library, newest first
@@ -137,6 +139,14 @@ impl Manage {
             }
             Self::Backup(command) => command.execute(),
             Self::Restore(command) => command.execute(),
+            Self::Upgrade(data) => {
+                let mut library = Library::open_existing(&data.data)?;
+                library.upgrade()?;
+                say("moved over: scores now cover the outline, and every class is looked at closely")?;
+                warn!("scores have changed, and no earlier calibration applies; try good and bad parts before you run");
+                tell_undo(&library, "takes it back");
+                Ok(())
+            }
             Self::Check(data) => {
                 let library = Library::open_existing(&data.data)?;
                 library.check()?;
@@ -171,8 +181,12 @@ fn remove(library: &mut Library, name: &str) -> Result<()> {
     for program in programs.iter().filter(|program| program.accepts == alone) {
         warn!("that was the only class of the program {}, which now rejects every part", program.name);
     }
-    library.last_undoable().into_iter().for_each(|change| info!("`edge-runtime undo {change}` brings it back"));
+    tell_undo(library, "brings it back");
     Ok(())
+}
+
+pub fn tell_undo(library: &Library, effect: &str) {
+    library.last_undoable().into_iter().for_each(|change| info!("`edge-runtime undo {change}` {effect}"));
 }
 
 fn describe_change(Change { id, time, origin, action, subject, detail, can_undo, .. }: &Change) -> String {

@@ -69,6 +69,9 @@ struct Values {
     /// The lowest score that names a part
     #[arg(long, value_name = "SCORE")]
     threshold: Option<f64>,
+    /// How many times the odds of the next class the nearest one needs, or the two are tied
+    #[arg(long, value_name = "TIMES")]
+    margin: Option<f64>,
     /// How far a part may be turned from its views, either way
     #[arg(long, value_name = "DEGREES", value_parser = degrees)]
     max_turn: Option<f32>,
@@ -87,6 +90,12 @@ struct Values {
     /// A box in which nothing is looked for; repeat for up to eight
     #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", value_parser = region)]
     mask: Vec<[u32; 4]>,
+    /// Take the whole region for the part, as for an assembly in a fixture
+    #[arg(long)]
+    whole: bool,
+    /// Reject unless a trigger finds exactly this many parts
+    #[arg(long, value_name = "N")]
+    parts: Option<u32>,
     /// Lock the exposure time, in the camera's units (usually 100 µs)
     #[arg(long, allow_negative_numbers = true)]
     exposure: Option<i32>,
@@ -147,7 +156,8 @@ impl Values {
         let mut tuning = Tuning::default();
         (tuning.threshold, tuning.max_turn, tuning.region) = (self.threshold, self.max_turn, self.region);
         (tuning.smallest_part, tuning.largest_part) = (self.smallest_part, self.largest_part);
-        tuning.size_tolerance = self.size_tolerance;
+        (tuning.size_tolerance, tuning.margin) = (self.size_tolerance, self.margin);
+        (tuning.whole, tuning.parts) = (self.whole.then_some(true), self.parts);
         tuning.masks =
             (!self.mask.is_empty()).then(|| Masks::new(&self.mask)).transpose().map_err(anyhow::Error::msg)?;
         (tuning.exposure, tuning.gain, tuning.white_balance) = (self.exposure, self.gain, self.white_balance);

@@ -1,6 +1,10 @@
 //! The `report` and `history` commands.
 
-use std::{io, io::Write, path::PathBuf};
+use std::{
+    io,
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -77,10 +81,13 @@ impl Report {
         let (scope, zone) = self.span.resolve()?;
         let report = report::Report::of(&self.listing.data.data, &scope, zone)?;
         let Some(file) = self.html else { return self.listing.print(&[report], ToString::to_string) };
-        let page = report.html(Style::Inline);
-        durable::write(&file, page.as_bytes()).with_context(|| format!("{} cannot be written", file.display()))?;
-        say(format_args!("wrote {}", file.display()))
+        write_page(&file, &report.html(Style::Inline))
     }
+}
+
+pub fn write_page(file: &Path, page: &str) -> Result<()> {
+    durable::write(file, page.as_bytes()).with_context(|| format!("{} cannot be written", file.display()))?;
+    say(format_args!("wrote {}", file.display()))
 }
 
 impl Verdicts {

@@ -15,7 +15,7 @@ use tracing::{error, warn};
 use crate::{
     args::{DEFAULT_PORT, Run},
     backup,
-    startup::open_station,
+    startup::{open_station, time_arithmetic_once},
 };
 
 pub fn run(arguments: &Run) -> Result<Outcome> {
@@ -30,8 +30,9 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
         ensure!(has_console, "--replay is worked from the console; add --listen 127.0.0.1:{DEFAULT_PORT}");
     }
     let choice = &arguments.installation.station;
-    let model = choice.model.load_or(settings.model.as_deref())?;
-    let station = open_station(model, choice.data.open()?)?;
+    let (mut model, library) = (choice.model.load_or(settings.model.as_deref())?, choice.data.open()?);
+    time_arithmetic_once(&mut model, library.folder())?;
+    let station = open_station(model, library)?;
     if station.library().classes()?.is_empty() {
         warn!("the library is empty, so every part will be unfamiliar");
     }

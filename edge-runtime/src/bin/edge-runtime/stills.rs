@@ -1,8 +1,8 @@
 //! Questions about still pictures.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fs, path::Path};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use edge_runtime::{
     Answer,
     interfaces::logging::log_fault,
@@ -24,9 +24,13 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
     let mut station = arguments.station.open()?;
     station.set_size(arguments.size.size());
     arguments.max_turn.map(|degrees| station.set_max_turn(degrees)).transpose()?;
+    arguments.whole.apply(&mut station);
+    if let Some(folder) = &arguments.explain {
+        fs::create_dir_all(folder).with_context(|| format!("the folder {} cannot be made", folder.display()))?;
+    }
     let region = arguments.region.of(&station)?;
     let (mut outcome, mut told) = (Outcome::AllRead, BTreeSet::new());
-    for path in &arguments.pictures {
+    for (number, path) in (1..).zip(&arguments.pictures) {
         let answer = arguments.depth.load(path).and_then(|picture| match region {
             Some(region) => station.identify_in_region(&picture, region).map_err(|error| naming(path, error)),
             None => station.identify(&picture),
@@ -37,6 +41,7 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
             Answer::failed(&error)
         });
         station.warnings().iter().filter(|new| told.insert(new.fault)).for_each(log_fault);
+        arguments.explain.iter().try_for_each(|folder| explain(folder, number, path, &answer))?;
         let source = path.display().to_string();
         if arguments.json {
             say(serde_json::to_string(&Report { source, answer })?)?;
@@ -45,6 +50,18 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
         }
     }
     Ok(outcome)
+}
+
+/// The picture's number keeps apart two pictures of one name.
+fn explain(folder: &Path, number: u32, source: &Path, answer: &Answer) -> Result<()> {
+    for (place, part) in (1..).zip(&answer.parts) {
+        let Some(heat_map) = &part.decision.heat_map else { continue };
+        let stem = source.file_stem().unwrap_or_default().to_string_lossy();
+        let ending = if place == 1 { String::new() } else { format!("-part-{place}") };
+        let file = folder.join(format!("{number}-{stem:.50}{ending}.png"));
+        heat_map.picture().save(&file).with_context(|| format!("{} cannot be written", file.display()))?;
+    }
+    Ok(())
 }
 
 pub fn compare(arguments: &Compare) -> Result<()> {

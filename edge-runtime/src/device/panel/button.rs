@@ -12,7 +12,7 @@ const REST: Duration = Duration::from_millis(500);
 const STUCK: Duration = Duration::from_secs(45);
 const UNDO_PRESSES: u32 = 3;
 
-/// Every `Begin` is followed by `Press`, `Undo`, `Cancel`, or `Hold` and then `Release` or `Cancel`.
+/// Every `Begin` is followed by `Press`, `Undo`, `Run`, `Cancel`, or `Hold` and then `Release` or `Cancel`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gesture {
     /// The first press of a run, at this time. What it means is not known yet, but the part may not wait.
@@ -23,6 +23,8 @@ pub(crate) enum Gesture {
     Release,
     /// Exactly three short presses.
     Undo,
+    /// Two short presses, and then a long one.
+    Run,
     /// Chatter, or a stuck button.
     Cancel,
 }
@@ -34,6 +36,8 @@ enum Phase {
     Idle,
     Counting(u32),
     Holding,
+    /// It counts only once it is let go, since the button may be stuck.
+    HoldingThird,
 }
 
 pub(super) struct Button {
@@ -66,12 +70,13 @@ impl Button {
                 UNDO_PRESSES => (Phase::Ignoring, Some(Gesture::Cancel)),
                 _ => (Phase::Counting(presses + 1), None),
             },
-            Phase::Counting(UNDO_PRESSES) if is_down && lasted >= HOLD => (Phase::Ignoring, Some(Gesture::Cancel)),
+            Phase::Counting(UNDO_PRESSES) if is_down && lasted >= HOLD => (Phase::HoldingThird, None),
             Phase::Counting(_) if is_down && lasted >= HOLD => (Phase::Holding, Some(Gesture::Hold)),
             Phase::Counting(UNDO_PRESSES) if has_rested => (Phase::Idle, Some(Gesture::Undo)),
             Phase::Counting(_) if has_rested => (Phase::Idle, Some(Gesture::Press)),
             Phase::Holding if !is_down => (Phase::Ignoring, Some(Gesture::Release)),
-            Phase::Holding if lasted >= STUCK => (Phase::Ignoring, Some(Gesture::Cancel)),
+            Phase::HoldingThird if !is_down => (Phase::Ignoring, Some(Gesture::Run)),
+            Phase::Holding | Phase::HoldingThird if lasted >= STUCK => (Phase::Ignoring, Some(Gesture::Cancel)),
             phase => (phase, None),
         };
         self.phase = phase;
@@ -97,9 +102,9 @@ mod tests {
         let samples = (0..).zip(levels.chain([false; 2000]));
         let gestures: Vec<_> =
             samples.filter_map(|(ms, level)| button.sample(start + Duration::from_millis(ms), level)).collect();
-        for run in gestures.split_inclusive(|gesture| matches!(gesture, Press | Undo | Cancel | Release)) {
+        for run in gestures.split_inclusive(|gesture| matches!(gesture, Press | Undo | Run | Cancel | Release)) {
             assert!(
-                matches!(run, [Begin(_), Press | Undo | Cancel] | [Begin(_), Hold, Release | Cancel]),
+                matches!(run, [Begin(_), Press | Undo | Run | Cancel] | [Begin(_), Hold, Release | Cancel]),
                 "{gestures:?}"
             );
         }
@@ -138,6 +143,11 @@ mod tests {
         #[test]
         fn three_undo_and_teach_nothing(spans in presses(3..4)) {
             prop_assert_eq!(play(&spans), [Undo]);
+        }
+
+        #[test]
+        fn two_presses_and_a_hold_are_a_run(before in presses(2..3), hold in press(1100..9000)) {
+            prop_assert_eq!(play(&[before, hold].concat()), [Run]);
         }
 
         #[test]

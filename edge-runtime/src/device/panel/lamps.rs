@@ -57,9 +57,11 @@ impl Signal {
 }
 
 impl Lamps {
-    /// With no signal to show, steady red means that the station is not inspecting.
-    pub(crate) fn idle(is_ready: bool) -> Self {
-        Self { refused: !is_ready, ..Self::default() }
+    /// With no signal to show, steady red means that the station is not inspecting. Green blinks through a
+    /// teaching run, which has lasted for `run_time`.
+    pub(crate) fn idle(is_ready: bool, run_time: Option<Duration>) -> Self {
+        let taught = run_time.is_some_and(|time| time.as_millis() % BLINK_MS < BLINK_MS / 2);
+        Self { refused: !is_ready, taught, known: false }
     }
 }
 

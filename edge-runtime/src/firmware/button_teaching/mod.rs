@@ -98,7 +98,7 @@ impl ButtonTeaching {
                 // What is to be taken back is then the waiting press, and not the teaching before it.
                 return (!self.was_waiting).then_some(Step::Undo);
             }
-            Gesture::Cancel => return self.attempt.take().map(|_| Step::Abandon),
+            Gesture::Cancel | Gesture::Run => return self.attempt.take().map(|_| Step::Abandon),
             Gesture::Release => {
                 self.attempt.take_if(|attempt| matches!(attempt.stage, Stage::Turning { .. }));
                 self.attempt.as_mut()?.intent = Intent::Press;

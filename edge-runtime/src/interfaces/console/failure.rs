@@ -39,6 +39,7 @@ impl From<Error> for Failure {
             Error::NoSuchClass(_) | Error::NoSuchId { .. } => StatusCode::NOT_FOUND,
             Error::NameTaken(_) | Error::Refused(_) => StatusCode::CONFLICT,
             Error::BadName { .. } | Error::BadBackup(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Doubted(_) => StatusCode::PRECONDITION_REQUIRED,
             Error::Locked(_) => StatusCode::LOCKED,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };

@@ -3,13 +3,16 @@
 use std::ops::Range;
 
 use crate::{
-    base::{Inspection, Rejection, Verdict},
+    base::{Cause, Inspection, Measures, Rejection, Verdict},
     firmware::Status,
     settings::WordOrder,
 };
 
 const MAP_VERSION: u16 = 1;
 const SCORE_SCALE: f64 = 10_000.0;
+const DIFFERENCE_SCALE: f64 = 1000.0;
+const NOT_LOOKED_AT: u16 = u16::MAX;
+const NO_ANGLE: u16 = u16::MAX;
 
 pub const STATUS: usize = 0;
 /// The PLC writes this register and the next, which selects a program.
@@ -99,6 +102,7 @@ pub enum Reason {
     Stale = 6,
     Overflow = 7,
     CutOff = 8,
+    Count = 9,
 }
 
 #[derive(Clone, Copy)]
@@ -123,6 +127,11 @@ pub struct Outcome {
     parts: u16,
     part_id: u64,
     overrules: u32,
+    difference: u16,
+    cause: u16,
+    angle: u16,
+    /// In pixels, and in millimetres.
+    measures: [[u32; 4]; 2],
 }
 
 impl Outcome {
@@ -138,6 +147,10 @@ impl Outcome {
             parts: 0,
             part_id: 0,
             overrules: 0,
+            difference: NOT_LOOKED_AT,
+            cause: 0,
+            angle: NO_ANGLE,
+            measures: Default::default(),
         }
     }
 
@@ -149,6 +162,7 @@ impl Outcome {
                 Rejection::Program => Reason::Program,
                 Rejection::Late => Reason::Late,
                 Rejection::CutOff => Reason::CutOff,
+                Rejection::Count => Reason::Count,
                 Rejection::Fault => Reason::Fault,
             }),
             verdict: match decision.verdict {
@@ -165,6 +179,20 @@ impl Outcome {
             parts: saturate(inspection.answer.parts.len()),
             part_id: decision.part_id.unwrap_or(0),
             overrules: inspection.overrules.unwrap_or(0) as u32,
+            // Rounded up, so that a part over its limit never reads as within it.
+            difference: decision
+                .difference
+                .map_or(NOT_LOOKED_AT, |share| ((share * DIFFERENCE_SCALE).ceil() as u16).min(NOT_LOOKED_AT - 1)),
+            angle: decision.measures.map_or(NO_ANGLE, |measures| (100.0 * measures.angle) as u16),
+            measures: [decision.measures, decision.measures_mm].map(|measures| measures.map_or([0; 4], hundredths)),
+            cause: match decision.cause {
+                None => 0,
+                Some(Cause::Look) => 1,
+                Some(Cause::Outline) => 2,
+                Some(Cause::Difference) if decision.mirrored => 5,
+                Some(Cause::Difference) => 3,
+                Some(Cause::Rival) => 4,
+            },
         }
     }
 }
@@ -206,6 +234,8 @@ impl Snapshot<'_> {
             put(24, &long(outcome.part_id as u32));
             put(26, &long((outcome.part_id >> 32) as u32));
             put(28, &long(outcome.overrules));
+            put(36, &[outcome.difference, outcome.cause, outcome.angle]);
+            put(60, outcome.measures.map(|measures| measures.map(long)).as_flattened().as_flattened());
         }
         put(15, &[self.command_error.map_or(0, |error| error as u16)]);
         put(16, &long(counters.passed as u32));
@@ -222,6 +252,10 @@ impl Snapshot<'_> {
         put(SELECT_LOT, &self.written.lot);
         registers
     }
+}
+
+fn hundredths(Measures { centre: [x, y], length, width, .. }: Measures) -> [u32; 4] {
+    [x, y, length, width].map(|value| (100.0 * value).round() as u32)
 }
 
 fn saturate(number: impl TryInto<u16>) -> u16 {

@@ -17,26 +17,31 @@ pub enum Style {
     Served,
 }
 
+/// `to` is the time that it reaches to.
+pub(super) fn page(style: Style, title: &str, preamble: Vec<String>, to: i64, body: &str) -> String {
+    let style = match style {
+        Style::Inline => format!("<style>{}</style>", include_str!("../console/page/report.css")),
+        Style::Served => r#"<link rel="stylesheet" href="../../report.css">"#.to_owned(),
+    };
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n{}\n{style}\n\
+         <article class=\"report\" data-to=\"{to}\">\n{}{}\n{body}</article>\n</html>\n",
+        element("title", title),
+        element("h2", title),
+        all("p", preamble),
+    )
+}
+
+pub(super) fn section(table: &Table, chart: &str) -> String {
+    format!("<section>{}{chart}{}</section>\n", element("h3", &table.title), grid(table))
+}
+
 impl Report {
     pub fn html(&self, style: Style) -> String {
-        let style = match style {
-            Style::Inline => format!("<style>{}</style>", include_str!("../console/page/report.css")),
-            Style::Served => r#"<link rel="stylesheet" href="../../report.css">"#.to_owned(),
-        };
-        let (title, preamble, to) = (self.title(), all("p", self.preamble()), self.to);
-        let section = |table: &Table| {
-            let chart = if table.title == RATE { self.chart() } else { String::new() };
-            format!("<section>{}{chart}{}</section>\n", element("h3", &table.title), grid(table))
-        };
-        format!(
-            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n{}\n{style}\n\
-             <article class=\"report\" data-to=\"{to}\">\n{}{preamble}\n{}{}</article>\n</html>\n",
-            element("title", &title),
-            element("h2", &title),
-            String::from_iter(self.tables().iter().map(section)),
-            self.gallery(),
-        )
+        let charted = |table: &Table| section(table, &if table.title == RATE { self.chart() } else { String::new() });
+        let body = String::from_iter(self.tables().iter().map(charted)) + &self.gallery();
+        page(style, &self.title(), self.preamble(), self.to, &body)
     }
 
     /// A bar for each step, with its rejects on top.

@@ -1,6 +1,7 @@
 //! The report on a range of time or a lot, and the same verdicts as CSV. The console and the command line share both.
 
 mod html;
+mod sign_off;
 pub mod spreadsheet;
 mod tables;
 
@@ -9,6 +10,7 @@ use std::{collections::BTreeMap, ops::Range, path::Path};
 pub use html::Style;
 use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
+pub use sign_off::SignOffSheet;
 
 use crate::{
     base::{Error, Rejection, Result, Verdict, now},

@@ -6,7 +6,7 @@ use crate::{interfaces::output::timestamp, store::history::Record};
 
 /// The mark at its start makes Excel read UTF-8.
 pub const HEAD: &str = "\u{feff}id,time,program,verdict,passed,reason,nearest,nearest_id,score,error,review,part_id,\
-                        program_name,lot,overruled\r\n";
+                        program_name,lot,overruled,difference,cause\r\n";
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 pub fn rows(records: &[Record]) -> io::Result<Vec<u8>> {
@@ -16,7 +16,7 @@ pub fn rows(records: &[Record]) -> io::Result<Vec<u8>> {
         let (time, [nearest, error, program_name, lot]) =
             (timestamp(record.time), texts.map(|text| text.as_deref().map(inert)));
         let released = (id, time, program, verdict, passed, reason, nearest, nearest_id, score, error, review);
-        rows.serialize((released, part_id, program_name, lot, &record.overruled))?;
+        rows.serialize((released, part_id, program_name, lot, &record.overruled, record.difference, &record.cause))?;
     }
     rows.into_inner().map_err(csv::IntoInnerError::into_error)
 }

@@ -131,6 +131,7 @@ pub(super) fn cause_in_words(cause: &str) -> &str {
         "late" => "Too late",
         "fault" => "During a fault",
         "cut-off" => "Never seen whole",
+        "count" => "Another number of parts",
         "rejected-neighbour" => "Beside a reject",
         "undecided-neighbour" => "Beside a part that had no verdict yet",
         "replaced" => "Replaced or joined by another part",
@@ -154,28 +155,30 @@ fn duration(milliseconds: i64) -> String {
     }
 }
 
+/// It begins with an empty line.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { title, head, figures, rows } = self;
+        write!(f, "\n\n{title}")?;
+        let head = Vec::from_iter(head.iter().map(|&heading| heading.to_owned()));
+        let rows = Vec::from_iter([&head].into_iter().chain(rows).filter(|row| !row.is_empty()));
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count().min(MAX_ALIGNED)).max();
+        let widths = Vec::from_iter((0..rows.first().map_or(0, |row| row.len())).filter_map(width));
+        for row in &rows {
+            let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match figures.contains(&column) {
+                true => format!("{cell:>width$}"),
+                false => format!("{:<width$}", cell.replace(char::is_control, " ")),
+            };
+            write!(f, "\n  {}", Vec::from_iter(row.iter().zip(&widths).enumerate().map(cell)).join("  ").trim_end())?;
+        }
+        Ok(())
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}\n{}", self.title(), self.preamble().join("\n"))?;
-        for Table { title, head, figures, mut rows } in self.tables() {
-            write!(f, "\n\n{title}")?;
-            if !head.is_empty() {
-                rows.insert(0, head.iter().map(|&heading| heading.to_owned()).collect());
-            }
-            let width = |column: usize| rows.iter().map(|row| row[column].chars().count().min(MAX_ALIGNED)).max();
-            let widths = Vec::from_iter((0..rows[0].len()).filter_map(width));
-            for row in &rows {
-                let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match figures.contains(&column) {
-                    true => format!("{cell:>width$}"),
-                    false => format!("{:<width$}", cell.replace(char::is_control, " ")),
-                };
-                write!(
-                    f,
-                    "\n  {}",
-                    Vec::from_iter(row.iter().zip(&widths).enumerate().map(cell)).join("  ").trim_end()
-                )?;
-            }
-        }
+        self.tables().iter().try_for_each(|table| table.fmt(f))?;
         match self.rejects.len() {
             0 => Ok(()),
             pictures => write!(f, "\n\n--html FILE adds {} of rejects.", count(pictures, "picture")),

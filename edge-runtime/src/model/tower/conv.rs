@@ -43,19 +43,17 @@ impl Conv {
 #[derive(Default)]
 pub(super) struct Bench<U: Unit> {
     padded: Vec<U>,
+    /// For each step of the kernel, how far into the padded input it reads, from a pixel's first value.
+    taps: Vec<u32>,
     pixels: Panels<U>,
     sums: Vec<U::Sum>,
 }
 
-/// A convolution with its weights laid out for a kernel.
+/// A convolution with its weights laid out for a kernel. It takes a map of any height and width.
 pub(super) struct Packed<U: Unit> {
     kernel: Kernel<U>,
     weights: Panels<U>,
     bias: Vec<[i32; 4]>,
-    /// For each step of the kernel, how far into the padded input it reads, from a pixel's first value.
-    taps: Vec<u32>,
-    input: Shape,
-    output: Shape,
     window: Window,
     zero_point: u8,
     multiplier: f32,
@@ -79,37 +77,33 @@ impl<U: Unit> Packed<U> {
             bias[channel / 4][channel % 4] =
                 conv.bias[channel].wrapping_add(total.wrapping_mul(128 - i32::from(zero_point)));
         }
-        let mut packed = Self { kernel, weights, bias, taps: vec![], input, output, window, zero_point, multiplier };
-        let [height, width] = packed.padded_size();
-        let tap = |step: usize| {
-            let (plane, y, x) = (step / area, step % area / window.side, step % window.side);
-            ((plane * height + y) * width + packed.column(x)) as u32
-        };
-        packed.taps = (0..planes * area).map(tap).collect();
-        packed
+        Self { kernel, weights, bias, window, zero_point, multiplier }
     }
 
-    pub fn run(&self, input: &[Quad], output: &mut [Quad], bench: &mut Bench<U>) {
-        let (lanes, area) = (self.kernel.pixels, self.output.area());
-        self.pad(input, &mut bench.padded);
-        let most = (BLOCK_BYTES / (self.taps.len() * size_of::<U>())).clamp(1, MAX_BLOCK_PIXELS);
+    pub fn run(&self, [from, to]: [Shape; 2], input: &[Quad], output: &mut [Quad], bench: &mut Bench<U>) {
+        let (lanes, area) = (self.kernel.pixels, to.area());
+        self.pad(from, input, &mut bench.padded);
+        self.list_taps(from, &mut bench.taps);
+        let steps = bench.taps.len();
+        let most = (BLOCK_BYTES / (steps * size_of::<U>())).clamp(1, MAX_BLOCK_PIXELS);
         let block = area.div_ceil(area.div_ceil(most)).next_multiple_of(lanes);
-        bench.pixels.reshape(block / lanes, lanes, self.taps.len());
+        bench.pixels.reshape(block / lanes, lanes, steps);
+        let pack = match (to.width | lanes).trailing_zeros() {
+            0 => Self::pack::<1>,
+            1 => Self::pack::<2>,
+            2 => Self::pack::<4>,
+            _ => Self::pack::<8>,
+        };
         for first in (0..area).step_by(block) {
             let count = block.min(area - first);
             for panel in 0..count.div_ceil(lanes) {
-                let pack = match (self.output.side | lanes).trailing_zeros() {
-                    0 => Self::pack::<1>,
-                    1 => Self::pack::<2>,
-                    2 => Self::pack::<4>,
-                    _ => Self::pack::<8>,
-                };
-                pack(self, &bench.padded, first + panel * lanes, bench.pixels.panel_mut(panel));
+                let pixels = bench.pixels.panel_mut(panel);
+                pack(self, [from, to], &bench.padded, &bench.taps, first + panel * lanes, pixels);
             }
             let row = count.next_multiple_of(lanes);
             bench.sums.resize(self.kernel.channels * row, U::Sum::default());
             let mut planes = output.chunks_mut(area).zip(&self.bias);
-            for panel in 0..self.output.channels.div_ceil(self.kernel.channels) {
+            for panel in 0..to.channels.div_ceil(self.kernel.channels) {
                 self.kernel.multiply(&bench.pixels, &self.weights, panel, &mut bench.sums);
                 for (sums, (plane, &bias)) in bench.sums.chunks(4 * row).zip(&mut planes) {
                     finish::<U>(sums, bias, self.multiplier, &mut plane[first..][..count]);
@@ -118,29 +112,38 @@ impl<U: Unit> Packed<U> {
         }
     }
 
-    fn padded_size(&self) -> [usize; 2] {
-        let side = self.input.side + 2 * self.window.padding;
-        [side, side.next_multiple_of(self.window.stride)]
+    fn padded_size(&self, input: Shape) -> [usize; 2] {
+        let Window { stride, padding, .. } = self.window;
+        [input.height + 2 * padding, (input.width + 2 * padding).next_multiple_of(stride)]
     }
 
     /// A padded row is sorted by each column's place within a stride, so that neighbouring outputs read neighbours.
-    fn column(&self, x: usize) -> usize {
+    fn column(&self, input: Shape, x: usize) -> usize {
         let stride = self.window.stride;
-        x % stride * (self.padded_size()[1] / stride) + x / stride
+        x % stride * (self.padded_size(input)[1] / stride) + x / stride
     }
 
-    fn pad(&self, input: &[Quad], padded: &mut Vec<U>) {
+    fn list_taps(&self, input: Shape, taps: &mut Vec<u32>) {
+        let ([height, width], side) = (self.padded_size(input), self.window.side);
+        taps.clear();
+        taps.extend((0..side * side).map(|tap| (tap / side * width + self.column(input, tap % side)) as u32));
+        for tap in 0..(input.channels.div_ceil(U::DEPTH) - 1) * side * side {
+            taps.push(taps[tap] + (height * width) as u32);
+        }
+    }
+
+    fn pad(&self, shape: Shape, input: &[Quad], padded: &mut Vec<U>) {
         let unit = |quad: Quad, plane: usize| {
             U::of((u32::from_le_bytes(quad) ^ 0x8080_8080).to_le_bytes().map(u8::cast_signed), plane)
         };
-        let ([height, width], side) = (self.padded_size(), self.input.side);
+        let [height, width] = self.padded_size(shape);
         let Window { stride, padding, .. } = self.window;
         padded.clear();
-        padded.resize(self.input.channels.div_ceil(U::DEPTH) * height * width, unit([self.zero_point; 4], 0));
-        for phase in 0..stride.min(side) {
-            let first = self.column(padding + phase);
+        padded.resize(shape.channels.div_ceil(U::DEPTH) * height * width, unit([self.zero_point; 4], 0));
+        for phase in 0..stride.min(shape.width) {
+            let first = self.column(shape, padding + phase);
             for (plane, padded) in padded.chunks_mut(height * width).enumerate() {
-                let rows = input[plane * U::DEPTH / 4 * side * side..].chunks(side).take(side);
+                let rows = input[plane * U::DEPTH / 4 * shape.area()..].chunks(shape.width).take(shape.height);
                 for (padded, row) in padded.chunks_mut(width).skip(padding).zip(rows) {
                     let padded = padded[first..].iter_mut();
                     match stride {
@@ -153,12 +156,19 @@ impl<U: Unit> Packed<U> {
     }
 
     /// Gathers what the pixels from `first` on see, `RUN` neighbours at a time.
-    fn pack<const RUN: usize>(&self, padded: &[U], first: usize, panel: &mut [U]) {
-        let (side, runs) = (self.output.side, self.kernel.pixels / RUN);
+    fn pack<const RUN: usize>(
+        &self,
+        [from, to]: [Shape; 2],
+        padded: &[U],
+        taps: &[u32],
+        first: usize,
+        panel: &mut [U],
+    ) {
+        let (row, runs) = (self.window.stride * self.padded_size(from)[1], self.kernel.pixels / RUN);
         let panel = panel.as_chunks_mut::<RUN>().0;
-        for (run, pixel) in (first..side * side).step_by(RUN).take(runs).enumerate() {
-            let seen = &padded[pixel / side * self.window.stride * self.padded_size()[1] + pixel % side..];
-            for (record, &tap) in panel.chunks_exact_mut(runs).zip(&self.taps) {
+        for (run, pixel) in (first..to.area()).step_by(RUN).take(runs).enumerate() {
+            let seen = &padded[pixel / to.width * row + pixel % to.width..];
+            for (record, &tap) in panel.chunks_exact_mut(runs).zip(taps) {
                 record[run].copy_from_slice(&seen[tap as usize..tap as usize + RUN]);
             }
         }

@@ -101,7 +101,7 @@ impl Reader<'_> {
         let (source, window) = (node.input.first().filter(|_| node.domain.is_empty())?, window(node)?);
         match (node.op_type.as_str(), self.maps.get(source.as_str())) {
             ("MaxPool", Some(&map)) if window.padding < window.side => {
-                let shape = Shape { side: window.places(self.shapes[map].side)?, ..self.shapes[map] };
+                let shape = window.over(self.shapes[map], self.shapes[map].channels)?;
                 Some((Layer { operation: Operation::Pool(window), inputs: [map; 2] }, shape))
             }
             ("QLinearConv", Some(&map)) => {
@@ -139,10 +139,10 @@ impl Reader<'_> {
         let multiplier = float(input_scale)? * float(scale)? / float(output_scale)?;
         let &[zero_point] = self.bytes(zero_point, DataType::Uint8)? else { return None };
         let bias = self.bytes(bias, DataType::Int32)?.as_chunks().0;
-        let output = Shape { channels: bias.len(), side: window.places(input.side)? };
+        let output = window.over(input, bias.len())?;
         let dimensions = [output.channels, input.channels, window.side, window.side].map(|length| length as i64);
         let values = self.bytes(weights, DataType::Int8)?;
-        let padded_side = (input.side + 2 * window.padding + window.stride) as u64;
+        let padded_side = (input.width + 2 * window.padding + window.stride) as u64;
         let is_understood = self.bytes(weight_zero, DataType::Int8)? == [0]
             && self.bytes(output_zero, DataType::Uint8)? == [0]
             && self.constants[weights.as_str()].dims == dimensions

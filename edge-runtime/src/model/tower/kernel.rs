@@ -1,6 +1,6 @@
-//! tract's matrix kernels, each of which multiplies one panel of pixels by one panel of weights.
+//! Matrix kernels, each of which multiplies one panel of pixels by one panel of weights.
 
-use std::{any::Any, marker::PhantomData};
+use std::any::Any;
 
 use tract_onnx::{
     prelude::Datum,
@@ -41,6 +41,24 @@ impl Unit for [i8; 4] {
 
     fn is_packed_as(format: &dyn MMMInputFormat) -> bool {
         format.is::<PackedI8K4>()
+    }
+}
+
+/// For our own kernel.
+impl Unit for [i16; 2] {
+    const DEPTH: usize = 2;
+    type Sum = i32;
+
+    fn of(channels: [i8; 4], index: usize) -> Self {
+        [0, 1].map(|lane| i8::of(channels, 2 * index + lane).into())
+    }
+
+    fn whole(sum: i32) -> i32 {
+        sum
+    }
+
+    fn is_packed_as(_: &dyn MMMInputFormat) -> bool {
+        false
     }
 }
 
@@ -106,6 +124,10 @@ impl<U: Unit> Panels<U> {
         &mut self.units[start..][..self.lanes * self.steps]
     }
 
+    fn panel(&self, index: usize) -> &[U] {
+        &self.units[self.start(index)..][..self.lanes * self.steps]
+    }
+
     fn address(&self, index: usize) -> *const u8 {
         self.units[self.start(index)..][..self.stride() + Self::SLACK].as_ptr().cast()
     }
@@ -119,7 +141,15 @@ impl<U: Unit> Panels<U> {
     }
 }
 
-type Code<Sum> = unsafe fn(&[FusedKerSpec<Sum>]) -> isize;
+type Tile<U> = unsafe fn(&[U], &[U], &mut [<U as Unit>::Sum], usize);
+
+#[derive(Clone, Copy)]
+enum Code<U: Unit> {
+    /// With the number of its packing.
+    Tract(unsafe fn(&[FusedKerSpec<U::Sum>]) -> isize, usize),
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only x86 needs one"))]
+    Own(Tile<U>),
+}
 
 /// A kernel that this CPU can run.
 #[derive(Clone)]
@@ -128,15 +158,24 @@ pub(super) struct Kernel<U: Unit> {
     /// The size of the tile that one call gives. The channels are a multiple of four.
     pub pixels: usize,
     pub channels: usize,
-    /// Whether the pixels are the tile's columns. They go where the kernel's vectors lie, which it stores fastest.
-    has_pixel_columns: bool,
-    packing: usize,
-    code: Code<U::Sum>,
-    unit: PhantomData<U>,
+    code: Code<U>,
+}
+
+impl Kernel<[i16; 2]> {
+    /// Our own, if this CPU runs it.
+    pub fn pairs() -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            use super::pairs::{CHANNELS, PIXELS, multiply};
+            let name = "own_avx2_i32_16x4".to_owned();
+            return Some(Self { name, pixels: PIXELS, channels: CHANNELS, code: Code::Own(multiply) });
+        }
+        None
+    }
 }
 
 impl<U: Unit> Kernel<U> {
-    /// The best that takes such units, if there is one.
+    /// The best of tract's that takes such units, if there is one.
     pub fn best() -> Option<Self> {
         let dispatch = MmmDispatch::native();
         // A convolution of middling size.
@@ -162,25 +201,30 @@ impl<U: Unit> Kernel<U> {
                 None$(.or(any.downcast_ref::<DynKernel<$rows, $columns, U::Sum>>().map(|kernel| kernel.kernel)))*
             };
         }
-        Some(Self {
-            code: code_of!(4 x 4, 8 x 4, 8 x 8, 12 x 8, 16 x 4, 16 x 8, 16 x 12, 16 x 16, 24 x 4, 48 x 4)?,
-            name: kernel.name().to_owned(),
-            pixels: kernel.mr(),
-            channels: kernel.nr(),
-            has_pixel_columns: (kernel.mr(), kernel.nr()) == (16, 16),
-            packing: *packing,
-            unit: PhantomData,
-        })
+        let code = code_of!(4 x 4, 8 x 4, 8 x 8, 12 x 8, 16 x 4, 16 x 8, 16 x 12, 16 x 16, 24 x 4, 48 x 4)?;
+        let (name, code) = (kernel.name().to_owned(), Code::Tract(code, *packing));
+        Some(Self { name, pixels: kernel.mr(), channels: kernel.nr(), code })
     }
 
     /// Fills `sums`, which has a row for each of the channels of one panel of weights, from the first panels of pixels.
     pub fn multiply(&self, pixels: &Panels<U>, weights: &Panels<U>, weight_panel: usize, sums: &mut [U::Sum]) {
         assert!((pixels.lanes, weights.lanes, pixels.steps) == (self.pixels, self.channels, weights.steps));
         let (row, item_size) = (sums.len() / self.channels, size_of::<U::Sum>());
-        let (k, packing) = (pixels.steps * U::DEPTH, self.packing);
-        for panel in 0..row / self.pixels {
+        let (panels, k) = (0..row / self.pixels, pixels.steps * U::DEPTH);
+        let (code, packing) = match self.code {
+            Code::Tract(code, packing) => (code, packing),
+            Code::Own(tile) => {
+                let weights = weights.panel(weight_panel);
+                #[expect(unsafe_code, reason = "`pairs` has found that the CPU has the instructions")]
+                return panels
+                    .for_each(|at| unsafe { tile(pixels.panel(at), weights, &mut sums[at * self.pixels..], row) });
+            }
+        };
+        // The pixels go where the kernel's vectors lie, which it stores fastest. In this one, those are its columns.
+        let has_pixel_columns = (self.pixels, self.channels) == (16, 16);
+        for panel in panels {
             let mut sides = [(pixels.address(panel), item_size), (weights.address(weight_panel), row * item_size)];
-            sides.rotate_left(self.has_pixel_columns.into());
+            sides.rotate_left(has_pixel_columns.into());
             let [(pa, row_byte_stride), (pb, col_byte_stride)] = sides.map(|(panel, stride)| (panel, stride as isize));
             let ptr = sums[panel * self.pixels..].as_mut_ptr().cast();
             let program = [
@@ -192,7 +236,7 @@ impl<U: Unit> Kernel<U> {
             // SAFETY: tract found that this CPU runs the kernel, and `of` that it takes these units. Both panels are
             // aligned and `k` deep, and the tile lies within `sums`.
             #[expect(unsafe_code, reason = "the kernels are assembly")]
-            let status = unsafe { (self.code)(&program) };
+            let status = unsafe { code(&program) };
             assert_eq!(status, 0, "{} refused its program", self.name);
         }
     }

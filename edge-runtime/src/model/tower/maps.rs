@@ -5,18 +5,23 @@ use std::array;
 use crate::base::simd::{to_byte, wide};
 
 /// Four channels of one pixel. A map is a plane of these for each four of its channels.
-pub(super) type Quad = [u8; 4];
+pub(in crate::model) type Quad = [u8; 4];
 
-/// Of a square map.
+/// Of a map.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Shape {
+pub(in crate::model) struct Shape {
     pub channels: usize,
-    pub side: usize,
+    pub height: usize,
+    pub width: usize,
 }
 
 impl Shape {
+    pub fn square(channels: usize, side: usize) -> Self {
+        Self { channels, height: side, width: side }
+    }
+
     pub fn area(self) -> usize {
-        self.side * self.side
+        self.height * self.width
     }
 
     pub fn quads(self) -> usize {
@@ -52,9 +57,10 @@ pub(super) struct Window {
 impl Window {
     pub const POINT: Self = Self { side: 1, stride: 1, padding: 0 };
 
-    /// How often it fits along a map's side, if at all.
-    pub fn places(self, side: usize) -> Option<usize> {
-        Some((side + 2 * self.padding).checked_sub(self.side)? / self.stride + 1)
+    /// The map of the places where it fits, if there are any.
+    pub fn over(self, input: Shape, channels: usize) -> Option<Shape> {
+        let places = |length: usize| Some((length + 2 * self.padding).checked_sub(self.side)? / self.stride + 1);
+        Some(Shape { channels, height: places(input.height)?, width: places(input.width)? })
     }
 }
 
@@ -102,21 +108,20 @@ impl Sum {
     }
 }
 
-pub(super) fn max_pool(window: Window, side: usize, input: &[Quad], output: &mut [Quad]) {
-    let places = window.places(side).unwrap_or(1);
+pub(super) fn max_pool(window: Window, [from, to]: [Shape; 2], input: &[Quad], output: &mut [Quad]) {
     // Padding of 0 never wins.
-    let mut tallest = vec![Quad::default(); side + 2 * window.padding];
+    let mut tallest = vec![Quad::default(); from.width + 2 * window.padding];
     let mut widest = tallest.clone();
     let raise = |levels: &mut [Quad], others: &[Quad]| {
         let pairs = levels.as_flattened_mut().iter_mut().zip(others.as_flattened());
         pairs.for_each(|(level, &other)| *level = other.max(*level));
     };
-    for (input, output) in input.chunks(side * side).zip(output.chunks_mut(places * places)) {
-        for (y, output) in output.chunks_mut(places).enumerate() {
+    for (input, output) in input.chunks(from.area()).zip(output.chunks_mut(to.area())) {
+        for (y, output) in output.chunks_mut(to.width).enumerate() {
             let top = y * window.stride;
             tallest.fill(Quad::default());
-            for row in top.saturating_sub(window.padding)..(top + window.side - window.padding).min(side) {
-                raise(&mut tallest[window.padding..], &input[row * side..][..side]);
+            for row in top.saturating_sub(window.padding)..(top + window.side - window.padding).min(from.height) {
+                raise(&mut tallest[window.padding..], &input[row * from.width..][..from.width]);
             }
             widest.copy_from_slice(&tallest);
             (1..window.side).for_each(|shift| raise(&mut widest, &tallest[shift..]));

@@ -8,15 +8,17 @@ mod conv;
 mod graph;
 mod kernel;
 mod maps;
+#[cfg(target_arch = "x86_64")]
+mod pairs;
 #[cfg(test)]
 mod tests;
 mod trunk;
 
 use std::sync::Arc;
 
-use graph::Split;
+use graph::{Operation, Split};
 use kernel::Kernel;
-use maps::Shape;
+pub(super) use maps::{Quad, Shape};
 use serde::{Deserialize, Serialize};
 use tract_onnx::{pb::ModelProto, prelude::*};
 use trunk::Trunk;
@@ -37,7 +39,8 @@ pub enum Arithmetic {
 impl Default for Arithmetic {
     /// The likely winner on this CPU: tract's integer kernels for x86 are slow without VNNI.
     fn default() -> Self {
-        if cfg!(target_arch = "x86_64") && Kernel::<[i8; 4]>::best().is_none() { Self::F32 } else { Self::Int8 }
+        let is_fast = Kernel::<[i8; 4]>::best().is_some() || Kernel::pairs().is_some();
+        if cfg!(target_arch = "x86_64") && !is_fast { Self::F32 } else { Self::Int8 }
     }
 }
 
@@ -50,7 +53,7 @@ pub(super) struct Tower {
 
 impl Tower {
     pub fn compile(mut onnx: ModelProto, channels: usize, side: usize) -> Result<Self, String> {
-        let (picture, arithmetic) = (Shape { channels, side }, Arithmetic::default());
+        let (picture, arithmetic) = (Shape::square(channels, side), Arithmetic::default());
         guarded(|| {
             let split = onnx.graph.as_ref().and_then(|graph| graph::split(graph, picture));
             let trunk = split.and_then(|split| prepare(&split, arithmetic).map(|trunk| (split, trunk)));
@@ -81,11 +84,13 @@ impl Tower {
 
     pub fn run(&self, planes: &[u8]) -> Result<Vec<f32>, String> {
         if planes.len() != self.picture.channels * self.picture.area() {
-            return Err(format!("the crop is not {0}×{0}", self.picture.side));
+            return Err(format!("the crop is not {0}×{0}", self.picture.width));
         }
         let embedding: Vec<f32> = guarded(|| {
             let maps = match &self.trunk {
-                Some((_, trunk)) => trunk.run(planes),
+                Some((split, trunk)) => trunk
+                    .run(self.picture, planes, &split.outputs, |shape, map| (shape, shape.planes(map)))
+                    .unwrap_or_default(),
                 None => vec![(self.picture, planes.to_vec())],
             };
             let tensor =
@@ -96,10 +101,30 @@ impl Tower {
         let is_finite = embedding.iter().all(|value| value.is_finite());
         is_finite.then_some(embedding).ok_or_else(|| "the embedding is not finite".to_owned())
     }
+
+    /// The maps that end a residual network's first two stages, at a quarter and an eighth of the picture's side.
+    pub fn early_stages(&self) -> Option<[usize; 2]> {
+        let (split, trunk) = self.trunk.as_ref()?;
+        let last_sum = |stride: usize| {
+            let is_sum = |map: &usize| matches!(split.layers[map - 1].operation, Operation::Sum(_));
+            (1..split.shapes.len())
+                .filter(is_sum)
+                .rfind(|&map| split.shapes[map].width == self.picture.width.div_ceil(stride))
+        };
+        let stages = [last_sum(4)?, last_sum(8)?];
+        // The stages' cells must cover a picture of any size exactly.
+        let shapes = trunk.shapes(Shape::square(self.picture.channels, 64), stages[0].max(stages[1]))?;
+        (stages.map(|map| shapes[map].width) == [16, 8]).then_some(stages)
+    }
+
+    /// What `read` makes of each of those maps, for a picture of any size.
+    pub fn run_early<T>(&self, picture: Shape, planes: &[u8], read: fn(Shape, &[Quad]) -> T) -> Option<Vec<T>> {
+        self.trunk.as_ref()?.1.run(picture, planes, &self.early_stages()?, read)
+    }
 }
 
 fn prepare(split: &Split, arithmetic: Arithmetic) -> Option<Trunk> {
-    Trunk::new(&split.layers, &split.shapes, &split.outputs, arithmetic)
+    Trunk::new(&split.layers, &split.shapes, arithmetic)
 }
 
 fn plan(onnx: &ModelProto, inputs: &[Shape]) -> TractResult<Arc<TypedRunnableModel>> {
@@ -110,8 +135,8 @@ fn plan(onnx: &ModelProto, inputs: &[Shape]) -> TractResult<Arc<TypedRunnableMod
     model.into_optimized()?.into_runnable()
 }
 
-fn dimensions(Shape { channels, side }: Shape) -> [usize; 4] {
-    [1, channels, side, side]
+fn dimensions(Shape { channels, height, width }: Shape) -> [usize; 4] {
+    [1, channels, height, width]
 }
 
 fn guarded<T>(work: impl FnOnce() -> TractResult<T>) -> Result<T, String> {

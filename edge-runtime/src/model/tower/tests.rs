@@ -17,14 +17,16 @@ fn noise(length: usize, random: &mut ChaCha8Rng) -> Vec<u8> {
 }
 
 /// Each output's window, as the places of its values in a plane, or `None` for padding.
-fn windows(window: Window, side: usize) -> impl Iterator<Item = Vec<Option<usize>>> {
-    let places = window.places(side).unwrap();
-    let along = move |place: usize, tap: usize| {
-        (place * window.stride + tap).checked_sub(window.padding).filter(|&at| at < side)
+fn windows(window: Window, input: Shape) -> impl Iterator<Item = Vec<Option<usize>>> {
+    let places = window.over(input, 1).unwrap();
+    let along = move |place: usize, tap: usize, length: usize| {
+        (place * window.stride + tap).checked_sub(window.padding).filter(|&at| at < length)
     };
-    (0..places * places).map(move |place| {
-        let at =
-            |tap| Some(along(place / places, tap / window.side)? * side + along(place % places, tap % window.side)?);
+    (0..places.area()).map(move |place| {
+        let at = |tap| {
+            let row = along(place / places.width, tap / window.side, input.height)?;
+            Some(row * input.width + along(place % places.width, tap % window.side, input.width)?)
+        };
         (0..window.side * window.side).map(at).collect()
     })
 }
@@ -36,7 +38,7 @@ fn naive(conv: &Conv, planes: &[u8]) -> Vec<u8> {
         let sum = bias + centred.zip(row).map(|(input, &weight)| input * i32::from(weight)).sum::<i32>();
         (sum as f32 * conv.multiplier).round_ties_even().clamp(0.0, 255.0) as u8
     };
-    let plane = |(row, &bias)| windows(conv.window, conv.input.side).map(move |places| level(row, bias, &places));
+    let plane = |(row, &bias)| windows(conv.window, conv.input).map(move |places| level(row, bias, &places));
     conv.rows().zip(&conv.bias).flat_map(plane).collect()
 }
 
@@ -48,9 +50,11 @@ fn through(input: Shape, planes: &[u8], output: Shape, layer: impl FnOnce(&[Quad
     output.planes(&to)
 }
 
-fn on_kernel<U: Unit>(conv: &Conv, planes: &[u8]) -> Option<Vec<u8>> {
-    let packed = Packed::<U>::new(conv, Kernel::best()?);
-    Some(through(conv.input, planes, conv.output, |from, to| packed.run(from, to, &mut Bench::default())))
+fn on_kernel<U: Unit>(kernel: Option<Kernel<U>>, conv: &Conv, planes: &[u8]) -> Option<Vec<u8>> {
+    let packed = Packed::<U>::new(conv, kernel?);
+    Some(through(conv.input, planes, conv.output, |from, to| {
+        packed.run([conv.input, conv.output], from, to, &mut Bench::default())
+    }))
 }
 
 proptest! {
@@ -58,15 +62,15 @@ proptest! {
 
     #[test]
     fn every_kernel_convolves_and_pools_as_the_definition_does(
-        seed: u64, channels in 1_usize..14, outputs in 1_usize..37, side in 1_usize..26, zero_point: u8,
+        seed: u64, channels in 1_usize..14, outputs in 1_usize..37, height in 1_usize..26, width in 1_usize..26, zero_point: u8,
         (window_side, stride, padding) in (1_usize..6, 1_usize..4, 0_usize..3),
     ) {
-        let (window, input) = (Window { side: window_side, stride, padding }, Shape { channels, side });
-        prop_assume!(window.places(side).is_some());
-        let (random, places) = (&mut ChaCha8Rng::seed_from_u64(seed), window.places(side).unwrap());
+        let (window, input) = (Window { side: window_side, stride, padding }, Shape { channels, height, width });
+        prop_assume!(window.over(input, 1).is_some());
+        let (random, places) = (&mut ChaCha8Rng::seed_from_u64(seed), window.over(input, channels).unwrap());
         let conv = Conv {
             input,
-            output: Shape { channels: outputs, side: places },
+            output: Shape { channels: outputs, ..places },
             window,
             weights: (0..outputs * channels * window_side * window_side).map(|_| random.random()).collect(),
             bias: (0..outputs).map(|_| random.random_range(-20_000..60_000)).collect(),
@@ -75,14 +79,15 @@ proptest! {
         };
         let planes = noise(channels * input.area(), random);
         let expected = naive(&conv, &planes);
-        prop_assert_eq!(&on_kernel::<f32>(&conv, &planes).unwrap(), &expected);
-        prop_assert_eq!(&on_kernel::<i8>(&conv, &planes).unwrap(), &expected);
-        prop_assert!(on_kernel::<[i8; 4]>(&conv, &planes).is_none_or(|found| found == expected));
+        prop_assert_eq!(&on_kernel::<f32>(Kernel::best(), &conv, &planes).unwrap(), &expected);
+        prop_assert_eq!(&on_kernel::<i8>(Kernel::best(), &conv, &planes).unwrap(), &expected);
+        prop_assert!(on_kernel(Kernel::pairs(), &conv, &planes).is_none_or(|found| found == expected));
+        prop_assert!(on_kernel::<[i8; 4]>(Kernel::best(), &conv, &planes).is_none_or(|found| found == expected));
 
         if padding < window_side {
             let highest = |plane: &[u8], places: Vec<Option<usize>>| places.iter().flatten().map(|&at| plane[at]).max();
-            let pooled = planes.chunks(input.area()).flat_map(|plane| windows(window, side).flat_map(move |places| highest(plane, places)));
-            let found = through(input, &planes, Shape { channels, side: places }, |from, to| maps::max_pool(window, side, from, to));
+            let pooled = planes.chunks(input.area()).flat_map(|plane| windows(window, input).flat_map(move |places| highest(plane, places)));
+            let found = through(input, &planes, places, |from, to| maps::max_pool(window, [input, places], from, to));
             prop_assert_eq!(found, pooled.collect::<Vec<_>>());
         }
     }
@@ -91,8 +96,8 @@ proptest! {
 #[test]
 fn sums_too_large_for_floats_are_noticed() {
     let conv = |channels: usize| Conv {
-        input: Shape { channels, side: 1 },
-        output: Shape { channels: 1, side: 1 },
+        input: Shape::square(channels, 1),
+        output: Shape::square(1, 1),
         window: Window::POINT,
         weights: vec![-128; channels],
         bias: vec![0],

@@ -7,12 +7,13 @@ use super::{
     conv::{Bench, Conv, Packed},
     graph::{Layer, Operation},
     kernel::Kernel,
-    maps::{Quad, Shape, max_pool},
+    maps::{Quad, Shape, Window, max_pool},
 };
 use crate::base::threads::lock;
 
 enum Product {
     Dots(Packed<[i8; 4]>),
+    Pairs(Packed<[i16; 2]>),
     Bytes(Packed<i8>),
     Floats(Packed<f32>),
 }
@@ -22,17 +23,16 @@ enum Product {
 struct Workshop {
     spare_maps: Vec<Vec<Quad>>,
     dots: Bench<[i8; 4]>,
+    pairs: Bench<[i16; 2]>,
     bytes: Bench<i8>,
     floats: Bench<f32>,
 }
 
 pub(super) struct Trunk {
     layers: Vec<Layer<Product>>,
-    /// Of each map.
-    shapes: Vec<Shape>,
-    /// The maps that it gives.
-    outputs: Vec<usize>,
-    /// The names of tract's kernels.
+    /// Each layer's window, and the number of channels that it gives.
+    windows: Vec<(Window, usize)>,
+    /// The names of its kernels.
     pub kernels: BTreeSet<String>,
     /// As many as there have been runs at once.
     workshops: Mutex<Vec<Workshop>>,
@@ -40,14 +40,15 @@ pub(super) struct Trunk {
 
 impl Trunk {
     /// `None` if tract has no fit kernel for this CPU.
-    pub fn new(layers: &[Layer<Conv>], shapes: &[Shape], outputs: &[usize], arithmetic: Arithmetic) -> Option<Self> {
-        let (dots, bytes) = (Kernel::best(), Kernel::best());
+    pub fn new(layers: &[Layer<Conv>], shapes: &[Shape], arithmetic: Arithmetic) -> Option<Self> {
+        let (dots, pairs, bytes) = (Kernel::best(), Kernel::pairs(), Kernel::best());
         let floats = (arithmetic == Arithmetic::F32).then(Kernel::best).flatten();
         let mut kernels = BTreeSet::new();
         let mut product = |conv: &Conv| {
-            let (name, product) = match (floats.as_ref().filter(|_| conv.is_exact_in_floats()), &dots, &bytes) {
+            let (name, product) = match (floats.as_ref().filter(|_| conv.is_exact_in_floats()), &dots, &pairs, &bytes) {
                 (Some(kernel), ..) => (&kernel.name, Product::Floats(Packed::new(conv, kernel.clone()))),
-                (_, Some(kernel), _) => (&kernel.name, Product::Dots(Packed::new(conv, kernel.clone()))),
+                (_, Some(kernel), ..) => (&kernel.name, Product::Dots(Packed::new(conv, kernel.clone()))),
+                (.., Some(kernel), _) => (&kernel.name, Product::Pairs(Packed::new(conv, kernel.clone()))),
                 (.., Some(kernel)) => (&kernel.name, Product::Bytes(Packed::new(conv, kernel.clone()))),
                 _ => return None,
             };
@@ -62,35 +63,62 @@ impl Trunk {
             };
             Some(Layer { operation, inputs: layer.inputs })
         };
+        let window = |layer: &Layer<Conv>| match &layer.operation {
+            Operation::Conv(conv) => conv.window,
+            Operation::Pool(window) => *window,
+            Operation::Sum(_) => Window::POINT,
+        };
+        let windows = layers.iter().zip(&shapes[1..]).map(|(layer, shape)| (window(layer), shape.channels)).collect();
         let layers = layers.iter().map(prepare).collect::<Option<_>>()?;
-        Some(Self { layers, shapes: shapes.to_vec(), outputs: outputs.to_vec(), kernels, workshops: Mutex::default() })
+        Some(Self { layers, windows, kernels, workshops: Mutex::default() })
     }
 
-    /// Takes and gives a plane for each channel.
-    pub fn run(&self, planes: &[u8]) -> Vec<(Shape, Vec<u8>)> {
+    /// The shape of every map up to `last`, or `None` if the layers do not fit such a picture.
+    pub fn shapes(&self, picture: Shape, last: usize) -> Option<Vec<Shape>> {
+        let mut shapes = vec![picture];
+        for (Layer { inputs: [first, second], .. }, &(window, channels)) in
+            self.layers.iter().zip(&self.windows).take(last)
+        {
+            shapes.push(window.over(shapes[*first], channels).filter(|_| shapes[*first] == shapes[*second])?);
+        }
+        Some(shapes)
+    }
+
+    /// Takes a plane for each channel, runs as far as the maps `outputs`, and gives what `read` makes of each.
+    pub fn run<T>(
+        &self,
+        picture: Shape,
+        planes: &[u8],
+        outputs: &[usize],
+        read: fn(Shape, &[Quad]) -> T,
+    ) -> Option<Vec<T>> {
+        let shapes = self.shapes(picture, outputs.iter().copied().max().unwrap_or(0))?;
+        let layers = &self.layers[..shapes.len() - 1];
         let mut shop = lock(&self.workshops).pop().unwrap_or_default();
-        let mut maps = vec![shop.map(self.shapes[0])];
-        self.shapes[0].interleave(planes, &mut maps[0]);
-        for (index, Layer { operation, inputs }) in self.layers.iter().enumerate() {
-            let (mut output, shape) = (shop.map(self.shapes[index + 1]), self.shapes[inputs[0]]);
+        let mut maps = vec![shop.map(picture)];
+        picture.interleave(planes, &mut maps[0]);
+        for (index, Layer { operation, inputs }) in layers.iter().enumerate() {
+            let ends = [shapes[inputs[0]], shapes[index + 1]];
+            let mut output = shop.map(ends[1]);
             let [input, second] = inputs.map(|map| &maps[map][..]);
             match operation {
-                Operation::Conv(Product::Dots(conv)) => conv.run(input, &mut output, &mut shop.dots),
-                Operation::Conv(Product::Bytes(conv)) => conv.run(input, &mut output, &mut shop.bytes),
-                Operation::Conv(Product::Floats(conv)) => conv.run(input, &mut output, &mut shop.floats),
-                Operation::Pool(window) => max_pool(*window, shape.side, input, &mut output),
-                Operation::Sum(sum) => sum.run(shape.area(), [input, second], &mut output),
+                Operation::Conv(Product::Dots(conv)) => conv.run(ends, input, &mut output, &mut shop.dots),
+                Operation::Conv(Product::Pairs(conv)) => conv.run(ends, input, &mut output, &mut shop.pairs),
+                Operation::Conv(Product::Bytes(conv)) => conv.run(ends, input, &mut output, &mut shop.bytes),
+                Operation::Conv(Product::Floats(conv)) => conv.run(ends, input, &mut output, &mut shop.floats),
+                Operation::Pool(window) => max_pool(*window, ends, input, &mut output),
+                Operation::Sum(sum) => sum.run(ends[0].area(), [input, second], &mut output),
             }
             maps.push(output);
-            let is_read_later = |map| self.layers[index + 1..].iter().any(|later| later.inputs.contains(map));
-            for &map in inputs.iter().filter(|map| !self.outputs.contains(map) && !is_read_later(map)) {
+            let is_read_later = |map| layers[index + 1..].iter().any(|later| later.inputs.contains(map));
+            for &map in inputs.iter().filter(|map| !outputs.contains(map) && !is_read_later(map)) {
                 shop.give_back(mem::take(&mut maps[map]));
             }
         }
-        let outputs = self.outputs.iter().map(|&map| (self.shapes[map], self.shapes[map].planes(&maps[map]))).collect();
+        let outputs = outputs.iter().map(|&map| read(shapes[map], &maps[map])).collect();
         maps.into_iter().for_each(|map| shop.give_back(map));
         lock(&self.workshops).push(shop);
-        outputs
+        Some(outputs)
     }
 }
 

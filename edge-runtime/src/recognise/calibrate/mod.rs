@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 pub use report::{CalibrateOptions, CalibrationReport, ClosestStranger, Figures, Objection};
 use share::Outcome;
 pub use share::Share;
+pub(crate) use share::interval;
 use trials::{Sample, Trials};
 
 use crate::{
@@ -22,6 +23,8 @@ use crate::{
 
 /// A part is never named on worse than even odds, however unlike the strangers were.
 const MIN_THRESHOLD: f64 = 0.5;
+/// No number of pictures shows that no stranger passes, so 0% asks for the evidence of this share.
+const NEAR_NONE: f64 = 0.01;
 const CLOSEST_STRANGERS: usize = 3;
 
 type Decided<'a> = Vec<(&'a Sample, Decision)>;
@@ -37,8 +40,8 @@ impl Station {
         options: CalibrateOptions,
     ) -> Result<CalibrationReport> {
         let target = options.strangers_passed;
-        if !(target > 0.0 && target < 0.5) {
-            return Err(Error::Refused(format!("strangers_passed is {target}; it must be above 0 and below 0.5")));
+        if !(0.0..0.5).contains(&target) {
+            return Err(Error::Refused(format!("strangers_passed is {target}; it must be from 0 to below 0.5")));
         }
         self.follow_library()?;
         // Before the work, which may be long.
@@ -51,7 +54,7 @@ impl Station {
         }
         report.applied = !options.dry_run && (options.force || report.objection.is_none());
         if report.applied {
-            let (model, size) = (self.matcher.model.checksum().to_owned(), self.matcher.size);
+            let (model, size) = (self.matcher.snapshot().scoring.key.clone(), self.matcher.size);
             let found = FoundThreshold { model, size, threshold: report.found.threshold };
             self.library.add_calibration(&found, &log_entry(&report, size))?;
         }
@@ -61,7 +64,7 @@ impl Station {
     fn assess(&self, trials: &Trials, target: f64) -> Result<CalibrationReport> {
         let snapshot = self.matcher.snapshot();
         let (mut rule, old) = (self.matcher.rule(&snapshot), self.matcher.calibrated_or_default(&snapshot));
-        let program = snapshot.program.clone();
+        let (program, own_thresholds) = (snapshot.program.clone(), snapshot.gallery.thresholds.len());
         drop(snapshot);
         let mut decide_at = |threshold| {
             rule.scale.threshold = threshold;
@@ -71,7 +74,8 @@ impl Station {
         let scores = |decided: &Decided| decided.iter().filter_map(|trial| trial.1.score).collect();
         let (found, ..) = decide_at(choose(scores(&strangers), scores(&good), target, old))?;
 
-        let independent_needed = share::independent_needed(target);
+        let shown = if target > 0.0 { target } else { NEAR_NONE };
+        let independent_needed = share::independent_needed(shown);
         let Share { pictures, classes, independent, rate, .. } = found.strangers_passed;
         let supported = independent >= independent_needed as f64;
         let objection = match found.good_accepted {
@@ -85,7 +89,7 @@ impl Station {
                     "too little data to support {}% of strangers passed: that takes {independent_needed} independent \
                      strangers, and these (pictures: {pictures}, kinds: {classes}) are worth about {independent:.0}; \
                      more kinds of stranger help more than more pictures",
-                    percent(target)
+                    percent(shown)
                 )
             }),
             (rate > target).then(|| "no threshold refuses enough strangers; is a folder misnamed?".to_owned()),
@@ -95,6 +99,7 @@ impl Station {
             program.tuning.threshold.map(|own| {
                 format!("the program {:?} has its own threshold, {own}, which stays in force there", program.name)
             }),
+            (own_thresholds > 0).then(|| format!("classes with their own threshold keep it ({own_thresholds})")),
             self.matcher
                 .settings
                 .threshold

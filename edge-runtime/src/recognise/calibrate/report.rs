@@ -9,7 +9,7 @@ use super::Share;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CalibrateOptions {
-    /// The share of strangers that may pass, above 0 and below 0.5.
+    /// The share of strangers that may pass, below 0.5. At 0, none of the given ones does.
     pub strangers_passed: f64,
     /// Measures, and changes nothing.
     pub dry_run: bool,

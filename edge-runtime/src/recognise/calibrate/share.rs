@@ -51,9 +51,13 @@ impl Share {
         let alike = correlation(&scores).unwrap_or(1.0).max(correlation(&hits).unwrap_or(0.0)).max(MIN_CORRELATION);
         let n = pictures as f64 / (1.0 + (typical_size(&scores) - 1.0) * alike);
 
-        let interval = [lower_bound(rate, n), 1.0 - lower_bound(1.0 - rate, n)];
-        Some(Self { count, pictures, classes: scores.len(), independent: n, rate, interval })
+        Some(Self { count, pictures, classes: scores.len(), independent: n, rate, interval: interval(rate, n) })
     }
+}
+
+/// The 95% interval for a rate among `n` independent parts.
+pub(crate) fn interval(rate: f64, n: f64) -> [f64; 2] {
+    [lower_bound(rate, n), 1.0 - lower_bound(1.0 - rate, n)]
 }
 
 /// Wilson's. His is too high for the smallest counts, so those give up half a picture.

@@ -11,7 +11,7 @@ use crate::{
     model::Features,
     recognise::{
         Station,
-        gallery::{Gallery, Rule},
+        gallery::{ANY_TURN, Gallery, Rule},
     },
     store::library::{View, canonical_name},
     vision::{picture, picture::ClassFolder},
@@ -137,7 +137,7 @@ impl<'a> Trials<'a> {
     /// Every picture against the library without its class. Any turn and size are allowed, so that the threshold
     /// holds in every program.
     pub fn strangers(&self, rule: Rule) -> Vec<(&Sample, Decision)> {
-        let rule = Rule::unlimited(rule.head, rule.size, rule.scale);
+        let rule = Rule { max_turn: ANY_TURN, size_tolerance: None, ..rule };
         let mut decided = Vec::new();
         for samples in self.samples.chunk_by(|a, b| a.group == b.group) {
             let class_id = self.groups[samples[0].group].class_id;

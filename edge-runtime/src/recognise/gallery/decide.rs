@@ -1,20 +1,30 @@
 //! The recogniser's second half: from a part's measurements, through every check, to its decision.
 
-use super::{ANY_TURN, Gallery, Rule};
+use super::{ANY_TURN, Gallery, Likeness, Rule};
 use crate::{
     base::{Check, Decision, Verdict},
-    model::{Features, Size},
+    model::{Features, Scale, Size},
 };
 
 /// The tower forgives a turn, so a part loses this many times what a forbidden turn would have gained it.
 const TURN_PENALTY: f32 = 4.0;
+/// Scores level off near their top, so a class also leads if its distance is at most this share of the next one's.
+const CLEAR_LEAD: f32 = 0.5;
+/// A low score is put down to the outline if some measure is this far off, as a logarithm.
+const PLAIN_GAP: f32 = 0.1;
 
 impl Gallery {
     /// Decides one part from one or more frames of it.
     pub fn decide(&self, frames: &[Features], rule: Rule) -> Decision {
-        let mut ranked = self.nearest(frames, rule, 2);
+        self.decide_among(frames, rule, 2).0
+    }
+
+    /// Also decides it as if its nearest class were the only one, and so for each other of the `count` nearest that
+    /// would then pass it.
+    pub fn decide_among(&self, frames: &[Features], rule: Rule, count: usize) -> (Decision, Vec<Decision>) {
+        let mut ranked = self.nearest(frames, rule, count);
         let Some(mut at_any_turn) = ranked.first().map(|nearest| nearest.logit) else {
-            return Decision::unmatched(Verdict::Unfamiliar);
+            return (Decision::unmatched(Verdict::Unfamiliar), Vec::new());
         };
         if rule.max_turn < ANY_TURN
             && let Some(free) = self.nearest(frames, Rule { max_turn: ANY_TURN, ..rule }, 1).first()
@@ -23,47 +33,81 @@ impl Gallery {
             ranked.iter_mut().for_each(|class| class.logit -= penalty);
             at_any_turn = at_any_turn.max(free.logit);
         }
-        let (nearest, second) = (ranked[0], ranked.get(1));
-        let view = self.views_of(nearest.class_id).find(|view| view.0 == nearest.view_id).map(|view| view.1);
-        let by_score = rule.scale.verdict(nearest.logit, second.map(|other| other.logit));
-        let checks = [
-            (Check::Look, rule.scale.verdict(at_any_turn, None) == Verdict::Known),
-            (Check::Turn, by_score != Verdict::Unfamiliar),
-            (Check::Size, view.is_some_and(|view| has_size_of(view, frames, rule))),
-            (Check::Rival, by_score != Verdict::Ambiguous),
-        ];
-        let failed = checks.into_iter().find_map(|(check, is_met)| (!is_met).then_some(check));
-        let verdict = match failed {
-            None => Verdict::Known,
-            Some(Check::Rival) => Verdict::Ambiguous,
-            Some(Check::Look | Check::Turn | Check::Size) => Verdict::Unfamiliar,
-        };
-        Decision {
-            verdict,
-            class: (verdict == Verdict::Known).then(|| nearest.class.to_owned()),
-            nearest: Some(nearest.class.to_owned()),
-            score: Some(rule.scale.score(nearest.logit)),
-            rival: second.filter(|_| verdict == Verdict::Ambiguous).map(|other| other.class.to_owned()),
-            part_id: None,
-            nearest_id: Some(nearest.class_id),
-            nearest_view: Some(nearest.view_id),
-            turn: view.map(|view| rule.best_turn(&frames[0], view).1),
-            failed,
+        let mut each = Vec::from_iter(ranked.iter().map(|class| self.decide_alone(class, at_any_turn, frames, rule)));
+        if rule.uses_outline && each[0].failed == Some(Check::Size) {
+            let fitting = each.iter().position(|alone| alone.failed.is_none()).unwrap_or(0);
+            ranked.drain(..fitting);
+            each.drain(..fitting);
         }
+        let mut decision = each[0].clone();
+        let distance = |class: Likeness| rule.head.bias() - class.logit;
+        if let [nearest, second, ..] = ranked[..]
+            && decision.failed.is_none()
+            && matches!(each[1].failed, None | Some(Check::Size))
+            && rule.scale.slope * f64::from(nearest.logit - second.logit) <= rule.scale.margin
+            && !(rule.uses_outline
+                && (each[1].failed.is_some() || is_clear_lead(distance(nearest), distance(second), rule)))
+        {
+            decision.tie_with(second.class.to_owned());
+        }
+        each.retain(|alone| alone.failed.is_none() || alone.nearest_id == decision.nearest_id);
+        (decision, each)
+    }
+
+    fn decide_alone(&self, class: &Likeness, at_any_turn: f32, frames: &[Features], rule: Rule) -> Decision {
+        let view = self.views_of(class.class_id).find(|view| view.0 == class.view_id).map(|view| view.1);
+        let threshold = self.thresholds.get(&class.class_id).copied().unwrap_or(rule.scale.threshold);
+        let (score, scale) = (rule.scale.score(class.logit), Scale { threshold, ..rule.scale });
+        let mut decision = Decision {
+            class: Some(class.class.to_owned()),
+            nearest: Some(class.class.to_owned()),
+            score: Some(score),
+            nearest_id: Some(class.class_id),
+            nearest_view: Some(class.view_id),
+            turn: view.map(|view| rule.best_turn(&frames[0], view).1),
+            ..Decision::unmatched(Verdict::Known)
+        };
+        let size = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32;
+        let tolerance = rule.size_tolerance.filter(|_| rule.size == Size::Compared);
+        if scale.verdict(if rule.max_turn < ANY_TURN { at_any_turn } else { class.logit }, None) != Verdict::Known {
+            let low =
+                format!("its score is {:.3}, and the threshold is {threshold:.3}", (1000.0 * score).floor() / 1000.0);
+            match view.and_then(|view| outline_to_blame(&frames[0], view, Rule { scale, ..rule })) {
+                Some(measure) => decision.fail(Check::Outline, format!("{measure}, so {low}")),
+                None => decision.fail(Check::Look, low),
+            }
+        } else if scale.verdict(class.logit, None) != Verdict::Known {
+            decision.fail(Check::Turn, format!("it is turned by more than {} degrees", rule.max_turn));
+        } else if let Some((percent, view)) = tolerance.zip(view)
+            && 100.0 * (size - view.size).abs() > percent * view.size
+        {
+            let ratio = size / view.size;
+            decision.fail(Check::Size, format!("its size is {ratio:.2} times its view's, and {percent}% is allowed"));
+        }
+        decision
     }
 }
 
-/// Whether the part's mean size is within the rule's tolerance of the view's.
-fn has_size_of(view: &Features, frames: &[Features], rule: Rule) -> bool {
-    let size = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32;
-    let tolerance = rule.size_tolerance.filter(|_| rule.size == Size::Compared);
-    tolerance.is_none_or(|percent| 100.0 * (size - view.size).abs() <= percent * view.size)
+/// A margin that somebody has widened asks for a greater lead here too. Two copies of one picture have none.
+fn is_clear_lead(nearest: f32, second: f32, rule: Rule) -> bool {
+    let widening = (rule.scale.margin / 1.5_f64.ln()) as f32;
+    nearest.max(0.0) + 0.01 < CLEAR_LEAD.powf(widening) * second
+}
+
+/// The measure that is furthest off, in words, if the part would pass by the tower alone.
+fn outline_to_blame(part: &Features, view: &Features, rule: Rule) -> Option<String> {
+    let [length, width, root] = rule.outline_gaps(part, view);
+    let measures = [("length", length, length), ("width", width, width), ("area", root, 2.0 * root)];
+    let (name, gap, ratio) = measures.into_iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+    let by_tower = Rule { uses_outline: false, size: Size::Ignored, ..rule }.logit(part, view);
+    let is_to_blame = gap.abs() >= PLAIN_GAP && rule.scale.verdict(by_tower, None) == Verdict::Known;
+    is_to_blame.then(|| format!("its {name} is {:.2} times its view's", ratio.exp()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Head, Scale};
+    use crate::model::Head;
 
     /// Parts on a line: the logit is 3 less their distance, and a distance up to 1 passes.
     fn decide(views: &[(&str, f32)], query: f32) -> Decision {
@@ -88,7 +132,7 @@ mod tests {
             gallery.add(class.as_bytes()[0].into(), class, id, Features::new(turns, 1.0));
         }
         let scale = Scale::new(1.0, 0.0, 0.88);
-        gallery.decide(frames, Rule { head: &head, size: Size::Compared, scale, max_turn, size_tolerance })
+        gallery.decide(frames, Rule { max_turn, size_tolerance, ..Rule::unlimited(&head, Size::Compared, scale) })
     }
 
     #[test]

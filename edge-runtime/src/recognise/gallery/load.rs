@@ -15,7 +15,7 @@ const CACHE_BATCH: usize = 64;
 
 pub(crate) fn embed_view(model: &Model, view: &View) -> Result<Features> {
     let (crop, size) = view.crop(&model.metadata().input);
-    Ok(Features::new(model.embed_turns(&crop)?, size))
+    Ok(Features { embeddings: model.embed_turns(&crop)?, size, outline: view.outline(&model.metadata().input) })
 }
 
 /// Reads only the embeddings that `known` lacks, and makes those that the library lacks too.
@@ -30,10 +30,10 @@ pub(crate) fn load(
     let places: HashMap<_, _> = known.views.iter().enumerate().map(|(place, view)| (view.fingerprint, place)).collect();
     // Read together, or a restore in between would pair one library's classes with another's program.
     let (mut references, mut snapshot) = library.at_one_moment(|library| {
-        let references = library.references(model.checksum(), |fingerprint| places.contains_key(fingerprint))?;
-        Ok((references, LibrarySnapshot::read(library)?))
+        let snapshot = LibrarySnapshot::read(library, model)?;
+        Ok((library.references(&snapshot.scoring.key, |fingerprint| places.contains_key(fingerprint))?, snapshot))
     })?;
-    embed_missing(library, model, &mut references, progress)?;
+    embed_missing(library, model, &snapshot.scoring.key, &mut references, progress)?;
     let mut gallery = Gallery { index: known.index.as_ref().map(Index::emptied), ..Gallery::default() };
     let mut new_views = 0;
     for Reference { view_id, class_id, class, fingerprint, features } in references {
@@ -53,6 +53,17 @@ pub(crate) fn load(
     if let Some(index) = gallery.better_index(&model.metadata().head) {
         gallery.adopt(index);
     }
+    if snapshot.scoring.uses_outline {
+        let head = &model.metadata().head;
+        // Measuring a large library takes long, and a small edit hardly moves it.
+        gallery.spreads = if gallery.index.is_some() && 8 * new_views < gallery.view_count() {
+            known.spreads
+        } else {
+            gallery.measure_spreads(head)
+        };
+        gallery.spreads = gallery.better_spreads(head).unwrap_or(gallery.spreads);
+    }
+    gallery.thresholds = snapshot.guidance.thresholds.clone();
     snapshot.gallery = gallery;
     Ok(snapshot)
 }
@@ -60,6 +71,7 @@ pub(crate) fn load(
 fn embed_missing(
     library: &mut Library,
     model: &Model,
+    key: &str,
     references: &mut [Reference],
     progress: &mut dyn FnMut(usize, usize),
 ) -> Result<()> {
@@ -76,15 +88,22 @@ fn embed_missing(
             (reference.fingerprint, reference.features) = (Some(fingerprint(&features)), Some(features));
         }
         // Only a cache: a full or read-only disk must not stop inspection.
-        library.cache_features(model.checksum(), &fresh).ok();
+        library.cache_features(key, &fresh).ok();
     }
     Ok(())
 }
 
-/// Gives a growing gallery its index. Inspection goes on while that is made.
-pub(crate) fn refresh_index(matcher: &Matcher) {
-    let index = matcher.snapshot().gallery.better_index(&matcher.model.metadata().head);
+/// Gives a growing gallery its index and its scale. Inspection goes on while they are made.
+pub(crate) fn refresh(matcher: &Matcher) {
+    let head = &matcher.model.metadata().head;
+    let index = matcher.snapshot().gallery.better_index(head);
     if let Some(index) = index {
         matcher.snapshot_mut().gallery.adopt(index);
+    }
+    let snapshot = matcher.snapshot();
+    let spreads = snapshot.scoring.uses_outline.then(|| snapshot.gallery.better_spreads(head)).flatten();
+    drop(snapshot);
+    if let Some(spreads) = spreads {
+        matcher.snapshot_mut().gallery.spreads = spreads;
     }
 }

@@ -4,6 +4,7 @@ mod axes;
 mod decide;
 mod index;
 mod load;
+mod spread;
 mod subset;
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,9 @@ mod tests;
 use std::{collections::BTreeMap, slice, sync::Arc};
 
 use index::Index;
-pub(crate) use load::{embed_view, load, refresh_index};
+pub(crate) use load::{embed_view, load, refresh};
+use spread::Spreads;
+pub(crate) use spread::median;
 
 use crate::{
     model::{Features, Head, Scale, Size},
@@ -25,6 +28,10 @@ const SHORTLIST_VIEWS: usize = 128;
 const SPARE_CLASSES: usize = 16;
 /// A class counts as at most this many views, or a large one would crowd its rivals out.
 const MAX_COUNTED_VIEWS: usize = 4;
+/// The outline adds this many times the mean gap between the logarithms of two parts' length, width and root of area.
+/// No gap counts for more than the second, since a part that lies otherwise has quite another outline.
+const OUTLINE_WEIGHT: f32 = 2.0;
+const MAX_OUTLINE_GAP: f32 = 0.5;
 
 #[derive(Default)]
 pub(crate) struct Gallery {
@@ -34,6 +41,9 @@ pub(crate) struct Gallery {
     views: Vec<Embedded>,
     /// Of all the views, once they are many.
     index: Option<Index>,
+    pub spreads: Spreads,
+    /// Of the classes that have their own, by id.
+    pub thresholds: BTreeMap<i64, f64>,
 }
 
 struct Class {
@@ -89,12 +99,14 @@ pub(crate) struct Rule<'a> {
     pub max_turn: f32,
     /// In percent of the nearest view's size. A part beyond it is unfamiliar, whatever its score.
     pub size_tolerance: Option<f32>,
+    /// Whether the score covers the outline.
+    pub uses_outline: bool,
 }
 
 impl<'a> Rule<'a> {
     /// With no limit on a part's turn or size.
     pub fn unlimited(head: &'a Head, size: Size, scale: Scale) -> Self {
-        Self { head, size, scale, max_turn: ANY_TURN, size_tolerance: None }
+        Self { head, size, scale, max_turn: ANY_TURN, size_tolerance: None, uses_outline: false }
     }
 
     /// Whether a view's rotation number `turn`, of `turns` evenly spaced ones, is matched.
@@ -102,8 +114,23 @@ impl<'a> Rule<'a> {
         turn == 0 || 360.0 * turn.min(turns - turn) as f32 <= self.max_turn * turns as f32
     }
 
-    fn logit(&self, query: &Features, view: &Features) -> f32 {
-        self.head.bias() - self.best_turn(query, view).0 - self.head.size_penalty(query.size, view.size, self.size)
+    pub fn logit(&self, query: &Features, view: &Features) -> f32 {
+        let outline = self.outline_gaps(query, view).map(|gap| gap.abs().min(MAX_OUTLINE_GAP)).iter().sum::<f32>();
+        self.head.bias()
+            - self.best_turn(query, view).0
+            - self.head.size_penalty(query.size, view.size, self.size)
+            - OUTLINE_WEIGHT * outline / 3.0
+    }
+
+    pub fn distance(&self, query: &Features, view: &Features) -> f32 {
+        self.head.bias() - self.logit(query, view)
+    }
+
+    /// The logarithms of the part's length, width and root of area over the view's, as far as they count.
+    fn outline_gaps(&self, query: &Features, view: &Features) -> [f32; 3] {
+        let Some((own, other)) = query.outline.zip(view.outline).filter(|_| self.uses_outline) else { return [0.0; 3] };
+        let size = if self.size == Size::Compared { (query.size / view.size).ln() } else { 0.0 };
+        [0, 1, 2].map(|kind| own[kind] - other[kind] + size)
     }
 
     /// The distance to the nearest of a view's allowed rotations, and its angle in degrees.
@@ -197,6 +224,14 @@ impl Gallery {
     pub fn views_of(&self, class_id: i64) -> impl Iterator<Item = (i64, &Features)> {
         let views = self.places.get(&class_id).into_iter().flat_map(|&class| &self.classes[class].views);
         views.map(|&view| (self.views[view].id, &*self.views[view].features))
+    }
+
+    /// The same views' ids, their fingerprints, and their sizes as captured and as rescaled.
+    pub fn sources_of(&self, class_id: i64) -> impl Iterator<Item = (i64, Fingerprint, f32, f32)> {
+        let views = self.places.get(&class_id).into_iter().flat_map(|&class| &self.classes[class].views);
+        views
+            .map(|&view| &self.views[view])
+            .map(|view| (view.id, view.fingerprint, view.captured_size, view.features.size))
     }
 
     /// The most alike class other than `own`: its id, its name and the score.

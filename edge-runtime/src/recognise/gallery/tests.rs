@@ -15,7 +15,7 @@ fn head(fields: &str) -> Head {
 }
 
 fn rule(head: &Head, size: Size, max_turn: f32) -> Rule<'_> {
-    Rule { head, size, scale: Scale::new(1.0, 0.0, 0.5), max_turn, size_tolerance: None }
+    Rule { head, size, scale: Scale::new(1.0, 0.0, 0.5), max_turn, size_tolerance: None, uses_outline: false }
 }
 
 /// As in a real embedding, the later values vary less.

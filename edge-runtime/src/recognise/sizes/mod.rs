@@ -10,7 +10,10 @@ pub use rescale::{RescaleOptions, RescaledClass, Rescaling};
 use crate::{
     base::{Decision, Verdict},
     model::{Features, Size},
-    recognise::{gallery::Gallery, matcher::Matcher},
+    recognise::{
+        gallery::{Gallery, median},
+        matcher::Matcher,
+    },
     store::library::{Captures, Geometry},
     vision::quality::Warning,
 };
@@ -113,11 +116,6 @@ impl Matcher {
 
 fn are_within(a: f32, b: f32, ratio: f32) -> bool {
     a.max(b) <= ratio * a.min(b)
-}
-
-fn median(mut values: Vec<f32>) -> Option<f32> {
-    values.sort_by(f32::total_cmp);
-    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
 }
 
 #[cfg(test)]

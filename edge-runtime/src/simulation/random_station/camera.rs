@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone)]
-pub(super) struct Camera {
+pub struct Camera {
     /// The depth of each shadow, and its softness in cells.
     shadows: [(f32, u32); 2],
     /// The depth of the belt's texture, and the width of its grain in pixels.

@@ -1,6 +1,6 @@
 //! Still pictures at any station that could exist, for training: perspective, cast shadows, stains and a camera's faults.
 
-mod camera;
+pub(super) mod camera;
 mod handling;
 
 use std::f32::consts::TAU;

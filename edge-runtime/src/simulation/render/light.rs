@@ -6,7 +6,7 @@ use glam::{Mat3, Vec3, vec3};
 use rand::{RngExt, SeedableRng};
 
 use super::{noise, trace::Hit};
-use crate::simulation::{Design, Random, design::Finish};
+use crate::simulation::{Design, Random, design::Finish, solid::Solid};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Lamp {
@@ -103,6 +103,8 @@ pub struct Surface<'a> {
     pattern: u32,
     stains: [f32; 2],
     specimen: u32,
+    /// Where it has another finish that it should not have.
+    blot: Option<Solid>,
 }
 
 impl<'a> Surface<'a> {
@@ -130,13 +132,26 @@ impl<'a> Surface<'a> {
             pattern: random.random(),
             stains: [random.random_range(0.0_f32..0.65).powi(2) * design.finish.mirror, random.random_range(2.0..14.0)],
             specimen,
+            blot: None,
         }
+    }
+
+    pub fn with_blot(self, blot: Option<Solid>) -> Self {
+        Self { blot, ..self }
     }
 
     /// The linear colour at a hit, seen along `ray`. `pose` turns the design's axes into the room's.
     pub(super) fn shade(&self, hit: &Hit, ray: Vec3, pose: Mat3, light: &Light, random: &mut Random) -> Vec3 {
         let is_printed = self.print > 0.0 && noise::solid(hit.point * self.print, self.pattern) > 0.45;
         let finish = self.finishes[usize::from(is_printed != (self.accents >> (hit.solid % 32) & 1 == 1))];
+        let finish = match self.blot {
+            Some(blot) if blot.distance(hit.point) < 0.0 => Finish {
+                colour: Vec3::splat(if finish.colour.element_sum() > 1.2 { 0.2 } else { 0.85 }),
+                mirror: 0.1,
+                grain: 0.03,
+            },
+            _ => finish,
+        };
         let speck: [u8; 4] = random.random();
         let grain = finish.grain * (vec3(speck[0].into(), speck[1].into(), speck[2].into()) / 255.0 - 0.5);
         let normal = (pose * hit.normal + grain).normalize_or(Vec3::Z);

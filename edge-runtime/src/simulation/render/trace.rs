@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::simulation::{
-    design::{Design, distance},
+    design::{Design, bounds, distance},
     solid::Solid,
 };
 
@@ -19,6 +19,8 @@ pub(super) struct Hit {
 /// Marches each ray among only the solids and holes whose boxes it crosses, which are few.
 pub(super) struct Tracer<'a> {
     design: &'a Design,
+    /// A burr reaches beyond the design's own.
+    bounds: [Vec3; 2],
     /// Each solid's and each hole's own box.
     reaches: [Vec<Vec3>; 2],
     crossed: [Vec<&'a Solid>; 2],
@@ -29,11 +31,11 @@ impl<'a> Tracer<'a> {
     pub fn new(design: &'a Design, tolerance: f32) -> Self {
         let reach = |solid: &Solid| solid.own_reach() + solid.pitch + tolerance;
         let reaches = [&design.solids, &design.holes].map(|solids| solids.iter().map(reach).collect());
-        Self { design, reaches, crossed: Default::default(), tolerance }
+        Self { design, bounds: bounds(&design.solids), reaches, crossed: Default::default(), tolerance }
     }
 
     pub fn hit(&mut self, origin: Vec3, ray: Vec3) -> Option<Hit> {
-        let [low, high] = self.design.bounds;
+        let [low, high] = self.bounds;
         span((low + high) / 2.0 - origin, ray, (high - low) / 2.0)?;
         let (mut travelled, mut exit) = (f32::MAX, f32::MIN);
         for (kind, solids) in [&self.design.solids, &self.design.holes].into_iter().enumerate() {

@@ -28,6 +28,7 @@ use crate::{
 pub(crate) const TAUGHT: &str = "taught";
 pub(crate) const NAMED: &str = "named";
 pub(crate) const CONFIRMED: &str = "confirmed";
+pub(crate) const BAD: &str = "bad";
 pub(crate) const NOT_A_PART: &str = "not-a-part";
 
 /// One verdict as the history keeps it.
@@ -58,7 +59,7 @@ pub struct Record {
     pub error: Option<String>,
     /// Whether a picture of the part is kept.
     pub has_picture: bool,
-    /// `taught` once the picture was made a view, `confirmed` once the verdict was found right, or `not-a-part`.
+    /// `taught` once the picture was made a view, `confirmed` once the verdict was found right, `not-a-part` or `bad`.
     /// `named` is `taught` for a picture that made no view, since another of its group served for it.
     pub review: Option<String>,
     /// The id of the class that it was taught as.
@@ -81,6 +82,16 @@ pub struct Record {
     pub cut_off: bool,
     /// Whether the view that its review taught has left the library. Only a running station can tell.
     pub withdrawn: bool,
+    /// The close look's result, if it was run. 1 is the class's limit.
+    pub difference: Option<f64>,
+    /// The name of the [`Cause`](crate::base::Cause) that kept it from being known.
+    pub cause: Option<String>,
+    /// That cause in words.
+    pub explanation: Option<String>,
+    /// Whether it was a mirror image of the nearest class.
+    pub mirrored: bool,
+    /// Whether a heat map is kept with its picture.
+    pub has_heat_map: bool,
     #[serde(skip)]
     review_addition: Option<i64>,
     /// The marks of the nearest class and of the one that it was taught as.
@@ -104,6 +115,9 @@ impl Record {
     /// What its review rests on.
     pub(crate) fn addition(&self) -> Option<Addition> {
         let id = self.review_addition?;
+        if self.review.as_deref() == Some(BAD) {
+            return Some(Addition::BadPart(id));
+        }
         Some(self.marks[1].map_or(Addition::Mark(id), |class_mark| Addition::View { id, class_mark }))
     }
 }
@@ -154,7 +168,8 @@ impl History {
         let sql = format!(
             "SELECT id, time, program, verdict, reason IS NULL, reason, nearest, nearest_id, nearest_view, score, error,
                     verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id, belt_mark NOT NULL,
-                    number, rival, program_name, lot, overruled, is_cut_off IS 1, review_addition
+                    number, rival, program_name, lot, overruled, is_cut_off IS 1, review_addition,
+                    difference, cause, explanation, is_mirrored, id IN (SELECT verdict_id FROM heat_maps)
              FROM {rest}"
         );
         database.rows(&sql, parameters, |row| {
@@ -182,6 +197,11 @@ impl History {
                 overruled: row.get(22)?,
                 cut_off: row.get(23)?,
                 withdrawn: false,
+                difference: row.get(25)?,
+                cause: row.get(26)?,
+                explanation: row.get(27)?,
+                mirrored: row.get(28)?,
+                has_heat_map: row.get(29)?,
                 review_addition: row.get(24)?,
                 marks: [row.get(14)?, row.get(15)?],
             })
@@ -198,6 +218,13 @@ impl History {
     pub fn picture(&self, id: i64) -> Result<Vec<u8>> {
         let sql = "SELECT close_up FROM pictures WHERE verdict_id = ?";
         self.database(id)?.row(sql, [id], |row| row.get(0))?.ok_or(no_picture(id))
+    }
+
+    /// The picture of a record's [`HeatMap`](crate::base::HeatMap), as JPEG.
+    pub fn heat_map(&self, id: i64) -> Result<Vec<u8>> {
+        let found =
+            self.database(id)?.row("SELECT picture FROM heat_maps WHERE verdict_id = ?", [id], |row| row.get(0))?;
+        found.ok_or(Error::NoSuchId { noun: "heat map", id })
     }
 
     fn database(&self, id: i64) -> Result<&Database> {

@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use super::{History, NOT_A_PART, Record, no_picture};
+use super::{BAD, History, NOT_A_PART, Record, no_picture};
 use crate::{
     base::{Error, Result},
     store::library::{Addition, View},
@@ -78,8 +78,9 @@ impl History {
     pub(crate) fn resting_on(&self, addition: Addition) -> Result<Vec<i64>> {
         let Some(database) = &self.database else { return Ok(Vec::new()) };
         let sql = "SELECT id FROM pictures CROSS JOIN verdicts ON verdict_id = id
-                   WHERE review_addition = ? AND review_mark IS ?";
-        database.rows(sql, columns(addition), |row| row.get(0))
+                   WHERE review_addition = ? AND review_mark IS ? AND (review = ?) = ?";
+        let (id, mark) = columns(addition);
+        database.rows(sql, params![id, mark, BAD, matches!(addition, Addition::BadPart(_))], |row| row.get(0))
     }
 }
 
@@ -87,6 +88,6 @@ impl History {
 fn columns(addition: Addition) -> (i64, Option<i64>) {
     match addition {
         Addition::View { id, class_mark } => (id, Some(class_mark)),
-        Addition::Mark(id) => (id, None),
+        Addition::Mark(id) | Addition::BadPart(id) => (id, None),
     }
 }

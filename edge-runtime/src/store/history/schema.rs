@@ -46,7 +46,7 @@ const VERSION_1: &str = "
     ) STRICT;
 ";
 
-/// From this version on, a review may also be `not-a-part` or `named`.
+/// From this version on, a review may also be `not-a-part`, `named` or `bad`.
 const VERSION_2: &str = "
     ALTER TABLE verdicts ADD COLUMN part_id INTEGER; -- NULL where there was no part
     ALTER TABLE verdicts ADD COLUMN number INTEGER; -- counts from 1 at each start
@@ -54,10 +54,18 @@ const VERSION_2: &str = "
     ALTER TABLE verdicts ADD COLUMN program_name TEXT;
     ALTER TABLE verdicts ADD COLUMN lot TEXT;
     ALTER TABLE verdicts ADD COLUMN overruled TEXT; -- why its pass pulse was withheld or cut short
-    ALTER TABLE verdicts ADD COLUMN review_addition INTEGER; -- the id of the view or the mark that its review rests on
+    ALTER TABLE verdicts ADD COLUMN review_addition INTEGER; -- the id of the view, mark or bad part that its review rests on
+    ALTER TABLE verdicts ADD COLUMN difference REAL;
+    ALTER TABLE verdicts ADD COLUMN cause TEXT;
+    ALTER TABLE verdicts ADD COLUMN explanation TEXT;
+    ALTER TABLE verdicts ADD COLUMN is_mirrored INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX verdicts_by_time ON verdicts (time);
     CREATE INDEX verdicts_by_lot ON verdicts (lot) WHERE lot NOT NULL;
     ALTER TABLE pictures ADD COLUMN belt_mark TEXT; -- JSON: how the finder would know the thing again
+    CREATE TABLE heat_maps (
+        verdict_id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,
+        picture    BLOB NOT NULL -- JPEG
+    ) STRICT;
     CREATE TABLE transitions (
         id     INTEGER PRIMARY KEY,
         time   INTEGER NOT NULL,

@@ -7,13 +7,14 @@ use rusqlite::{Connection, params};
 
 use super::{FILE_NAME, History, Transition, schema};
 use crate::{
-    base::{Error, Inspection, Overruling, Result},
+    base::{Cause, Error, Inspection, Overruling, Result},
     store::{database::Database, library::View},
     vision::{picture::Picture, watch::Mark},
 };
 
 /// High, since review may make the picture a view.
 const JPEG_QUALITY: u8 = 92;
+const HEAT_MAP_QUALITY: u8 = 75;
 /// Verdicts give way to pictures until they fill no more than this share of the cap.
 const VERDICTS_SHARE: f64 = 0.5;
 /// The history leaves this much of the disk free, for teaching and for its own journal.
@@ -99,8 +100,9 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
     let Entry { inspection, program_name, class_mark, view, belt_mark } = entry;
     let main = &inspection.answer.main;
     let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
-                                     nearest_mark, part_id, number, rival, program_name, lot)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     nearest_mark, part_id, number, rival, program_name, lot, difference, cause,
+                                     explanation, is_mirrored)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let id = connection.prepare_cached(sql)?.insert(params![
         inspection.time,
         inspection.program,
@@ -117,16 +119,26 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
         main.rival,
         program_name,
         inspection.lot,
+        main.difference,
+        main.cause.map(Cause::name),
+        main.explanation,
+        main.mirrored,
     ])?;
     let Some(view) = view else { return Ok(()) };
-    let (Some(close_up), Some(scene)) = (jpeg(&view.close_up), jpeg(&view.scene)) else { return Ok(()) };
+    let (Some(close_up), Some(scene)) = (jpeg(&view.close_up, JPEG_QUALITY), jpeg(&view.scene, JPEG_QUALITY)) else {
+        return Ok(());
+    };
     let belt_mark = belt_mark.as_ref().and_then(|mark| serde_json::to_string(mark).ok());
-    view.insert(connection, "pictures", [close_up, scene], &[("verdict_id", &id), ("belt_mark", &belt_mark)]).map(drop)
+    view.insert(connection, "pictures", [close_up, scene], &[("verdict_id", &id), ("belt_mark", &belt_mark)])?;
+    let Some(heat_map) = main.heat_map.as_ref().and_then(|map| jpeg(&map.picture(), HEAT_MAP_QUALITY)) else {
+        return Ok(());
+    };
+    connection.prepare_cached("INSERT INTO heat_maps VALUES (?, ?)")?.execute(params![id, heat_map]).map(drop)
 }
 
-fn jpeg(picture: &Picture) -> Option<Vec<u8>> {
+fn jpeg(picture: &Picture, quality: u8) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode_image(picture).ok()?;
+    JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(picture).ok()?;
     Some(bytes)
 }
 
@@ -136,9 +148,9 @@ fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
     let used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     // Room for what comes before the next call.
     let limit = cap as f64 - 256.0 * 1024.0;
-    // A verdict takes about 104 bytes beside its texts, with its index; the latest stands for all.
+    // A verdict takes about 116 bytes beside its texts, with its index; the latest stands for all.
     let verdict_bytes = "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1)
-                                                 * (104 + length(concat(nearest, program_name, lot, lot)))
+                                                 * (116 + length(concat(nearest, program_name, lot, lot, explanation)))
                                           FROM verdicts ORDER BY id DESC LIMIT 1), 0)";
     let drop_picture = "DELETE FROM pictures WHERE verdict_id = (SELECT min(verdict_id) FROM pictures)";
     let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";

@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use rusqlite::{Connection, params_from_iter, types::Value};
+use rusqlite::{Connection, params, params_from_iter, types::Value};
 
 use super::{Library, Logged, Setup, Undoing, discard::quoted, schema};
 use crate::{
@@ -18,7 +18,7 @@ const REPLACED_FILE_NAME: &str = "before-restore.backup";
 /// The one before it has this name until the restore is done.
 const EARLIER_FILE_NAME: &str = "before-earlier-restore.backup";
 /// In an order that their references allow. The log, the lot and the lock stay the station's own.
-const RESTORED_TABLES: [&str; 10] = [
+const RESTORED_TABLES: [&str; 12] = [
     "classes",
     "views",
     "embeddings",
@@ -29,6 +29,8 @@ const RESTORED_TABLES: [&str; 10] = [
     "accepted",
     "learnt_belts",
     "belt_marks",
+    "paintings",
+    "bad_parts",
 ];
 
 impl Library {
@@ -142,10 +144,12 @@ impl Library {
     fn replace_contents_of(&self, change: &Logged) -> Result<String, Abort> {
         let sql = "SELECT id, name FROM programs WHERE id = (SELECT program_id FROM station)";
         let (running, program) = (change.query_row(sql, [], |row| row.try_into()).ok(), self.active_program()?);
-        change.execute_batch("PRAGMA defer_foreign_keys = ON; DELETE FROM undoings")?;
+        change.execute_batch("PRAGMA defer_foreign_keys = ON; DELETE FROM undoings; DELETE FROM trials")?;
         RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
         RESTORED_TABLES.iter().try_for_each(|table| copy_table(&self.database.connection, change, table))?;
-        change.execute("UPDATE station SET program_id = ?", [program.id])?;
+        let sql = "UPDATE station SET program_id = ?, is_upgraded = ?, mm_per_pixel = ?,
+                   scaled_after = (SELECT coalesce(max(id), 0) FROM rescales)";
+        change.execute(sql, params![program.id, self.is_upgraded()?, self.mm_per_pixel()?])?;
         let is_same = running == Some((program.id, program.name.clone()));
         let switch = if is_same { String::new() } else { format!("; switched to the program {}", program.name) };
         Ok(format!("classes: {}{switch}", self.classes()?.len()))

@@ -18,7 +18,8 @@ pub(super) fn from_picture(picture: &Picture) -> image::ImageResult<Vec<u8>> {
 
 /// The checksum and the bytes. SQLite does not notice a changed value, and a changed embedding would forget a part.
 pub(super) fn from_features(features: &Features) -> (Fingerprint, Vec<u8>) {
-    let values = [&features.size].into_iter().chain(&features.embeddings);
+    let outline = features.outline.iter().flat_map(|outline| [&f32::NAN].into_iter().chain(outline));
+    let values = [&features.size].into_iter().chain(&features.embeddings).chain(outline);
     let bytes: Vec<u8> = values.flat_map(|value| value.to_le_bytes()).collect();
     (Sha256::digest(&bytes).into(), bytes)
 }
@@ -30,5 +31,6 @@ pub(crate) fn fingerprint(features: &Features) -> Fingerprint {
 pub(super) fn to_features(checksum: &[u8], bytes: &[u8]) -> Option<Features> {
     let mut values = bytes.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value));
     let size = values.next().filter(|_| Sha256::digest(bytes)[..] == *checksum)?;
-    Some(Features::new(values.collect(), size))
+    let embeddings = values.by_ref().take_while(|value| !value.is_nan()).collect();
+    Some(Features { embeddings, size, outline: Vec::from_iter(values).try_into().ok() })
 }

@@ -96,7 +96,9 @@ impl Library {
             "SELECT id, 1000 * made_at, origin, action, subject, detail,
                     EXISTS (SELECT 1 FROM undoings WHERE change_id = changes.id AND CASE kind
                         WHEN 'teaching' THEN EXISTS (SELECT 1 FROM views WHERE views.id = step ->> 'view')
+                        WHEN 'run' THEN EXISTS (SELECT 1 FROM json_each(step, '$.views') JOIN views ON views.id = value)
                         WHEN 'marking' THEN EXISTS (SELECT 1 FROM belt_marks WHERE belt_marks.id = step ->> 'mark')
+                        WHEN 'bad-part' THEN EXISTS (SELECT 1 FROM bad_parts WHERE bad_parts.id = step ->> 'part')
                         WHEN 'restore' THEN change_id = (SELECT max(id) FROM changes)
                         ELSE 1 END)
              FROM changes {rest}"
@@ -115,11 +117,22 @@ fn summary(action: &str, subject: &str, detail: &str) -> String {
         "rename" => return format!("Renamed {subject} {detail}"),
         "teach" => "Taught the new class",
         "add-view" => "Added a view to",
+        "teach-run" => "Taught by running the class",
+        "trial" => "Ran a trial",
+        "set-threshold" => "Set the threshold of",
+        "set-scale" => "Set the scale",
+        "upgrade" => "Moved the library over to today's checks",
+        "undo-upgrade" => "Moved the library back to its earlier scores",
         "undo" => "Undid a teaching of",
         "remove" => "Deleted the class",
         "remove-view" => "Removed a view of",
         "bring-back" => "Brought back the class",
         "bring-back-view" => "Brought back a view of",
+        "set-close-look" => "Set the close look of",
+        "paint" => "Painted areas on a view of",
+        "add-bad-part" => "Kept a bad part of",
+        "remove-bad-part" => "Removed a bad part of",
+        "bring-back-bad-part" => "Brought back a bad part of",
         "save-program" => "Saved the program",
         "remove-program" => "Deleted the program",
         "bring-back-program" => "Brought back the program",

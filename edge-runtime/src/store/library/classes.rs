@@ -16,6 +16,8 @@ const ROWS: Rows = &[
     ("views", "class_id = ?1"),
     ("embeddings", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),
     ("rescaled", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),
+    ("paintings", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),
+    ("bad_parts", "class_id = ?1"),
 ];
 
 /// A class as the library lists it.
@@ -120,6 +122,8 @@ pub(super) fn insert(connection: &Connection, name: Option<&str>) -> rusqlite::R
             format!("part-{number}")
         }
     };
-    let id = connection.prepare("INSERT INTO classes (name, mark) VALUES (?, random())")?.insert([&name])?;
+    let id = connection
+        .prepare("INSERT INTO classes (name, mark, looks_closely) VALUES (?, random(), 1)")?
+        .insert([&name])?;
     Ok(Class { id, name, views: 0 })
 }

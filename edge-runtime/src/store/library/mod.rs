@@ -1,21 +1,26 @@
 //! The classes, their views and the programs, on flash.
 
 mod backup;
+mod bad_parts;
 mod belts;
 mod blob;
 mod calibrations;
 mod captures;
 mod changes;
 mod classes;
+mod close_looks;
 mod definitions;
 mod discard;
 mod lot;
 mod name;
 mod programs;
 mod references;
+mod scale;
 mod schema;
 mod setup;
+mod trials;
 mod undo;
+mod upgrade;
 mod view;
 mod views;
 
@@ -29,10 +34,14 @@ pub(crate) use captures::{Capture, Captures, Correction, Geometry};
 pub use changes::Change;
 use changes::Logged;
 pub use classes::Class;
+pub(crate) use close_looks::Guidance;
+pub use close_looks::{CloseLook, Dab, Paint};
 pub(crate) use name::canonical as canonical_name;
 pub use programs::Program;
 pub(crate) use references::{Listing, Reference};
 pub use setup::{Setup, SetupFiles};
+pub use trials::Trial;
+pub(crate) use trials::TrialKind;
 pub(crate) use undo::Addition;
 use undo::Undoing;
 pub(crate) use view::{View, is_crop};
@@ -104,11 +113,14 @@ impl Library {
         }
         self.calibrations()?;
         self.captures()?;
+        self.guidance()?;
+        self.mm_per_pixel()?;
         for class in self.classes()? {
             if canonical_name(&class.name).ok().as_ref() != Some(&class.name) {
                 return Err(self.database.damage(format!("{:?} is no class name", class.name)));
             }
             self.views(class.id)?.iter().try_for_each(|view| self.view(view.id).map(drop))?;
+            self.bad_parts(class.id)?.iter().try_for_each(|part| self.bad_part(part.id).map(drop))?;
         }
         Ok(())
     }

@@ -57,7 +57,8 @@ impl Library {
     /// knows of its own views at once, and what else is left out here changes no verdict.
     pub(crate) fn has_other_rules_than(&self, (file, as_of): Listing) -> Result<bool> {
         let sql = "SELECT 1 FROM changes WHERE id > ? AND action NOT IN
-                   ('teach', 'add-view', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot', 'reset-counters') LIMIT 1";
+                   ('teach', 'add-view', 'teach-run', 'trial', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot',
+                    'reset-counters') LIMIT 1";
         Ok(file != self.database.file || self.database.row(sql, [as_of], |_| Ok(()))?.is_some())
     }
 

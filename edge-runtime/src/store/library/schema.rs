@@ -92,7 +92,8 @@ const VERSION_1: &str = "
     ) STRICT;
 ";
 
-/// From this version on, a program's tuning may also hold the sizes of parts, and masks.
+/// From this version on, a program's tuning may also hold the sizes of parts, masks, `margin`, `whole` and `parts`.
+/// Cached features may end in a NaN and the outline's three numbers, and a model's checksum in `+outline`.
 const VERSION_2: &str = "
     -- Program 0's serves every program that has none of its own.
     CREATE TABLE learnt_belts (
@@ -110,6 +111,45 @@ const VERSION_2: &str = "
         close_up   BLOB NOT NULL  -- JPEG
     ) STRICT;
     ALTER TABLE station ADD COLUMN lot TEXT;
+    -- Whether the score covers the outline. A library that version 1 has used keeps its scores.
+    ALTER TABLE station ADD COLUMN is_upgraded INTEGER NOT NULL DEFAULT 0;
+    UPDATE station SET is_upgraded = NOT EXISTS (SELECT 1 FROM classes) AND NOT EXISTS (SELECT 1 FROM changes);
+    ALTER TABLE station ADD COLUMN mm_per_pixel REAL;
+    ALTER TABLE station ADD COLUMN scaled_after INTEGER NOT NULL DEFAULT 0; -- the last rescale then; a later one voids it
+    ALTER TABLE classes ADD COLUMN threshold REAL;
+    -- A class's last trial of each kind. A restore empties it.
+    CREATE TABLE trials (
+        class_id  INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+        kind      TEXT NOT NULL, -- 'good' or 'bad'
+        parts     INTEGER NOT NULL,
+        passed    INTEGER NOT NULL,
+        change_id INTEGER NOT NULL REFERENCES changes,
+        PRIMARY KEY (class_id, kind)
+    ) STRICT;
+    -- A class from version 1 keeps its behaviour. A new one is made with 1.
+    ALTER TABLE classes ADD COLUMN looks_closely INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE classes ADD COLUMN sensitivity INTEGER NOT NULL DEFAULT 50;
+    CREATE TABLE paintings (
+        view_id INTEGER PRIMARY KEY REFERENCES views ON DELETE CASCADE,
+        dabs    TEXT NOT NULL -- JSON
+    ) STRICT;
+    -- As views.
+    CREATE TABLE bad_parts (
+        id              INTEGER PRIMARY KEY AUTOINCREMENT,
+        class_id        INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+        marked_at       INTEGER NOT NULL DEFAULT (unixepoch()),
+        source_width    INTEGER NOT NULL,
+        source_height   INTEGER NOT NULL,
+        source_diameter REAL NOT NULL,
+        is_crop         INTEGER NOT NULL,
+        is_cut_off      INTEGER NOT NULL,
+        camera          TEXT,
+        centre_x        REAL NOT NULL,
+        centre_y        REAL NOT NULL,
+        diameter        REAL NOT NULL,
+        close_up        BLOB NOT NULL,
+        scene           BLOB NOT NULL
+    ) STRICT;
     -- How each of the latest changes is taken back. A restore empties it, and so does a backup in its copy.
     CREATE TABLE undoings (
         change_id INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE,

@@ -3,7 +3,10 @@
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Library, Logged, belts, classes, definitions, definitions::Definition, views};
+use super::{
+    CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, upgrade,
+    views,
+};
 use crate::{
     base::{Error, Result},
     store::database::Abort,
@@ -20,6 +23,18 @@ pub(super) enum Undoing {
     Teaching {
         view: i64,
         acceptance: Option<Acceptance>,
+    },
+    Run {
+        views: Vec<i64>,
+    },
+    /// With the classes whose close look it turned on.
+    Upgrade {
+        classes: Vec<i64>,
+    },
+    Threshold {
+        class: i64,
+        old: Option<f64>,
+        new: Option<f64>,
     },
     Renaming {
         class: i64,
@@ -38,6 +53,23 @@ pub(super) enum Undoing {
     Belt {
         program: i64,
         checksum: Option<Vec<u8>>,
+    },
+    CloseLook {
+        class: i64,
+        old: CloseLook,
+        new: CloseLook,
+    },
+    /// The dabs are JSON.
+    Painting {
+        view: i64,
+        old: Option<String>,
+        new: Option<String>,
+    },
+    BadPart {
+        part: i64,
+    },
+    BadPartRemoval {
+        class: i64,
     },
     ClassRemoval {
         name: String,
@@ -70,6 +102,7 @@ pub(crate) enum Addition {
         class_mark: i64,
     },
     Mark(i64),
+    BadPart(i64),
 }
 
 impl Logged<'_> {
@@ -128,6 +161,7 @@ impl Library {
         let (kind, key, id) = match addition {
             Addition::View { id, .. } => ("teaching", "view", id),
             Addition::Mark(id) => ("marking", "mark", id),
+            Addition::BadPart(id) => ("bad-part", "part", id),
         };
         if let Addition::View { class_mark, .. } = addition {
             let sql = "SELECT 1 FROM views JOIN classes ON classes.id = class_id WHERE views.id = ? AND mark = ?";
@@ -138,7 +172,7 @@ impl Library {
         let sql = "SELECT change_id FROM undoings WHERE kind = ? AND step ->> ? = ?";
         match self.database.row(sql, params![kind, key, id], |row| row.get(0))? {
             Some(change) if self.change(change)?.can_undo => self.undo(change),
-            _ if matches!(addition, Addition::Mark(_)) => Ok(()),
+            _ if !matches!(addition, Addition::View { .. }) => Ok(()),
             _ => self.edit(|change| views::unteach(change, id, None).map(drop)),
         }
     }
@@ -148,6 +182,13 @@ fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>,
     match undoing {
         Undoing::Teaching { view, acceptance } => return views::unteach(change, view, acceptance).map(Some),
         Undoing::Marking { mark } => return belts::remove_mark(change, mark).map(|()| Some(Addition::Mark(mark))),
+        Undoing::BadPart { part } => return bad_parts::remove(change, part).map(|()| Some(Addition::BadPart(part))),
+        Undoing::Run { views } => return views::unteach_run(change, &views),
+        Undoing::Upgrade { classes } => upgrade::revert(change, &classes),
+        Undoing::Threshold { class, old, new } => close_looks::replace_threshold(change, class, Some(new), old),
+        Undoing::BadPartRemoval { class } => bad_parts::bring_back(change, id, class),
+        Undoing::CloseLook { class, old, new } => close_looks::replace(change, class, new, old),
+        Undoing::Painting { view, old, new } => close_looks::repaint(change, view, Some(new), old),
         Undoing::Renaming { class, old, new } => {
             let class = classes::by_id(change, class)?.filter(|class| class.name == new);
             classes::rename(change, &class.ok_or_else(|| changed_since(&new))?, &old)

@@ -5,7 +5,7 @@ use rusqlite::{Connection, Row, ToSql, params};
 
 use crate::{
     model::Input,
-    vision::{crop, locate::Region, picture, picture::Picture},
+    vision::{crop, locate::Region, picture, picture::Picture, shape::Pictured},
 };
 
 /// The close-up's side in diameters of the part. It leaves a later model room for a wider window.
@@ -125,6 +125,15 @@ impl View {
     /// The part in the close-up.
     pub fn part(&self) -> Region {
         Region { centre: self.centre, diameter: self.diameter, ..Region::whole(&self.close_up) }
+    }
+
+    pub fn pictured(&self) -> Pictured<'_> {
+        Pictured { picture: &self.close_up, part: self.part() }
+    }
+
+    /// As [`Features`](crate::model::Features) have it.
+    pub fn outline(&self, input: &Input) -> Option<[f32; 3]> {
+        input.locate.then(|| self.pictured().proportions())
     }
 
     /// The tower's crop, and the size that goes with it.

@@ -14,7 +14,12 @@ use crate::{
     vision::picture::Picture,
 };
 
-const ROWS: Rows = &[("views", "id = ?1"), ("embeddings", "view_id = ?1"), ("rescaled", "view_id = ?1")];
+const ROWS: Rows = &[
+    ("views", "id = ?1"),
+    ("embeddings", "view_id = ?1"),
+    ("rescaled", "view_id = ?1"),
+    ("paintings", "view_id = ?1"),
+];
 
 /// A view as the library lists it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -89,6 +94,13 @@ impl Library {
         })
     }
 
+    /// Logs the views of a run as one change, and returns its id.
+    pub(crate) fn log_run(&mut self, class: &Class, views: &[i64], parts: usize) -> Result<i64> {
+        let (detail, undoing) =
+            (format!("{} views from {parts} parts", views.len()), Undoing::Run { views: views.to_vec() });
+        self.append(|change| Ok(change.log_undoable("teach-run", &class.name, &detail, &undoing)?))
+    }
+
     /// The id of the class that a view is for, unless that is new.
     pub(crate) fn existing_class(&self, target: &Target) -> Result<Option<i64>> {
         match target {
@@ -140,7 +152,7 @@ impl Library {
     }
 }
 
-fn owner(connection: &Connection, id: i64) -> Result<Class, Abort> {
+pub(super) fn owner(connection: &Connection, id: i64) -> Result<Class, Abort> {
     let class_id =
         connection.query_row("SELECT class_id FROM views WHERE id = ?", [id], |row| row.get(0)).optional()?;
     let class = class_id.map(|class_id| classes::by_id(connection, class_id)).transpose()?.flatten();
@@ -164,6 +176,17 @@ pub(super) fn unteach(change: &Logged, id: i64, acceptance: Option<Acceptance>) 
         _ => remove(change, &class, id, "undo")?,
     }
     Ok(Addition::View { id, class_mark })
+}
+
+/// Takes back those of a run's views that are left, and gives the first.
+pub(super) fn unteach_run(change: &Logged, views: &[i64]) -> Result<Option<Addition>, Abort> {
+    let mut first = None;
+    for &id in views.iter().rev() {
+        if change.prepare_cached("SELECT 1 FROM views WHERE id = ?")?.exists([id])? {
+            first = Some(unteach(change, id, None)?);
+        }
+    }
+    Ok(first)
 }
 
 pub(super) fn bring_back(change: &Logged, removal: i64, class_id: i64) -> Result<(), Abort> {

@@ -17,7 +17,10 @@ pub struct Region {
 impl Region {
     /// All of a picture.
     pub fn whole(picture: &Picture) -> Self {
-        let (width, height) = picture.dimensions();
+        Self::filling(picture.dimensions())
+    }
+
+    pub(crate) fn filling((width, height): (u32, u32)) -> Self {
         Self {
             bounds: [0, 0, width, height],
             centre: [width as f32 / 2.0, height as f32 / 2.0],

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     firmware::LookAlike,
-    store::library::{Change, Class, Library, ViewInfo},
+    store::library::{Change, Class, CloseLook, Library, ViewInfo},
 };
 
 const VIEW_QUALITY: u8 = 90;
@@ -31,12 +31,15 @@ pub struct Detail {
     #[serde(flatten)]
     class: Class,
     look_alike: Option<LookAlike>,
+    close_look: CloseLook,
+    threshold: Option<f64>,
 }
 
 pub async fn show(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Detail>> {
     let detail = console.ask(move |station| {
-        let class = station.read(|library| library.class(id))?;
-        Ok(Detail { class, look_alike: station.look_alike(id) })
+        let (class, close_look, threshold) =
+            station.read(|library| Ok((library.class(id)?, library.close_look(id)?, library.class_threshold(id)?)))?;
+        Ok(Detail { class, look_alike: station.look_alike(id), close_look, threshold })
     });
     detail.await.map(Json)
 }
@@ -57,6 +60,21 @@ pub async fn rename(
         library.class(id).map(Json)
     };
     edit(&console, rename).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Threshold {
+    #[serde(deserialize_with = "Option::deserialize")]
+    threshold: Option<f64>,
+}
+
+pub async fn set_threshold(
+    State(console): Shared,
+    Path(id): Path<i64>,
+    Json(new): Json<Threshold>,
+) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, move |library| library.set_class_threshold(id, new.threshold)).await
 }
 
 pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {

@@ -20,7 +20,7 @@ use crate::{
     base::{Error, Verdict},
     firmware::Handle,
     store::{
-        history::{NAMED, NOT_A_PART, Record, Selection, TAUGHT},
+        history::{BAD, NAMED, NOT_A_PART, Record, Selection, TAUGHT},
         library::Library,
     },
 };
@@ -74,6 +74,7 @@ fn folder_of<'a>(record: &Record, folders: &'a HashMap<i64, String>) -> Option<&
     let class_id = match record.review.as_deref() {
         Some(TAUGHT | NAMED) => record.review_class.filter(|_| !record.withdrawn),
         Some(NOT_A_PART) => None,
+        Some(BAD) => return Some(STRANGERS),
         _ if record.verdict == Verdict::Known.name() => record.nearest_id,
         _ => return Some(STRANGERS),
     };

@@ -3,6 +3,7 @@
 mod backup;
 mod belt;
 mod classes;
+mod close_look;
 mod events;
 mod export;
 mod history;
@@ -12,6 +13,7 @@ mod programs;
 mod quality;
 mod replay;
 mod review;
+mod runs;
 mod station;
 mod tuning;
 
@@ -62,6 +64,11 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         post "/api/v1/live/hold" => live::hold,
         post "/api/v1/teach" => live::teach,
         post "/api/v1/teach/forecast" => live::forecast,
+        post "/api/v1/run" => runs::begin,
+        delete "/api/v1/run" => runs::cancel,
+        post "/api/v1/run/finish" => runs::finish,
+        get "/api/v1/sign-off" => runs::sign_off,
+        get "/api/v1/sign-off.html" => runs::sign_off_page,
         post "/api/v1/trigger" => live::trigger,
         put "/api/v1/button" => live::press,
         post "/api/v1/button/gesture" => live::gesture,
@@ -73,9 +80,19 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         get "/api/v1/classes/{id}" => classes::show,
         patch "/api/v1/classes/{id}" => classes::rename,
         delete "/api/v1/classes/{id}" => classes::remove,
+        put "/api/v1/classes/{id}/threshold" => classes::set_threshold,
         get "/api/v1/classes/{id}/views" => classes::views,
         get "/api/v1/views/{id}/picture" => classes::view_picture,
         delete "/api/v1/views/{id}" => classes::remove_view,
+        patch "/api/v1/classes/{id}/close-look" => close_look::change,
+        get "/api/v1/views/{id}/dabs" => close_look::dabs,
+        put "/api/v1/views/{id}/dabs" => close_look::paint,
+        get "/api/v1/classes/{id}/bad-parts" => close_look::bad_parts,
+        post "/api/v1/classes/{id}/bad-parts" => close_look::add_bad_part,
+        get "/api/v1/bad-parts/{id}/picture" => close_look::bad_part_picture,
+        delete "/api/v1/bad-parts/{id}" => close_look::remove_bad_part,
+        get "/api/v1/live/heat-maps/{id}" => close_look::live_heat_map,
+        get "/api/v1/history/{id}/heat-map" => close_look::recorded_heat_map,
         get "/api/v1/programs" => programs::list,
         post "/api/v1/programs" => programs::create,
         patch "/api/v1/programs/{id}" => programs::change,
@@ -92,6 +109,8 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         post "/api/v1/calibrate/undo" => tuning::undo_calibration,
         post "/api/v1/rescale" => tuning::rescale,
         post "/api/v1/rescale/undo" => tuning::undo_rescale,
+        put "/api/v1/scale" => tuning::set_scale,
+        post "/api/v1/upgrade" => tuning::upgrade,
         get "/api/v1/history" => history::list,
         get "/api/v1/history/{id}/picture" => history::picture,
         post "/api/v1/history/{id}/review" => review::answer_one,
@@ -153,7 +172,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::base::{Rejection, Verdict, Withheld};
+    use crate::base::{Cause, Rejection, Verdict, Withheld};
 
     #[test]
     fn the_description_has_every_verdict_and_every_reason() {
@@ -161,6 +180,7 @@ mod tests {
         let reasons = json!(Vec::from_iter(Rejection::ALL.iter().map(Some).chain([None])));
         assert_eq!(schemas["Verdict"]["enum"], json!(Verdict::ALL));
         assert_eq!(schemas["Withheld"]["enum"], json!(Withheld::ALL));
+        assert_eq!(schemas["Cause"]["enum"], json!(Vec::from_iter(Cause::ALL.iter().map(Some).chain([None]))));
         for name in ["Inspection", "Record"] {
             assert_eq!(schemas[name]["properties"]["reason"]["enum"], reasons);
         }

@@ -1,11 +1,11 @@
-//! Calibrating the threshold, and correcting the views' sizes.
+//! Calibrating the threshold, correcting the views' sizes, the scale, and moving an earlier library over.
 
 use std::collections::BTreeSet;
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, extract::State, http::StatusCode, response::IntoResponse};
 use serde::Deserialize;
 
-use super::{super::Shared, Reply};
+use super::{super::Shared, Reply, edit_quietly};
 use crate::{
     recognise::{CalibrateOptions, CalibrationReport, RescaleOptions, Rescaling},
     store::library::Library,
@@ -46,4 +46,19 @@ pub async fn rescale(State(console): Shared, Json(part): Json<KnownPart>) -> Rep
 pub async fn undo_rescale(State(console): Shared) -> Reply<StatusCode> {
     console.ask(|station| station.edit(Library::undo_rescale)).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scale {
+    #[serde(deserialize_with = "Option::deserialize")]
+    mm_per_pixel: Option<f64>,
+}
+
+pub async fn set_scale(State(console): Shared, Json(new): Json<Scale>) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, move |library| library.set_mm_per_pixel(new.mm_per_pixel)).await
+}
+
+pub async fn upgrade(State(console): Shared) -> Reply<impl IntoResponse> {
+    edit_quietly(&console, Library::upgrade).await
 }

@@ -13,6 +13,7 @@ let limit = PAGE;
 function answer({ review, review_class: classId, passed, withdrawn }) {
   if (review === "confirmed") return passed ? "Rightly passed" : "Rightly rejected";
   if (review === "not-a-part") return "Not a part";
+  if (review === "bad") return "Kept as a bad part";
   const name = classWithId(classId)?.name;
   if (name === undefined) return "Taught as a class that has been deleted";
   const deed = review === "named" ? "Named, with its group, as" : "Taught as";

@@ -29,7 +29,7 @@ function table({ before, found }) {
 const undo = () => call("POST", "calibrate/undo").then(readStatus);
 
 $("#calibrate").onsubmit = acting(async () => {
-  const share = number($("#calibrate input"), "The share of strangers", { least: 0.01, most: 49 }) / 100;
+  const share = number($("#calibrate input"), "The share of strangers", { least: 0, most: 49 }) / 100;
   const send = (options) => call("POST", "calibrate", { strangers_passed: share, ...options }, LONG_PATIENCE_MS);
   toast("Trying each view…");
   const report = await send({ dry_run: true });

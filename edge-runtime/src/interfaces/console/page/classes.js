@@ -1,9 +1,11 @@
 // The Classes page.
 
 import { get, inTurn, url } from "./api.js";
+import { editLimits } from "./class-limits.js";
 import { ask, confirm, textField, warning } from "./dialog.js";
-import { $, button, fill, make, settle, toast } from "./dom.js";
+import { $, acting, button, fill, make, settle, toast } from "./dom.js";
 import { known, on } from "./feed.js";
+import { paintView } from "./paint.js";
 import { undoChange, undoably } from "./undo.js";
 import * as words from "./words.js";
 
@@ -49,7 +51,8 @@ async function showViews({ id, name }) {
       const prune = () =>
         confirm("Remove this view?", viewPicture(view.id, ".small"), "Remove the view", work).then(read);
       const remover = Object.assign(button("Remove", prune, ".danger"), { disabled: views.length === 1 });
-      return make("div", viewPicture(view.id), make("span.hint", words.time(view.time)), remover);
+      const painter = button("Paint", () => paintView(view.id));
+      return make("div", viewPicture(view.id), make("span.hint", words.time(view.time)), painter, remover);
     };
     fill(grid, views, () => views.map(tile));
   });
@@ -70,7 +73,8 @@ const arrivals = new IntersectionObserver((entries) => {
 async function complete(card) {
   const [first] = await get(`classes/${card.dataset.id}/views`);
   $(".shot", card).replaceWith(viewPicture(first.id, ".small"));
-  const { look_alike: other } = await get(`classes/${card.dataset.id}`);
+  const { look_alike: other, close_look: closeLook } = await get(`classes/${card.dataset.id}`);
+  if (!closeLook.on) $(".hint", card).append(" · not looked at closely");
   if (!other) return;
   const text = `${other.close ? "⚠ Looks like" : "Nearest:"} ${other.name} (${words.score(other.score)})`;
   Object.assign($(".alike", card), { textContent: text }).classList.toggle("warn", other.close);
@@ -88,9 +92,10 @@ function card(each) {
       make("div", make("h2", each.name), make("p.hint", facts), make("p.hint.alike")),
     ),
     make(
-      "div.row.fields",
+      "div.pairs",
       button("Rename", () => rename(each)),
       button("Views", () => showViews(each)),
+      button("Limits", () => editLimits(each)),
       button("Delete", () => remove(each), ".danger"),
     ),
   );
@@ -131,6 +136,14 @@ export function show() {
   showClasses();
   return showDeleted();
 }
+
+$("#upgrade button").onclick = acting(() => {
+  const consequence = `Scores will change, no earlier calibration will apply, and every class will be looked at closely.
+    Nothing passes while the views are read again. Try good and bad parts before you run the line.`;
+  const work = () => undoably("Moved the library over.", "POST", "upgrade");
+  return confirm("Move the library over?", consequence, "Move it over", work);
+});
+on("status", (status) => ($("#upgrade").hidden = !status?.can_upgrade));
 
 $("#search").oninput = showClasses;
 on("classes", () => {

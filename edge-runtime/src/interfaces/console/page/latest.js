@@ -25,6 +25,7 @@ function row(part) {
   const lines = [
     overruled && make("p.warn", words.withheld(overruled)),
     make("p.hint", facts.filter(Boolean).join(" · ")),
+    part.explanation && make("p.hint", words.sentence(part.explanation)),
   ];
   return make("li", action, make("div.grow", words.identity(part), lines));
 }

@@ -1,4 +1,4 @@
-// How far a part may be turned, how far off its size, and how small or large a thing may be.
+// The program's limits that are plain numbers and switches.
 
 import { $ } from "./dom.js";
 import { number, setField, tuningForm } from "./tune.js";
@@ -20,4 +20,15 @@ limit($("#tolerance"), "size tolerance", { size_tolerance: ["The size tolerance"
 limit($("#part-sizes"), "sizes of parts", {
   smallest_part: ["The smallest part", PIXELS],
   largest_part: ["The largest part", PIXELS],
+});
+limit($("#margin"), "margin", { margin: ["The margin", { least: 1, most: 100, example: 1.5 }] });
+
+const { whole, parts } = $("#fixture").elements;
+tuningForm($("#fixture"), "fixture", {
+  keys: ["whole", "parts"],
+  read: () => ({ whole: whole.checked || null, parts: number(parts, "The number of parts", { ...PIXELS, most: 100 }) }),
+  show(status) {
+    whole.checked = status.whole;
+    setField(parts, status.parts);
+  },
 });

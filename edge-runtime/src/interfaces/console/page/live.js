@@ -1,7 +1,8 @@
 // The Live page: the verdict, the picture with its parts, and teaching by a tap.
 
 import { showAid } from "./aid.js";
-import { call } from "./api.js";
+import { call, url } from "./api.js";
+import { callBad } from "./bad.js";
 import { rename } from "./classes.js";
 import { $, acting, button, fill, make, place, setText, toast } from "./dom.js";
 import { known, on } from "./feed.js";
@@ -78,7 +79,13 @@ function teachPart(part) {
   const ask = acting(async () => {
     requireUnlocked();
     await hold(frame);
-    await askWhatItShows({ picture: closeUp(frame, part.box), nearest: part.decision?.nearest, forecast, send });
+    await askWhatItShows({
+      picture: closeUp(frame, part.box),
+      nearest: part.decision?.nearest,
+      forecast,
+      send,
+      callBad: ({ id }) => callBad(id, which),
+    });
   });
   ask().finally(() => setMode({ isAsking: false, isPaused: false }));
 }
@@ -123,7 +130,7 @@ function banner(status) {
   const nearest = last.verdict === "unfamiliar" && last.nearest !== null ? `Nearest: ${last.nearest}` : "";
   const lines = [
     words.subject(last) || nearest,
-    [`Part ${last.number}`, words.score(last.score)].filter(Boolean).join(" · "),
+    [`Part ${last.number}`, words.score(last.score), last.measures_mm && words.measures(last)].filter(Boolean).join(" · "),
   ];
   if (overruled?.number === last.number && overruled.time === last.time)
     return ["stopped", "!", "OVERRULED", "Passed, not let through", ...lines];
@@ -139,6 +146,20 @@ on("status", (status) => {
   $("#verdict").className = look;
   ["b", "strong", "em", "span", "small"].forEach((line, index) => setText($(line, $("#verdict")), texts[index]));
   if (status) $("#trigger").hidden = status.trigger_mode === "picture";
+});
+
+let explained;
+
+// It stays until the next such reject, so that there is time to look.
+on("status", (status) => {
+  const last = status?.last;
+  if (!last || last.passed || last.difference === null || !last.explanation || explained === last.time) return;
+  explained = last.time;
+  const caption = `Part ${last.number}, beside a view of ${last.nearest}. ${words.sentence(last.explanation)}`;
+  Object.assign($("#why img"), {
+    src: url(`live/heat-maps/${last.number}?${last.time}`),
+    onload: () => setText(Object.assign($("#why"), { hidden: false }).lastChild, caption),
+  });
 });
 
 on("classes", (classes) => {

@@ -17,6 +17,9 @@ import "./region.js";
 import "./replay.js";
 import * as report from "./report.js";
 import * as review from "./review.js";
+import "./run.js";
+import "./scale.js";
+import * as signOff from "./sign-off.js";
 import "./sizes.js";
 import * as station from "./station.js";
 import * as threshold from "./threshold.js";
@@ -29,6 +32,7 @@ const PAGES = {
   classes: [classes],
   tune: [tune, threshold, belt],
   report: [report],
+  "sign-off": [signOff],
   station: [station],
 };
 

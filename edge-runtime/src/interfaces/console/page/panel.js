@@ -17,6 +17,8 @@ let sent = Promise.resolve();
 let unanswered = 0;
 let isDown = false;
 let isHolding = false;
+/** Whether the third press has been held. */
+let isRun = false;
 /** In the present gesture. */
 let presses = 0;
 let timer;
@@ -37,7 +39,7 @@ function hold() {
 }
 
 function finish(gesture) {
-  [presses, isHolding] = [0, false];
+  [presses, isHolding, isRun] = [0, false, false];
   send(gesture);
 }
 
@@ -48,9 +50,9 @@ function setPressed(isPressed) {
   clearTimeout(timer);
   if (isPressed) {
     if (++presses === 1) send("begin");
-    timer = setTimeout(presses < UNDO_PRESSES ? hold : () => (presses = Infinity), HOLD_MS);
-  } else if (isHolding) {
-    finish("release");
+    timer = setTimeout(presses < UNDO_PRESSES ? hold : () => (isRun = presses === UNDO_PRESSES), HOLD_MS);
+  } else if (isHolding || isRun) {
+    finish(isRun ? "run" : "release");
   } else {
     timer = setTimeout(
       finish,

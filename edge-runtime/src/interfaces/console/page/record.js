@@ -32,5 +32,8 @@ export function evidence(record) {
   return [
     make("div.row", headline, make("span", words.score(record.score))),
     make("div.pairs", part, nearestView(record)),
-  ];
+    record.has_heat_map &&
+      make("img.heat", { src: url(`history/${record.id}/heat-map`), alt: "The heat map", loading: "lazy" }),
+    record.explanation && make("p.hint", words.sentence(record.explanation)),
+  ].filter(Boolean);
 }

@@ -17,18 +17,23 @@ function span() {
   return query;
 }
 
+/** A page that the station has written, in this browser's time zone. */
+export async function readSheet(route, query) {
+  const read = (more) => request("GET", `${route}?${query}${more}`, undefined, LONG_PATIENCE_MS);
+  // A board that does not know this browser's time zone uses its own, which the page names.
+  const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+  const response = await read(`&zone=${zone}`).catch((error) =>
+    error.status === 409 ? read("") : Promise.reject(error),
+  );
+  return $(".report", new DOMParser().parseFromString(await response.text(), "text/html"));
+}
+
 async function load() {
   // A report that is not the one asked for must not stay to be printed.
   $("#report").replaceChildren();
   $("#span-csv").removeAttribute("href");
   const query = span();
-  const read = (more) => request("GET", `report.html?${query}${more}`, undefined, LONG_PATIENCE_MS);
-  // A board that does not know this browser's time zone uses its own, which the report names.
-  const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
-  const response = await read(`&zone=${zone}`).catch((error) =>
-    error.status === 409 ? read("") : Promise.reject(error),
-  );
-  const report = $(".report", new DOMParser().parseFromString(await response.text(), "text/html"));
+  const report = await readSheet("report.html", query);
   $("#report").replaceChildren(report);
   // The CSV ends where the report does, though the line runs on.
   if (!(Number(query.get("from")) >= report.dataset.to)) query.set("to", report.dataset.to);

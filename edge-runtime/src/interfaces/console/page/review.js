@@ -2,6 +2,7 @@
 
 import * as answered from "./answered.js";
 import { LONG_PATIENCE_MS, call, get, inTurn } from "./api.js";
+import { callBad } from "./bad.js";
 import { $, SETTLE_MS, acting, button, fill, make, setText, toast } from "./dom.js";
 import { known, on, readClasses } from "./feed.js";
 import { classWithId, evidence, partPicture, undoAnswers } from "./record.js";
@@ -50,19 +51,25 @@ function answers(records) {
   const [first] = records;
   if (!first) return [];
   const right = first.passed ? "Rightly passed" : "Rightly rejected";
-  const [these, several] = records.length > 1 ? ["These are", ` (${records.length})`] : ["This is", ""];
+  const several = records.length > 1 ? ` (${records.length})` : "";
   const offered = [classWithId(first.nearest_id), known.classes.find(({ name }) => name === first.rival)].filter(
     Boolean,
   );
+  // Damage hardly shows in a group's small pictures, so such parts are taught one at a time, beside their heat maps.
+  const taught = first.cause === "difference" && !first.mirrored ? [first] : records;
+  const these = taught.length > 1 ? "These are" : "This is";
   const teachers = [
-    ...offered.map((each) => button(`${these} ${each.name}`, () => teach(records, each))),
-    button("New or other class…", () => teach(records), offered.length === 1 ? "" : ".span"),
+    ...offered.map((each) => button(`${these} ${each.name}`, () => teach(taught, each))),
+    button("New or other class…", () => teach(taught), offered.length === 1 ? "" : ".span"),
   ];
   const mark = () => answer(records, { shows: "not-a-part" }, () => "Ignored from now on.");
   const isMarkable = first.verdict === "unfamiliar" && records.some((record) => record.can_be_marked);
+  const itsClass = !first.cut_off && first.difference !== null && classWithId(first.nearest_id);
+  const keepAsBad = () => callBad(itsClass.id, { record: first.id }).then(() => drop([first.id]));
   return [
     button(right + several, () => answer(records, { shows: "confirmed" }, () => `${right}.`), ".span"),
     ...(first.cut_off ? [make("p.hint.span", "The picture's edge cuts it off, so it cannot be taught.")] : teachers),
+    itsClass && button("This one is bad", keepAsBad, ".span.danger"),
     isMarkable && button(several ? "These are not parts" : "This is not a part", mark, ".span"),
   ].filter(Boolean);
 }

@@ -1,7 +1,7 @@
 // Saying what a picture shows, whether it is live or from the history, and what will follow from that.
 
 import { ask, checkbox, textField, warning } from "./dialog.js";
-import { make, setText, toast } from "./dom.js";
+import { button, make, setText, toast } from "./dom.js";
 import { known, on, present } from "./feed.js";
 import * as words from "./words.js";
 
@@ -23,7 +23,7 @@ function consequences({ score, other, threshold, warnings }, chosen, passes) {
       `It is already known as ${likeness}. Taught as another class too, parts of both may be rejected as ambiguous.`,
     !isTaken && other?.close && `It looks like ${likeness}, so the two may be confused.`,
     chosen && score < EVEN_SCORE && `${against}, so it may be another part.`,
-    ...warnings.map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
+    ...warnings.map(words.sentence),
   ].filter(Boolean);
   const promise = `Parts like this one will pass${chosen ? ` as ${chosen.name}` : ""} from now on.`;
   const facts = [
@@ -35,9 +35,10 @@ function consequences({ score, other, threshold, warnings }, chosen, passes) {
 
 /**
  * `forecast(id)` asks the station about a class, or without an id about a new one, and `send` teaches the choice.
- * `nearest` is the name of the class to offer first, and `chosen` is a class to begin with.
+ * `nearest` is the name of the class to offer first, and `chosen` is a class to begin with. `callBad(class)` keeps
+ * the part as a bad one of the nearest class.
  */
-export function askWhatItShows({ title = "What is this part?", picture, nearest, chosen = null, forecast, send }) {
+export function askWhatItShows({ title = "What is this part?", picture, nearest, chosen, forecast, send, callBad }) {
   const { program } = present();
   const [nameLabel, name] = textField("Name of a new class", { placeholder: "Or name it later" });
   const [acceptLabel, accept] = checkbox(`Passes in the program ${program.name}`, true);
@@ -88,11 +89,14 @@ export function askWhatItShows({ title = "What is this part?", picture, nearest,
   name.onfocus = () => chosen && choose(null);
   name.oninput = offer;
   accept.onchange = foretell;
-  const build = (_, button) => {
-    submitter = button;
+  const build = (close, main) => {
+    submitter = main;
     offer();
     choose(chosen);
-    return [make("div.beside", picture, make("div", nameLabel)), existing, program.accepts && acceptLabel, outlook];
+    const itsClass = callBad && known.classes.find((each) => each.name === nearest);
+    const bad = itsClass && button(`This one is a bad ${nearest}`, () => callBad(itsClass).then(close), ".danger");
+    const head = make("div.beside", picture, make("div", nameLabel));
+    return [head, existing, program.accepts && acceptLabel, outlook, bad];
   };
   const work = () => {
     const running = present().program;

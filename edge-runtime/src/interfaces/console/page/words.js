@@ -18,11 +18,20 @@ const REASONS = {
   late: "Judged too late",
   fault: "During a fault",
   "cut-off": "Never seen whole",
+  count: "Another number of parts",
 };
 const VERDICTS = { unfamiliar: "Unfamiliar", ambiguous: "Ambiguous", empty: "No part", error: "Not judged" };
 
 /** Why a verdict, a part in view or a record did not pass. It is short, and comes before any name. */
-export const reason = ({ verdict, reason }) => REASONS[reason] ?? VERDICTS[verdict] ?? "";
+export const reason = ({ verdict, reason, mirrored }) =>
+  REASONS[reason] ?? (mirrored ? "Mirror image" : VERDICTS[verdict]) ?? "";
+
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+
+export function measures({ measures: inPixels, measures_mm: inMillimetres }) {
+  const { length, width, angle } = inMillimetres ?? inPixels;
+  return `${length.toFixed(1)} × ${width.toFixed(1)} ${inMillimetres ? "mm" : "px"}, at ${angle.toFixed(0)}°`;
+}
 
 /** What it was taken for. */
 export function subject({ verdict, nearest, rival, error }) {

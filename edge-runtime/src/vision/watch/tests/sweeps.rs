@@ -87,7 +87,7 @@ fn no_part_is_missed_among_many_nuisances_at_once() {
 }
 
 #[test]
-#[ignore = "prints the table in docs/belts.md, which takes minutes"]
+#[ignore = "prints the figures for belts in the model card, which takes minutes"]
 fn wide_sweep() {
     const SEEDS: std::ops::Range<u64> = 100..114;
     for &nuisance in Nuisance::ALL {

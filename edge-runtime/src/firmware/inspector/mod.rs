@@ -1,6 +1,9 @@
 //! The inspection loop.
 
+mod cases;
+
 use std::{
+    mem,
     sync::{
         Arc,
         atomic::Ordering,
@@ -10,11 +13,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cases::Case;
+
 use super::{
-    Event, Live, LivePart, Refusal, Teaching,
+    Event, Live, LivePart, Refusal, RunStatus, Teaching,
     belt::Belt,
     button_teaching::{ButtonTeaching, Step},
     capture::Captured,
+    examiner::Examiner,
     ledger::Ledger,
     library_tasks,
     library_tasks::Job,
@@ -27,15 +33,19 @@ use super::{
 use crate::{
     base::Fault,
     device::{panel::Gesture, source},
-    settings::TriggerMode,
+    settings::{TriggerMode, Tuning},
     store::library::Geometry,
     vision::{
         Frame,
-        watch::{Ignored, InView, PartInFrame, Passage, Watcher},
+        watch::{Ignored, InView, PartInFrame, Watcher},
     },
 };
 
 const TICK: Duration = Duration::from_millis(20);
+/// While a verdict is awaited.
+const BUSY_TICK: Duration = Duration::from_millis(2);
+/// The track of a region that is the part, which no part on a belt reaches.
+const FIXTURE_TRACK: u64 = 1 << 47;
 /// An overload ends once no long gap has come for this long.
 const OVERLOAD_TIME: Duration = Duration::from_secs(2);
 
@@ -48,6 +58,7 @@ pub(super) struct Inspector<'a> {
     scene: Option<Scene>,
     /// What the latest frame shows. The watcher forgets that when a replay ends, and a trigger may still ask.
     in_view: Vec<(InView, Option<Ignored>)>,
+    examiner: Examiner<Case>,
     ledger: Ledger,
     belt: Belt,
     /// At most one thing is wrong with the picture at a time.
@@ -55,12 +66,13 @@ pub(super) struct Inspector<'a> {
     /// When the last good frame arrived, or the camera was opened, and whether it was a frame.
     waiting_since: (Instant, bool),
     has_lost_frame: bool,
+    is_fixture: bool,
     pace: Pace,
     overloaded_until: Instant,
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(shared: &'a Shared, jobs: Sender<Job>, ledger: Ledger, belt: Belt) -> Self {
+    pub fn new(shared: &'a Shared, jobs: Sender<Job>, examiner: Examiner<Case>, ledger: Ledger, belt: Belt) -> Self {
         Self {
             shared,
             jobs,
@@ -68,11 +80,13 @@ impl<'a> Inspector<'a> {
             teacher: ButtonTeaching::new(Duration::from_secs(shared.settings.teaching.timeout_s.into())),
             scene: None,
             in_view: Vec::new(),
+            examiner,
             ledger,
             belt,
             blindness: None,
             waiting_since: (Instant::now(), false),
             has_lost_frame: false,
+            is_fixture: false,
             pace: Pace::default(),
             overloaded_until: Instant::now(),
         }
@@ -80,10 +94,13 @@ impl<'a> Inspector<'a> {
 
     pub fn run(mut self, frames: Receiver<Captured>, gestures: &Receiver<Gesture>) {
         while !self.shared.is_stopping() {
-            self.shared.state().heard = Instant::now();
-            let captured = frames.recv_timeout(TICK);
+            // An examiner that hangs is a stall too.
+            self.shared.state().heard = self.examiner.busy_since().unwrap_or_else(Instant::now);
+            let captured = frames.recv_timeout(if self.examiner.busy_since().is_some() { BUSY_TICK } else { TICK });
+            self.settle(0);
             gestures.try_iter().for_each(|gesture| self.obey(gesture));
             if let Some(reply) = self.belt.poll(self.shared, &mut self.watcher) {
+                self.settle_all();
                 self.look_for_real_parts();
                 self.belt.finish(self.shared, &mut self.watcher, &reply);
             }
@@ -126,6 +143,7 @@ impl<'a> Inspector<'a> {
                 // Or a part in the first frame could be taken for one that was in the last.
                 let due = self.watcher.finish();
                 self.answer(due);
+                self.settle_all();
             }
             Captured::Retuned => {
                 self.shared.set_has_frames(false);
@@ -160,25 +178,32 @@ impl<'a> Inspector<'a> {
             return;
         };
         let frame = Arc::new(Frame { captured: Instant::now(), ..Frame::clone(&live.inspected) });
-        triggers::serve(self.shared, &mut self.ledger, &self.watcher, &live.scene, &frame, &self.in_view);
+        self.serve_trigger(live.scene, &frame);
     }
 
     fn inspect(&mut self, frame: Arc<Frame>, brightness: u8, is_repeat: bool, fault: Option<Fault>) {
         (self.waiting_since, self.has_lost_frame) = ((Instant::now(), true), false);
         self.count(&frame);
         self.shared.matcher.size_drift().geometry = Some(Geometry::new(frame.dimensions(), frame.camera.clone()));
-        let region = self.belt.apply(self.shared, &mut self.watcher).region;
+        let Tuning { region, whole, .. } = self.belt.apply(self.shared, &mut self.watcher);
         let scene = match (fault, Scene::new(frame.dimensions(), region)) {
             (None, Ok(scene)) => scene,
             (Some(fault), _) => return self.show_only(frame, fault, String::new()),
             (None, Err(detail)) => return self.show_only(frame, Fault::RegionOutside, detail),
         };
-        if self.scene != Some(scene) {
+        // A fixture has no belt, and what fills its picture is no pattern on one.
+        let is_fixture = whole == Some(true) && self.shared.settings.trigger.mode != TriggerMode::Picture;
+        if self.scene != Some(scene) || self.is_fixture != is_fixture {
             self.look_away();
             self.scene = Some(scene);
         }
+        if mem::replace(&mut self.is_fixture, is_fixture) != is_fixture {
+            self.watcher = Watcher::new();
+            self.ledger.retain(|_| false);
+            self.belt.begin_again(self.shared, &mut self.watcher);
+        }
         let inspected = scene.crop(&frame);
-        let due = self.watcher.observe(&inspected);
+        let due = if is_fixture { Vec::new() } else { self.watcher.observe(&inspected) };
         let troubles = self.watcher.troubles();
         let cover = troubles.iter().find(|trouble| trouble.0 == Fault::LensCovered).and_then(|cover| cover.1.clone());
         let is_still_there = |fault: &Fault| troubles.iter().any(|trouble| trouble.0 == *fault && trouble.1.is_some());
@@ -190,12 +215,16 @@ impl<'a> Inspector<'a> {
         self.shared.set_has_frames(true);
 
         self.answer(due);
-        let parts = self.watcher.in_view();
+        let mut parts = self.watcher.in_view();
+        if whole == Some(true) {
+            parts =
+                vec![InView { track: parts.first().map_or(FIXTURE_TRACK, |main| main.track), part: inspected.whole() }];
+        }
         let ignored = self.watcher.ignored_in_view().into_iter().map(|(seen, cause)| (seen, Some(cause)));
         self.in_view = parts.iter().map(|&seen| (seen, None)).chain(ignored).collect();
         if !self.watcher.is_frame_damaged() {
             if !is_repeat {
-                triggers::serve(self.shared, &mut self.ledger, &self.watcher, &scene, &inspected, &self.in_view);
+                self.serve_trigger(scene, &inspected);
             }
             let step = self.teacher.frame(&inspected, brightness, &parts);
             self.take_step(step);
@@ -213,9 +242,9 @@ impl<'a> Inspector<'a> {
     fn look_for_real_parts(&mut self) {
         let Some(live) = self.shared.state().live.clone() else { return };
         for part in &live.parts {
-            let seen = [InView { track: part.track, part: part.part }];
+            let seen = InView { track: part.track, part: part.part };
             self.belt
-                .note_verdict(self.shared, &PendingVerdict::frame(self.shared, &live.scene, &live.inspected, &seen));
+                .note_verdict(self.shared, &PendingVerdict::glance(self.shared, &live.scene, &live.inspected, seen));
         }
     }
 
@@ -260,38 +289,27 @@ impl<'a> Inspector<'a> {
     fn look_away(&mut self) {
         let due = self.watcher.interrupt();
         self.answer(due);
+        self.settle_all();
         let step = self.teacher.lose_sight();
         self.take_step(step);
-    }
-
-    fn answer(&mut self, due: Vec<Passage>) {
-        let gives_verdicts = self.shared.settings.trigger.mode == TriggerMode::Picture && !self.belt.is_only_learning();
-        if let Some(scene) = self.scene.filter(|_| gives_verdicts || self.belt.is_learning()) {
-            for passage in due {
-                let mut verdict = PendingVerdict::passage(self.shared, &scene, &passage);
-                self.belt.note_verdict(self.shared, &verdict);
-                let is_ignored = |cause| self.ledger.ignores(self.shared, passage.track, cause, &verdict);
-                if gives_verdicts && !passage.ignored.is_some_and(is_ignored) {
-                    // The marks that are being learnt need no review.
-                    verdict.view.take_if(|_| self.belt.is_learning());
-                    self.ledger.settle_passage(self.shared, passage.track, verdict);
-                }
-            }
-        }
-        self.ledger.retain(|track| self.watcher.is_following(track));
-        if let Some(pulses) = self.shared.pulses.as_ref().filter(|_| gives_verdicts) {
-            lock(pulses).undecided = self.watcher.undecided();
-        }
-    }
-
-    fn expire_triggers(&self) {
-        triggers::expire(self.shared, Instant::now(), self.blindness);
     }
 
     fn obey(&mut self, gesture: Gesture) {
         let fault = self.shared.state().stopping_fault().map(|fault| Teaching::refused(Refusal::Fault, fault.name()));
         let locked = library_tasks::require_unlocked(self.shared).err().map(|error| library_tasks::refusal(&error));
-        let step = self.teacher.gesture(gesture, locked.or(fault));
+        let (obstacle, is_running) = (locked.or(fault), self.shared.state().run().is_some_and(RunStatus::teaches));
+        let is_for_run = match gesture {
+            Gesture::Run if !is_running => {
+                obstacle
+                    .clone()
+                    .map_or_else(|| drop(self.jobs.send(Job::BeginRun)), |obstacle| self.shared.tell(obstacle));
+                true
+            }
+            Gesture::Press | Gesture::Hold | Gesture::Run if is_running => self.jobs.send(Job::FinishRun).is_ok(),
+            Gesture::Undo if is_running => self.shared.state().run.take().is_some(),
+            _ => false,
+        };
+        let step = self.teacher.gesture(if is_for_run { Gesture::Cancel } else { gesture }, obstacle);
         self.take_step(step);
     }
 

@@ -1,0 +1,76 @@
+//! Draws stations of flat-lying parts of one material, for `tests/benchmarks/stations.py`.
+//!
+//! `stations FOLDER FIRST LAST` gives each seed from FIRST to LAST a folder, with `run`, `good` and `bad` in it.
+
+use std::{env, error::Error, fs, path::Path};
+
+use edge_runtime::simulation::{Defect, Design, Family, FixedStation, Specimen};
+
+const FAMILIES: [Family; 8] = [
+    Family::Plate,
+    Family::Brick,
+    Family::Gear,
+    Family::Bracket,
+    Family::Block,
+    Family::Housing,
+    Family::Wheel,
+    Family::Wire,
+];
+const CLASSES: u64 = 4;
+/// For each class.
+const RUN_PARTS: usize = 30;
+const GOOD_PARTS: usize = 25;
+const OF_EACH_STRANGER: usize = 4;
+/// From an M5 to an M6.
+const NEXT_SIZE: f32 = 1.2;
+/// In lengths of the part.
+const DEFECT_WIDTHS: [f32; 3] = [0.04, 0.08, 0.16];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [_, folder, first, last] = &Vec::from_iter(env::args())[..] else {
+        return Err("expected FOLDER FIRST LAST".into());
+    };
+    (first.parse()?..=last.parse()?).try_for_each(|seed: u64| draw(&Path::new(folder).join(seed.to_string()), seed))
+}
+
+fn draw(folder: &Path, seed: u64) -> Result<(), Box<dyn Error>> {
+    let (station, family) = (FixedStation::new(seed), FAMILIES[seed as usize % FAMILIES.len()]);
+    let material = Design::new(family, seed << 8);
+    let design = |number: u64| Design::new(family, seed << 8 | number).made_like(&material);
+    let mut serial = seed << 16;
+    let mut save =
+        |kind: &str, design: &Design, count: usize, vary: &dyn Fn(&mut Specimen)| -> Result<(), Box<dyn Error>> {
+            fs::create_dir_all(folder.join(kind))?;
+            for _ in 0..count {
+                serial += 1;
+                let mut specimen = Specimen::good(serial);
+                vary(&mut specimen);
+                let file = folder.join(kind).join(format!("{serial}_{:.2}.png", specimen.radians.to_degrees()));
+                station.photograph(design, specimen).save(file)?;
+            }
+            Ok(())
+        };
+    for class in 0..CLASSES {
+        let own = design(class);
+        // Only a part without symmetry has one true angle.
+        let name = format!("{class}{}", if own.is_handed() { "-handed" } else { "" });
+        save(&format!("run/{name}"), &own, RUN_PARTS, &|_| {})?;
+        save(&format!("good/{name}"), &own, GOOD_PARTS, &|_| {})?;
+        save(&format!("bad/other/{class}"), &design(CLASSES + class), OF_EACH_STRANGER, &|_| {})?;
+        save(&format!("bad/twin/{class}"), &own.twin(seed << 8 | class), OF_EACH_STRANGER, &|_| {})?;
+        for scale in [NEXT_SIZE, NEXT_SIZE.recip()] {
+            save(&format!("bad/size/{class}"), &own, OF_EACH_STRANGER / 2, &|specimen| specimen.scale = scale)?;
+        }
+        if own.is_handed() {
+            save(&format!("bad/mirror/{class}"), &own, OF_EACH_STRANGER, &|specimen| specimen.is_mirrored = true)?;
+        }
+        for (width, &defect) in
+            DEFECT_WIDTHS.into_iter().flat_map(|width| Defect::ALL.iter().map(move |defect| (width, defect)))
+        {
+            save(&format!("bad/defect-{width}/{class}-{defect:?}"), &own, 1, &|specimen| {
+                specimen.defect = Some((defect, width))
+            })?;
+        }
+    }
+    Ok(())
+}

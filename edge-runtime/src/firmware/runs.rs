@@ -1,0 +1,218 @@
+//! Runs of parts that a person vouches for: good ones to teach from, and good or bad ones to try the station on.
+//!
+//! The line judges and sorts a run's parts as it does any. The history keeps them until the run is finished.
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Handle, Rejection, Teaching, library_tasks, shared::lock};
+use crate::{
+    base::{Error, Result, Verdict},
+    recognise::{MAX_RUN_PARTS, Run, RunOutcome, SignOff, Station, TrialTally},
+    store::{
+        history::{NAMED, Record, Reviewed, Selection},
+        library::{Target, TrialKind, canonical_name},
+    },
+};
+
+/// A run that has been forgotten must not be finished by whoever presses the button next.
+const LAPSE_TIME: Duration = Duration::from_secs(30 * 60);
+const MAX_VERDICTS: u32 = 10_000;
+
+/// What a run is for. In JSON, `purpose` gives its kind.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "purpose", rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's line covers its fields")]
+pub enum Purpose {
+    /// Good parts, to teach the class with this id.
+    Teach { class_id: i64 },
+    /// Good parts, to teach a new class that the active program passes.
+    TeachNew { name: Option<String> },
+    /// Good parts of the class with this id, to count its false rejects.
+    Trial { class_id: i64 },
+    /// Bad parts, to count those that pass.
+    Challenge {},
+}
+
+/// A run that is going on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RunStatus {
+    /// What it is for.
+    #[serde(flatten)]
+    pub purpose: Purpose,
+    /// How many whole parts have come.
+    pub parts: usize,
+    /// The history's last record before it.
+    #[serde(skip)]
+    after: i64,
+    #[serde(skip)]
+    began: Instant,
+}
+
+/// How a run has ended.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's line covers its fields")]
+pub enum RunResult {
+    /// Its parts were taught.
+    Taught(RunOutcome),
+    /// Of so many parts, so many passed, and that in words.
+    #[non_exhaustive]
+    Tried { parts: u32, passed: u32, summary: String },
+}
+
+impl RunStatus {
+    pub(super) fn age(&self, now: Instant) -> Duration {
+        now - self.began
+    }
+
+    pub(super) fn has_lapsed(&self) -> bool {
+        self.began.elapsed() >= LAPSE_TIME
+    }
+
+    pub(super) fn teaches(&self) -> bool {
+        matches!(self.purpose, Purpose::Teach { .. } | Purpose::TeachNew { .. })
+    }
+
+    pub(super) fn wants_pictures(&self) -> bool {
+        self.teaches() && self.parts < MAX_RUN_PARTS
+    }
+}
+
+impl Handle {
+    /// Begins a run. It changes nothing until it is finished, and lapses after half an hour. *Blocking*.
+    pub fn begin_run(&self, purpose: Purpose) -> Result<()> {
+        let _turn = lock(&self.shared.review_turn);
+        if self.shared.state().run().is_some() {
+            return Err(Error::Refused("a run is going on; finish or cancel it first".to_owned()));
+        }
+        self.read(|library| match &purpose {
+            Purpose::Teach { class_id } | Purpose::Trial { class_id } => library.class(*class_id).map(drop),
+            Purpose::TeachNew { name: Some(name) } => match library.class_named(&canonical_name(name)?) {
+                Ok(class) => Err(Error::NameTaken(class.name)),
+                Err(_) => Ok(()),
+            },
+            Purpose::TeachNew { name: None } | Purpose::Challenge {} => Ok(()),
+        })?;
+        let last = self.history(|history| history.records(Selection::All, None, 1))?;
+        let run = RunStatus { purpose, parts: 0, after: last.first().map_or(0, |last| last.id), began: Instant::now() };
+        if run.teaches() {
+            library_tasks::require_unlocked(&self.shared)?;
+        }
+        self.shared.state().run = Some(run);
+        Ok(())
+    }
+
+    /// Ends any run, and keeps nothing of it.
+    pub fn cancel_run(&self) {
+        self.shared.state().run = None;
+    }
+
+    /// Teaches or counts the run's parts. The odd ones of a teaching are left waiting for review. If this is refused,
+    /// the run goes on; `force` overcomes an [`Error::Doubted`]. *Blocking*.
+    pub fn finish_run(&self, force: bool) -> Result<RunResult> {
+        let _turn = lock(&self.shared.review_turn);
+        let (purpose, records) = self.run_so_far()?;
+        let result = match purpose {
+            Purpose::Teach { class_id } => self.teach_records(&records, Target::Existing(class_id), force),
+            Purpose::TeachNew { name } => self.teach_records(&records, Target::New { name, accept: true }, force),
+            Purpose::Trial { class_id } => self.count_records(&records, Some(class_id)),
+            Purpose::Challenge {} => self.count_records(&records, None),
+        };
+        result.inspect(|_| self.cancel_run())
+    }
+
+    /// The figures that a line is signed off on. *Blocking*; teaching waits meanwhile.
+    pub fn sign_off(&self) -> Result<SignOff> {
+        self.tune(true, Station::sign_off)
+    }
+
+    /// The button cannot name a class, so its run is of the class that most of its parts are plainly known as.
+    pub(super) fn finish_run_by_button(&self) -> Result<Option<Teaching>> {
+        let (purpose, records) = self.run_so_far()?;
+        if purpose == (Purpose::TeachNew { name: None }) {
+            let run = self.pictures_of(&records)?.1;
+            let found = self.tune(true, |station| station.recognise_run(&run))?;
+            let count = |id: i64, must_be_plain: bool| {
+                found
+                    .iter()
+                    .filter(|(part, is_plain)| part.decision.class_id() == Some(id) && (*is_plain || !must_be_plain))
+                    .count()
+            };
+            let mut classes =
+                found.iter().filter_map(|(part, _)| part.decision.class_id().zip(part.decision.class.clone()));
+            match classes.find(|&(id, _)| 2 * count(id, false) > found.len()) {
+                Some((class_id, _)) if 2 * count(class_id, true) > found.len() => {
+                    self.shared.state().run.iter_mut().for_each(|run| run.purpose = Purpose::Teach { class_id });
+                }
+                Some((_, class)) => return Ok(Some(Teaching::Known { class })),
+                None => {}
+            }
+        }
+        Ok(match self.finish_run(false)? {
+            RunResult::Taught(outcome) if outcome.views.is_empty() => {
+                Some(Teaching::Known { class: outcome.class.name })
+            }
+            _ => None,
+        })
+    }
+
+    /// With its records, oldest first.
+    fn run_so_far(&self) -> Result<(Purpose, Vec<Record>)> {
+        let none = || Error::Refused("no run is going on; one lapses after half an hour".to_owned());
+        let RunStatus { purpose, after, .. } = self.shared.state().run().cloned().ok_or_else(none)?;
+        let mut records = self.records(Selection::All, None, MAX_VERDICTS)?;
+        records.retain(|record| record.id > after && !record.cut_off && record.part_id.is_some());
+        records.reverse();
+        // A part that lies still for several triggers counts once.
+        records.dedup_by_key(|record| record.part_id);
+        Ok((purpose, records))
+    }
+
+    /// With the ids of the records that have them.
+    fn pictures_of(&self, records: &[Record]) -> Result<(Vec<i64>, Run)> {
+        let waiting = records.iter().filter(|record| record.has_picture && record.review.is_none());
+        let (ids, mut run) = (Vec::from_iter(waiting.take(MAX_RUN_PARTS).map(|record| record.id)), Run::default());
+        ids.iter().try_for_each(|&id| run.push(String::new(), self.untaught_view(id)?))?;
+        Ok((ids, run))
+    }
+
+    fn teach_records(&self, records: &[Record], target: Target, force: bool) -> Result<RunResult> {
+        let (ids, run) = self.pictures_of(records)?;
+        let outcome = self.tune(false, |station| station.teach_run(target, &run, force, false))?;
+        let RunOutcome { class, views, odd, warnings, .. } = &outcome;
+        if !views.is_empty() {
+            library_tasks::acknowledge(&self.shared, class, views, warnings, false);
+        }
+        let good =
+            Vec::from_iter(ids.into_iter().enumerate().filter(|(place, _)| !odd.contains(place)).map(|good| good.1));
+        let addition = views.first().map(|&view| self.addition_of(class.id, view));
+        // The views are taught, and saying otherwise would be worse than records that stay unmarked.
+        self.mark(&good, Some(Reviewed { review: NAMED, class_id: Some(class.id), addition })).ok();
+        Ok(RunResult::Taught(outcome))
+    }
+
+    /// They are good parts of the class with this id, or else bad ones.
+    fn count_records(&self, records: &[Record], class_id: Option<i64>) -> Result<RunResult> {
+        let mut tally = TrialTally::default();
+        for (record, nearest) in records.iter().filter_map(|record| Some((record, record.nearest_id?))) {
+            // A fault that has held a part back says nothing of the checks.
+            let is_known = record.verdict == Verdict::Known.name();
+            let is_accepted = is_known && record.reason.as_deref() != Some(Rejection::Program.name());
+            match class_id {
+                Some(id) => tally.add(id, TrialKind::Good, is_known && nearest == id),
+                None => tally.add(nearest, TrialKind::Bad, is_accepted),
+            }
+        }
+        let [parts @ (1..), passed] = tally.totals() else {
+            return Err(Error::Refused("no whole part has been judged in this run".to_owned()));
+        };
+        self.tune(true, |station| station.keep_trials(&tally))?;
+        let kind = if class_id.is_some() { "good" } else { "bad" };
+        Ok(RunResult::Tried { parts, passed, summary: format!("Of {parts} {kind} parts, {passed} passed.") })
+    }
+}

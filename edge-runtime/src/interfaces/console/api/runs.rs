@@ -1,0 +1,57 @@
+//! Runs of parts, and the sign-off that they lead to.
+
+use axum::{
+    Json,
+    extract::{Query, State},
+    http::StatusCode,
+    response::{Html, IntoResponse},
+};
+use serde::Deserialize;
+
+use super::{super::Shared, Reply, undoable};
+use crate::{
+    firmware::{Purpose, RunResult},
+    interfaces::report::{self, SignOffSheet, Style},
+    recognise::SignOff,
+};
+
+pub async fn begin(State(console): Shared, Json(purpose): Json<Purpose>) -> Reply<StatusCode> {
+    console.ask(move |station| station.begin_run(purpose)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn cancel(State(console): Shared) -> StatusCode {
+    console.station.cancel_run();
+    StatusCode::NO_CONTENT
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Finishing {
+    #[serde(default)]
+    force: bool,
+}
+
+pub async fn finish(State(console): Shared, Json(how): Json<Finishing>) -> Reply<impl IntoResponse> {
+    let result = console.ask(move |station| station.finish_run(how.force)).await?;
+    let change = if let RunResult::Taught(outcome) = &result { outcome.change } else { None };
+    Ok((undoable(change), Json(result)))
+}
+
+pub async fn sign_off(State(console): Shared) -> Reply<Json<SignOff>> {
+    console.ask(|station| station.sign_off()).await.map(Json)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wording {
+    zone: Option<String>,
+}
+
+pub async fn sign_off_page(State(console): Shared, Query(wording): Query<Wording>) -> Reply<Html<String>> {
+    let sheet = console.ask(move |station| {
+        let zone = report::time_zone(wording.zone.as_deref())?;
+        Ok(SignOffSheet(station.sign_off()?, zone))
+    });
+    Ok(Html(sheet.await?.html(Style::Served)))
+}

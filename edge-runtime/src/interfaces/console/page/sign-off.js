@@ -1,0 +1,19 @@
+// The Sign-off page.
+
+import { ask } from "./dialog.js";
+import { $, acting, make } from "./dom.js";
+import { readSheet } from "./report.js";
+import { begin, classChoices } from "./run.js";
+
+export async function show() {
+  // Figures from before a change must not stay to be printed.
+  $("#sign-off").replaceChildren();
+  $("#sign-off").replaceChildren(await readSheet("sign-off.html", new URLSearchParams()));
+}
+
+$("#try-good").onclick = acting(() =>
+  ask("Try good parts", (close) => [make("p", "Which class will you send past?"), classChoices("trial", close)]),
+);
+$("#challenge").onclick = acting(() => begin({ purpose: "challenge" }));
+$("#print-sign-off").onclick = acting(() => show().then(() => print()));
+addEventListener("run-finished", () => location.hash === "#sign-off" && acting(show)());

@@ -1,0 +1,97 @@
+//! The sign-off in words, which the page and the terminal share.
+
+use std::fmt;
+
+use jiff::tz::TimeZone;
+
+use super::{
+    Style,
+    html::{page, section},
+    local,
+    tables::Table,
+};
+use crate::{
+    interfaces::console::host_name,
+    recognise::{ClassSignOff, FalseRejects, SignOff},
+    store::library::Trial,
+};
+
+/// A sign-off, with the time zone that it is worded in.
+pub struct SignOffSheet(pub SignOff, pub TimeZone);
+
+impl SignOffSheet {
+    pub fn html(&self, style: Style) -> String {
+        let tables = String::from_iter(self.tables().iter().map(|table| section(table, "")));
+        let signature = r#"<div class="signature"><span>Signed off by</span><span>Date</span></div>"#;
+        page(style, &title(), self.preamble(), self.0.time, &(tables + signature))
+    }
+
+    fn preamble(&self) -> Vec<String> {
+        let SignOff { time, model, change, program, .. } = &self.0;
+        let time = local(*time, &self.1, "%Y-%m-%d %H:%M %Z");
+        vec![
+            format!("On {time}, in the program {program}, with the model {model:.12}, after change {change}."),
+            "The range of false rejects is a 95% interval. A trial of fresh good parts narrows it.".to_owned(),
+        ]
+    }
+
+    /// Those that have rows.
+    fn tables(&self) -> Vec<Table> {
+        let table = |title: &str, head, rows| Table { title: title.to_owned(), head, figures: &[], rows };
+        let rows = |row: fn(&ClassSignOff) -> Vec<String>| Vec::from_iter(self.0.classes.iter().map(row));
+        let mut doubts = Vec::from_iter(self.0.classes.iter().flat_map(doubts).map(|doubt| vec![doubt]));
+        doubts.extend(self.0.classes.is_empty().then(|| vec!["No class has been taught.".to_owned()]));
+        let mut tables = vec![
+            table("Results", &["Class", "Expected false rejects", "Nearest rival", "Challenge"], rows(results)),
+            table("Limits", &["Class", "Views", "Threshold", "Close look"], rows(limits)),
+            table("Before you sign", &[], doubts),
+        ];
+        tables.retain(|table| !table.rows.is_empty());
+        tables
+    }
+}
+
+fn title() -> String {
+    host_name().map_or_else(|| "Sign-off".to_owned(), |station| format!("Sign-off, station {station}"))
+}
+
+fn results(ClassSignOff { class, false_rejects, rival, challenge, .. }: &ClassSignOff) -> Vec<String> {
+    let false_rejects = false_rejects.map(|FalseRejects { rejected, parts, interval, from_trial }| {
+        let [rate, low, high] =
+            [f64::from(rejected) / f64::from(parts), interval[0], interval[1]].map(|share| 100.0 * share);
+        let tried = if from_trial { "fresh parts" } else { "views" };
+        format!("{rate:.1}% ({low:.1} to {high:.1}), {rejected} of {parts} {tried}")
+    });
+    let rival = rival.as_ref().map(|rival| format!("{} ({:.3})", rival.name, rival.score));
+    let challenge = challenge.map(|Trial { parts, passed, .. }| format!("{passed} of {parts} bad parts passed"));
+    let cells = [(false_rejects, "Unknown"), (rival, "None"), (challenge, "Not run")];
+    [class.name.clone()]
+        .into_iter()
+        .chain(cells.map(|(cell, otherwise)| cell.unwrap_or_else(|| otherwise.to_owned())))
+        .collect()
+}
+
+fn limits(ClassSignOff { class, threshold, close_look, .. }: &ClassSignOff) -> Vec<String> {
+    let close_look =
+        if close_look.on { format!("On, sensitivity {}", close_look.sensitivity) } else { "Off".to_owned() };
+    vec![class.name.clone(), class.views.to_string(), format!("{threshold:.3}"), close_look]
+}
+
+fn doubts(ClassSignOff { class, close_look, false_rejects, rival, challenge, .. }: &ClassSignOff) -> Vec<String> {
+    let doubts = [
+        (challenge.is_some_and(|trial| trial.passed > 0), "passed bad parts in its challenge."),
+        (challenge.is_none(), "has had no challenge with bad parts."),
+        (challenge.is_some_and(|trial| !trial.is_current), "had its challenge before the library last changed."),
+        (false_rejects.is_none(), "has one view, which cannot show how much good parts vary. Teach it by running."),
+        (rival.as_ref().is_some_and(|rival| rival.close), "looks like its rival, so try good parts of both."),
+        (!close_look.on, "is not looked at closely, so damaged parts and mirror images may pass."),
+    ];
+    doubts.into_iter().filter(|doubt| doubt.0).map(|(_, words)| format!("{} {words}", class.name)).collect()
+}
+
+impl fmt::Display for SignOffSheet {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}\n{}", title(), self.preamble().join("\n"))?;
+        self.tables().iter().try_for_each(|table| table.fmt(f))
+    }
+}

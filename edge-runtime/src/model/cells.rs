@@ -1,0 +1,84 @@
+//! The tower's early feature maps, as one descriptor for each cell of a picture.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Model,
+    tower::{Quad, Shape},
+};
+use crate::{
+    base::{Error, Result, simd::to_byte},
+    vision::picture::Picture,
+};
+
+/// In pixels.
+pub(crate) const CELL_SIDE: u32 = 8;
+/// Each stage's part of a descriptor has this length. No single value comes near it, so bytes hold them.
+const LENGTH: f32 = 400.0;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Cells {
+    pub columns: usize,
+    pub rows: usize,
+    depth: usize,
+    /// Row by row, a descriptor after another.
+    #[serde(with = "serde_bytes")]
+    values: Vec<u8>,
+}
+
+impl Cells {
+    /// Turns a sum of squared gaps into 1 less the mean of the two stages' cosines.
+    pub const PER_SQUARE: f32 = 0.25 / (LENGTH * LENGTH);
+
+    /// The descriptors of some cells of a row.
+    #[inline(always)]
+    pub fn run(&self, row: usize, columns: std::ops::Range<usize>) -> std::slice::ChunksExact<'_, u8> {
+        let first = row * self.columns;
+        self.values[(first + columns.start) * self.depth..(first + columns.end) * self.depth].chunks_exact(self.depth)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.len()
+    }
+}
+
+impl Model {
+    /// Whether it has the feature maps that the close look compares.
+    pub fn can_look_closely(&self) -> bool {
+        self.metadata.input.locate && self.tower.early_stages().is_some()
+    }
+
+    /// For a picture whose sides are whole numbers of cells.
+    pub(crate) fn cells(&self, picture: &Picture) -> Result<Cells> {
+        let input = &self.metadata.input;
+        let (width, height) = (picture.width() as usize, picture.height() as usize);
+        let (columns, rows) = (width / CELL_SIDE as usize, height / CELL_SIDE as usize);
+        let shape = Shape { channels: input.channels(), height, width };
+        let maps = self.tower.run_early(shape, &input.planes(picture), |shape, map| (shape, map.to_vec()));
+        let maps = maps.ok_or_else(|| Error::Tower("it has no feature maps for a close look".to_owned()))?;
+        let depth = maps.iter().map(|(shape, _)| shape.channels.next_multiple_of(4)).sum::<usize>();
+        let (mut values, mut sums) = (Vec::with_capacity(columns * rows * depth), Vec::new());
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+            for (shape, map) in &maps {
+                pool(*shape, map, shape.width / columns, [row, column], &mut sums);
+                let scale = LENGTH / (sums.iter().map(|sum| sum * sum).sum::<u32>() as f32).sqrt().max(1.0);
+                values.extend(sums.iter().map(|&sum| to_byte(sum as f32 * scale) as u8));
+            }
+        }
+        Ok(Cells { columns, rows, depth, values })
+    }
+}
+
+/// Each channel's sum over the places of a map that lie in one cell, which is `side` places wide.
+fn pool(shape: Shape, map: &[Quad], side: usize, [row, column]: [usize; 2], sums: &mut Vec<u32>) {
+    sums.clear();
+    sums.resize(shape.channels.next_multiple_of(4), 0);
+    for y in row * side..(row + 1) * side {
+        for x in column * side..(column + 1) * side {
+            let quads = map[y * shape.width + x..].iter().step_by(shape.area());
+            for (sums, quad) in sums.as_chunks_mut::<4>().0.iter_mut().zip(quads) {
+                *sums = std::array::from_fn(|lane| sums[lane] + u32::from(quad[lane]));
+            }
+        }
+    }
+}

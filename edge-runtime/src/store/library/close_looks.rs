@@ -1,0 +1,206 @@
+//! What people have told the station about one class: how strict to be with it, and where to look on its views.
+
+use std::collections::BTreeMap;
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::{Library, Logged, Undoing, classes, undo::changed_since, views};
+use crate::{
+    base::{Error, Result},
+    settings::Tuning,
+    store::database::Abort,
+};
+
+const MAX_DABS: usize = 500;
+const SELECT_THRESHOLD: &str = "SELECT threshold FROM classes WHERE id = ?";
+const SELECT_DABS: &str = "SELECT dabs FROM views LEFT JOIN paintings ON view_id = id WHERE id = ?";
+
+/// How closely a class's parts are looked at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CloseLook {
+    /// Whether they are compared with its views place by place, and by their outline.
+    pub on: bool,
+    /// From 0 to 100. At 50 the learnt limits apply; 0 doubles them, and 100 halves them.
+    pub sensitivity: u8,
+}
+
+impl CloseLook {
+    /// That of a new class.
+    pub(crate) const NEW: Self = Self { on: true, sensitivity: 50 };
+
+    /// What the learnt limits are multiplied by.
+    pub(crate) fn leniency(self) -> f32 {
+        (1.0 - f32::from(self.sensitivity) / 50.0).exp2()
+    }
+
+    fn read(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self { on: row.get("looks_closely")?, sensitivity: row.get::<_, u8>("sensitivity")?.min(100) })
+    }
+}
+
+/// What a painted area is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Paint {
+    /// Good parts differ there, as in a date code.
+    Ignore,
+    /// A small fault matters there.
+    Watch,
+}
+
+/// A round spot of paint on a view's picture.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dab {
+    /// Where dabs overlap, the last one counts.
+    pub paint: Paint,
+    /// Its centre, as a share of the picture's width.
+    pub x: f32,
+    /// The same, of its height.
+    pub y: f32,
+    /// As a share of the picture's width.
+    pub radius: f32,
+}
+
+/// All that, for every class.
+#[derive(Default)]
+pub(crate) struct Guidance {
+    /// By class id.
+    pub close_looks: BTreeMap<i64, CloseLook>,
+    /// The same, for those that have their own.
+    pub thresholds: BTreeMap<i64, f64>,
+    /// By view id.
+    pub dabs: BTreeMap<i64, Vec<Dab>>,
+    /// By class id: each one's id and its size.
+    pub bad_parts: BTreeMap<i64, Vec<(i64, f32)>>,
+}
+
+impl Library {
+    /// How closely the parts of the class with this id are looked at.
+    pub fn close_look(&self, id: i64) -> Result<CloseLook> {
+        let found = close_look(&self.database.connection, id).map_err(|error| self.database.explain(&error))?;
+        found.ok_or(Error::NoSuchId { noun: "class", id })
+    }
+
+    /// Changes what is given of that, and returns the result.
+    pub fn set_close_look(&mut self, class_id: i64, on: Option<bool>, sensitivity: Option<u8>) -> Result<CloseLook> {
+        if let Some(sensitivity) = sensitivity.filter(|&sensitivity| sensitivity > 100) {
+            return Err(Error::Refused(format!("the sensitivity is {sensitivity}; it must be from 0 to 100")));
+        }
+        self.edit(|change| {
+            let old = close_look(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
+            let new = CloseLook { on: on.unwrap_or(old.on), sensitivity: sensitivity.unwrap_or(old.sensitivity) };
+            replace(change, class_id, old, new).map(|()| new)
+        })
+    }
+
+    /// The threshold of the class with this id, if it has its own.
+    pub fn class_threshold(&self, id: i64) -> Result<Option<f64>> {
+        self.database.row(SELECT_THRESHOLD, [id], |row| row.get(0))?.ok_or(Error::NoSuchId { noun: "class", id })
+    }
+
+    /// Gives a class its own threshold, which holds in every program, or with `None` takes that away.
+    pub fn set_class_threshold(&mut self, class_id: i64, threshold: Option<f64>) -> Result<()> {
+        Tuning { threshold, ..Tuning::default() }.check().map_err(Error::Refused)?;
+        self.edit(|change| replace_threshold(change, class_id, None, threshold))
+    }
+
+    /// The areas that are painted on the view with this id.
+    pub fn dabs(&self, view_id: i64) -> Result<Vec<Dab>> {
+        let json = self.database.row(SELECT_DABS, [view_id], |row| row.get(0))?;
+        self.parse_dabs(json.ok_or(Error::NoSuchId { noun: "view", id: view_id })?)
+    }
+
+    /// Replaces them. They hold for every part of the view's class, however it is turned.
+    pub fn paint(&mut self, view_id: i64, dabs: &[Dab]) -> Result<()> {
+        if dabs.len() > MAX_DABS {
+            return Err(Error::Refused(format!("there are {} dabs, and a view takes {MAX_DABS}", dabs.len())));
+        }
+        if !dabs.iter().flat_map(|dab| [dab.x, dab.y, dab.radius]).all(|share| (0.0..=1.0).contains(&share)) {
+            return Err(Error::Refused("a dab's x, y and radius must be from 0 to 1".to_owned()));
+        }
+        let new = serde_json::to_string(dabs).ok().filter(|_| !dabs.is_empty());
+        self.edit(|change| repaint(change, view_id, None, new))
+    }
+
+    pub(crate) fn guidance(&self) -> Result<Guidance> {
+        let sql = "SELECT id, looks_closely, sensitivity FROM classes";
+        let close_looks = self.database.rows(sql, [], |row| Ok((row.get(0)?, CloseLook::read(row)?)))?;
+        let mut guidance = Guidance { close_looks: close_looks.into_iter().collect(), ..Guidance::default() };
+        for (id, json) in self.database.rows("SELECT view_id, dabs FROM paintings", [], |row| row.try_into())? {
+            guidance.dabs.insert(id, self.parse_dabs(json)?);
+        }
+        let sql = "SELECT id, threshold FROM classes WHERE threshold NOT NULL";
+        guidance.thresholds.extend(self.database.rows(sql, [], |row| <(i64, f64)>::try_from(row))?);
+        if guidance.thresholds.values().any(|&threshold| !(threshold > 0.0 && threshold <= 1.0)) {
+            return Err(self.database.damage("a class's threshold is out of range"));
+        }
+        let sql = "SELECT class_id, id, source_diameter FROM bad_parts ORDER BY id";
+        for (class_id, id, size) in self.database.rows(sql, [], |row| row.try_into())? {
+            guidance.bad_parts.entry(class_id).or_default().push((id, size));
+        }
+        Ok(guidance)
+    }
+
+    fn parse_dabs(&self, json: Option<String>) -> Result<Vec<Dab>> {
+        let dabs = serde_json::from_str(json.as_deref().unwrap_or("[]"));
+        dabs.map_err(|error| self.database.damage(format!("a view's painted areas cannot be read: {error}")))
+    }
+}
+
+fn close_look(connection: &Connection, class_id: i64) -> rusqlite::Result<Option<CloseLook>> {
+    let sql = "SELECT looks_closely, sensitivity FROM classes WHERE id = ?";
+    connection.query_row(sql, [class_id], CloseLook::read).optional()
+}
+
+/// Refuses unless the class still has `old`.
+pub(super) fn replace(change: &Logged, class_id: i64, old: CloseLook, new: CloseLook) -> Result<(), Abort> {
+    let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
+    if close_look(change, class_id)? != Some(old) {
+        return Err(changed_since(&class.name).into());
+    }
+    let sql = "UPDATE classes SET looks_closely = ?, sensitivity = ? WHERE id = ?";
+    change.execute(sql, params![new.on, new.sensitivity, class_id])?;
+    let detail = if new.on { format!("on, sensitivity {}", new.sensitivity) } else { "off".to_owned() };
+    change.log_undoable("set-close-look", &class.name, &detail, &Undoing::CloseLook { class: class_id, old, new })?;
+    Ok(())
+}
+
+/// Refuses unless the class has the threshold `expected`, if that is given.
+pub(super) fn replace_threshold(
+    change: &Logged,
+    class: i64,
+    expected: Option<Option<f64>>,
+    new: Option<f64>,
+) -> Result<(), Abort> {
+    let name = classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?.name;
+    let old = change.query_row(SELECT_THRESHOLD, [class], |row| row.get(0))?;
+    if expected.is_some_and(|expected| expected != old) {
+        return Err(changed_since(&name).into());
+    }
+    change.execute("UPDATE classes SET threshold = ? WHERE id = ?", params![new, class])?;
+    let detail = new.map_or_else(|| "the station's".to_owned(), |threshold| threshold.to_string());
+    change.log_undoable("set-threshold", &name, &detail, &Undoing::Threshold { class, old, new })?;
+    Ok(())
+}
+
+/// Refuses unless the view has the dabs `expected`, if they are given. Both are JSON, or `None` for no dab.
+pub(super) fn repaint(
+    change: &Logged,
+    view: i64,
+    expected: Option<Option<String>>,
+    new: Option<String>,
+) -> Result<(), Abort> {
+    let class = views::owner(change, view)?;
+    let old: Option<String> = change.query_row(SELECT_DABS, [view], |row| row.get(0))?;
+    if expected.is_some_and(|expected| expected != old) {
+        return Err(changed_since("that view").into());
+    }
+    change.execute("DELETE FROM paintings WHERE view_id = ?", [view])?;
+    change.execute("INSERT INTO paintings SELECT ?1, ?2 WHERE ?2 NOT NULL", params![view, new])?;
+    change.log_undoable("paint", &class.name, &format!("view {view}"), &Undoing::Painting { view, old, new })?;
+    Ok(())
+}

@@ -1,0 +1,243 @@
+//! What a part covers: all that its sharp edges enclose. A shadow's edges are soft, and are left out.
+
+use std::f32::consts::PI;
+
+use glam::{Affine2, Vec2};
+use imageproc::{geometry::convex_hull, point::Point};
+use serde::{Deserialize, Serialize};
+
+use super::{Pictured, SPAN, from_part, plane::Plane};
+use crate::{base::Measures, vision::crop::WINDOW};
+
+/// A row of the mask is one number.
+const SIDE: usize = u128::BITS as usize;
+type Mask = [u128; SIDE];
+
+/// Gaps in the edges of up to twice this many pixels are closed.
+const CLOSING: usize = 2;
+/// The outline is placed to this share of a pixel.
+const SUBPIXELS: f32 = 8.0;
+
+/// A rectangle at any angle, in a part's frame.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OrientedBox {
+    pub centre: Vec2,
+    /// Along `radians`, and across.
+    pub size: Vec2,
+    pub radians: f32,
+}
+
+impl OrientedBox {
+    /// From the part's frame to one whose origin is the box's centre, and whose x runs along it.
+    pub fn frame(&self) -> Affine2 {
+        Affine2::from_angle_translation(self.radians, self.centre).inverse()
+    }
+
+    /// In pixels from the centre of a part of this diameter.
+    pub fn measures(&self, diameter: f32) -> Measures {
+        let [centre, [length, width]] =
+            [self.centre, self.size].map(|pair| (diameter * pair).to_array().map(f64::from));
+        Measures { centre, angle: self.radians.to_degrees().into(), length, width }
+    }
+
+    pub fn widened(self, margin: f32) -> Self {
+        Self { size: self.size + 2.0 * margin, ..self }
+    }
+
+    /// The one of least perimeter around a convex polygon, since a triangle has three of least area. Its first side is
+    /// the longer.
+    fn around(hull: &[Vec2]) -> Option<Self> {
+        let sides = hull.iter().zip(hull.iter().cycle().skip(1)).filter_map(|(a, b)| (b - a).try_normalize());
+        let boxes = sides.map(|way| Self::along(hull, way));
+        let least = boxes.min_by(|a, b| a.size.element_sum().total_cmp(&b.size.element_sum()))?;
+        Some(if least.size.x < least.size.y {
+            Self::along(hull, Vec2::from_angle(least.radians).perp())
+        } else {
+            least
+        })
+    }
+
+    fn along(corners: &[Vec2], way: Vec2) -> Self {
+        let turned = corners.iter().map(|corner| Vec2::new(corner.dot(way), way.perp_dot(*corner)));
+        let [low, high] = turned.fold([Vec2::MAX, Vec2::MIN], |[low, high], at| [low.min(at), high.max(at)]);
+        Self { centre: way.rotate((low + high) / 2.0), size: high - low, radians: way.to_angle() }
+    }
+}
+
+pub(crate) struct Silhouette {
+    /// The corners of its convex hull.
+    hull: Vec<Vec2>,
+    /// It points to the part's heavier end or, if the sides differ more than the ends, has the heavier on its right.
+    pub bounds: OrientedBox,
+    area: f32,
+}
+
+impl Silhouette {
+    pub fn of(part: &Pictured) -> Self {
+        if part.is_whole() {
+            let size = Vec2::new(part.picture.width() as f32, part.picture.height() as f32);
+            let half = WINDOW / 2.0 * size / size.max_element();
+            return Self::measure(&mask_of(|place| place.abs().cmple(half).all()), pixel_place);
+        }
+        let edges = Plane::of(&part.square(SIDE as u32)).blurred().edges();
+        let disc = mask_of(|place| place.length() < 0.56);
+        let least = least_edge(&edges, &disc);
+        let mut mask = mask_of_pixels(|at| edges[at] > least);
+        mask.iter_mut().zip(disc).for_each(|(row, disc)| *row &= disc);
+        let grown = (0..CLOSING).fold(mask, |mask, _| grow(&mask));
+        let mut border = [1 | 1 << (SIDE - 1); SIDE];
+        (border[0], border[SIDE - 1]) = (u128::MAX, u128::MAX);
+        let outside = flood(border, &grown.map(|row| !row));
+        let mut mask = largest_piece((0..CLOSING).fold(outside, |mask, _| grow(&mask)).map(|row| !row));
+        peel_to_ridges(&mut mask, &edges);
+        // With no edges to go by, the circle that was found must do.
+        if count(&mask) < 16 {
+            mask = mask_of(|place| place.length() < 0.5);
+        }
+        Self::measure(&mask, |at| ridge_near(at, &edges))
+    }
+
+    /// `refine` gives the place of the outline near a pixel of the mask's rim.
+    fn measure(mask: &Mask, refine: impl Fn(usize) -> Vec2) -> Self {
+        let (rim, _) = rim_and_inside(mask);
+        let places = pixels(&rim).map(|at| (SUBPIXELS * refine(at)).round().as_ivec2());
+        let mut places = Vec::from_iter(places.map(|at| at.to_array()));
+        places.sort_unstable();
+        places.dedup();
+        let to_part = from_part(SIDE).inverse();
+        let corner = |at: Point<i32>| to_part.transform_point2(Vec2::new(at.x as f32, at.y as f32) / SUBPIXELS);
+        let points = Vec::from_iter(places.into_iter().map(|[x, y]| Point::new(x, y)));
+        let hull = Vec::from_iter(convex_hull(points).into_iter().map(corner));
+        let pixel = SPAN / SIDE as f32;
+        let bounds =
+            OrientedBox::around(&hull).unwrap_or(OrientedBox { centre: Vec2::ZERO, size: Vec2::ONE, radians: 0.0 });
+        let places = pixels(mask).map(pixel_place);
+        let covered = count(mask).max(1) as f32;
+        let lean = (bounds.frame() * to_part).transform_point2(places.sum::<Vec2>() / covered);
+        let is_backward = if lean.x.abs() > lean.y.abs() { lean.x < 0.0 } else { lean.y < 0.0 };
+        let (size, radians) = (bounds.size.max(Vec2::splat(pixel)), bounds.radians + PI * f32::from(is_backward));
+        Self { hull, bounds: OrientedBox { size, radians, ..bounds }, area: covered * pixel * pixel }
+    }
+
+    /// The logarithms of its length, its width and the root of its area, in diameters.
+    pub fn proportions(&self) -> [f32; 3] {
+        [self.bounds.size.x, self.bounds.size.y, self.area.sqrt()].map(f32::ln)
+    }
+
+    /// How far a place lies outside its hull, at least. Inside, it is negative.
+    pub fn distance(&self, place: Vec2) -> f32 {
+        let sides = self.hull.iter().zip(self.hull.iter().cycle().skip(1));
+        sides.map(|(a, b)| (place - a).perp_dot((b - a).normalize_or_zero())).fold(f32::MIN, f32::max)
+    }
+}
+
+/// The slope that an edge must have: a share of the part's steepest, and well above the belt's.
+fn least_edge(edges: &[f32], disc: &Mask) -> f32 {
+    let quantile = |mask: &Mask, share: f32| {
+        let mut values: Vec<f32> = pixels(mask).step_by(3).map(|at| edges[at]).collect();
+        let rank = (share * values.len() as f32) as usize;
+        *values.select_nth_unstable_by(rank, f32::total_cmp).1
+    };
+    (0.2 * quantile(disc, 0.99)).max(2.5 * quantile(&disc.map(|row| !row), 0.5)).max(2.0)
+}
+
+fn mask_of_pixels(is_set: impl Fn(usize) -> bool) -> Mask {
+    std::array::from_fn(|y| (0..SIDE).fold(0, |row, x| row | u128::from(is_set(y * SIDE + x)) << x))
+}
+
+fn mask_of(is_set: impl Fn(Vec2) -> bool) -> Mask {
+    let to_part = from_part(SIDE).inverse();
+    mask_of_pixels(|at| is_set(to_part.transform_point2(Vec2::new((at % SIDE) as f32, (at / SIDE) as f32))))
+}
+
+fn pixels(mask: &Mask) -> impl Iterator<Item = usize> {
+    mask.iter().enumerate().flat_map(|(y, &row)| {
+        let rests = std::iter::successors(Some(row), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(move |rest| y * SIDE + rest.trailing_zeros() as usize)
+    })
+}
+
+fn count(mask: &Mask) -> u32 {
+    mask.iter().map(|row| row.count_ones()).sum()
+}
+
+/// By one pixel, to all eight sides.
+fn grow(mask: &Mask) -> Mask {
+    std::array::from_fn(|y| {
+        let row = mask[y.saturating_sub(1)] | mask[y] | mask[(y + 1).min(SIDE - 1)];
+        row | row << 1 | row >> 1
+    })
+}
+
+/// All of `open` that can be reached from `from`.
+fn flood(mut from: Mask, open: &Mask) -> Mask {
+    loop {
+        let (before, mut last) = (from, 0);
+        for y in (0..SIDE).chain((0..SIDE).rev()) {
+            // Adding carries a seed along its run, to the run's upper end.
+            let upward = |seeds: u128, open: u128| (open.wrapping_add(seeds) ^ open) & open | seeds;
+            let row = upward((from[y] | last) & open[y], open[y]);
+            from[y] = upward(row.reverse_bits(), open[y].reverse_bits()).reverse_bits();
+            last = from[y];
+        }
+        if from == before {
+            return from;
+        }
+    }
+}
+
+/// The largest piece, and those of at least a fifth of its area: a shiny part's edges break up.
+fn largest_piece(mut left: Mask) -> Mask {
+    let mut pieces = Vec::new();
+    while let Some(at) = { pixels(&left).next() } {
+        let mut seed = [0; SIDE];
+        seed[at / SIDE] = 1 << (at % SIDE);
+        let piece = flood(seed, &left);
+        left.iter_mut().zip(piece).for_each(|(row, taken)| *row &= !taken);
+        pieces.push(piece);
+    }
+    let (largest, rim) = (pieces.iter().map(count).max().unwrap_or(0), mask_of(|place| place.length() > 0.55));
+    // What reaches the rim is a neighbour.
+    let is_inside = |piece: &Mask| piece.iter().zip(rim).all(|(row, rim)| row & rim == 0);
+    let kept =
+        pieces.iter().filter(|piece| count(piece) == largest || (5 * count(piece) >= largest && is_inside(piece)));
+    kept.fold([0; SIDE], |all, piece| std::array::from_fn(|y| all[y] | piece[y]))
+}
+
+fn pixel_place(at: usize) -> Vec2 {
+    Vec2::new((at % SIDE) as f32, (at / SIDE) as f32)
+}
+
+fn rim_and_inside(mask: &Mask) -> (Mask, Mask) {
+    let inside = grow(&mask.map(|row| !row)).map(|row| !row);
+    (std::array::from_fn(|y| mask[y] & !inside[y]), inside)
+}
+
+/// The steepest place within two pixels, between the pixels by a parabola. Peeling leaves corners standing out.
+fn ridge_near(mut at: usize, edges: &[f32]) -> Vec2 {
+    if pixel_place(at).min_element() < 3.0 || pixel_place(at).max_element() > (SIDE - 4) as f32 {
+        return pixel_place(at);
+    }
+    for _ in 0..2 {
+        let near = [at - SIDE, at, at + SIDE].map(|row| [row - 1, row, row + 1]);
+        let steepest = near.as_flattened().iter().copied().max_by(|&a, &b| edges[a].total_cmp(&edges[b]));
+        at = steepest.filter(|&near| edges[near] > 1.1 * edges[at]).unwrap_or(at);
+    }
+    let bend = |step: usize| 2.0 * edges[at] - edges[at - step] - edges[at + step];
+    let (step, way) = if bend(1) > bend(SIDE) { (1, Vec2::X) } else { (SIDE, Vec2::Y) };
+    pixel_place(at) + way * ((edges[at + step] - edges[at - step]) / (2.0 * bend(step)).max(1e-3)).clamp(-0.5, 0.5)
+}
+
+/// An edge is several pixels wide, and the part ends where it is steepest.
+fn peel_to_ridges(mask: &mut Mask, edges: &[f32]) {
+    for _ in 0..4 {
+        let (rim, inner) = rim_and_inside(mask);
+        for at in pixels(&rim).filter(|at| (SIDE + 1..SIDE * (SIDE - 1) - 1).contains(at)) {
+            let is_steeper =
+                |near: usize| inner[near / SIDE] >> (near % SIDE) & 1 == 1 && edges[near] > 1.1 * edges[at];
+            if [at - 1, at + 1, at - SIDE, at + SIDE].into_iter().any(is_steeper) {
+                mask[at / SIDE] &= !(1 << (at % SIDE));
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+"""From a run of good parts to a sign-off, with the close look's tools on the way."""
+
+from playwright.sync_api import expect
+from rig import crossing, frame, wait_for
+from steps import IS_BOX_IN_THE_MIDDLE, go, press
+
+IS_LOADED = "(picture) => picture.complete && picture.naturalWidth > 0"
+
+
+def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(station, visit, screen, screenshots):
+    page = visit(station.url, screen)
+
+    def send(turns, **pose):
+        parts = station.get("status")["passed"] + station.get("status")["rejected"] + len(turns)
+        station.show([each for turn in turns for each in crossing("wedge", turn=turn, **pose)])
+        wait_for(lambda: (station.get("status")["last"] or {}).get("number") == parts)
+        return station.get("status")["last"]
+
+    press(page, "Teach by running…")
+    page.get_by_label("Name of a new class").fill("wedge")
+    press(page, "Start a new class")
+    expect(page.locator("#run")).to_contain_text("Teaching wedge")
+    send(range(3))
+    press(page, "Finish")
+    expect(page.locator("#toast")).to_contain_text("needs at least 5")
+    send(range(3, 20))
+    send([1], spot=9)
+    expect(page.locator("#run")).to_contain_text("21 parts so far")
+    press(page, "Finish")
+    expect(page.locator("dialog")).to_contain_text("of 21 parts as views of wedge, and set 1 aside as odd")
+    page.screenshot(path=screenshots / f"run-{screen}.png")
+    go(page, "Look at 1 odd part in Review")
+    press(page, "Rightly rejected")
+    expect(page.locator("#waiting")).to_have_text("Nothing to review.")
+    go(page, "Live")
+
+    assert send([0.5])["passed"]
+    station.show([frame("wedge", x, turn=0.5, spot=7) for x in [*range(-60, 240, 60), *[240] * 8]])
+    expect(page.locator("#why")).to_contain_text("In one place it differs")
+    wait_for(lambda: page.evaluate(IS_BOX_IN_THE_MIDDLE))
+    page.screenshot(path=screenshots / f"reject-{screen}.png")
+    station.show([frame("wedge", x, turn=0.5, spot=7) for x in range(300, 660, 60)] + [frame()] * 3)
+    go(page, "Review")
+    wait_for(lambda: page.locator(".record .heat").first.evaluate(IS_LOADED))
+    press(page.locator(".record").first, "This one is bad")
+    expect(page.locator("#toast")).to_contain_text("refuses it already")
+
+    go(page, "Classes")
+    press(page, "Limits")
+    expect(page.get_by_alt_text("A bad part")).to_be_visible()
+    page.get_by_role("slider").fill("45")
+    page.get_by_label("Its own threshold").fill("0,9")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_contain_text("Saved the limits of wedge")
+    detail = station.get("classes/1")
+    assert (detail["close_look"], detail["threshold"]) == ({"on": True, "sensitivity": 45}, 0.9)
+    press(page, "Views")
+    press(page.locator("dialog .views > div").first, "Paint")
+    page.locator(".easel canvas").click()
+    page.screenshot(path=screenshots / f"paint-{screen}.png")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_contain_text("Saved the painted areas")
+    (dab,) = station.get("views/1/dabs")
+    assert dab["paint"] == "ignore" and abs(dab["x"] - 0.5) < 0.01 and abs(dab["y"] - 0.5) < 0.01
+    press(page.locator("#toast"), "Undo")
+    wait_for(lambda: station.get("views/1/dabs") == [])
+    press(page, "Close")
+
+    go(page, "Tune")
+    page.get_by_label("Its length, in millimetres").fill("50")
+    press(page, "Set the scale")
+    expect(page.locator("#scale")).to_contain_text("A pixel is")
+    assert abs(send([2.5])["measures_mm"]["length"] - 50) < 1
+
+    go(page, "Classes")
+    go(page, "Sign-off")
+    expect(page.locator("#sign-off")).to_contain_text("has had no challenge")
+    press(page, "Try good parts…")
+    press(page, "wedge")
+    expect(page.locator("#run")).to_contain_text("Trying wedge")
+    send([0.3, 1.3, 2.3])
+    press(page, "Finish")
+    press(page, "Close")
+    press(page, "Challenge with bad parts")
+    expect(page.locator("#run")).to_contain_text("Challenge")
+    send([0.3, 1.3], spot=8)
+    press(page, "Finish")
+    expect(page.locator("dialog")).to_contain_text("Of 2 bad parts, 0 passed")
+    press(page, "Close")
+    for words in "0 of 3 fresh parts", "0 of 2 bad parts passed":
+        expect(page.locator("#sign-off")).to_contain_text(words)
+    page.screenshot(path=screenshots / f"sign-off-{screen}.png")
+    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+
+
+def test_a_released_library_is_moved_over_only_when_asked(released, visit):
+    page = visit(released.url)
+    go(page, "Classes")
+    expect(page.locator(".class").first).to_contain_text("not looked at closely")
+    press(page, "Move it over…")
+    press(page, "Move it over")
+    expect(page.locator("#upgrade")).to_be_hidden()
+    assert released.get("classes/1")["close_look"]["on"]

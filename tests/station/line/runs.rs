@@ -1,0 +1,74 @@
+//! Runs of parts on a line, and what else the line does with the close look.
+
+use edge_runtime::{
+    Library, Selection,
+    firmware::{Rejection, Review},
+    picture::Picture,
+    settings::TriggerMode,
+};
+use image::Rgb;
+
+use super::rig::{Rig, wait_until};
+use crate::{
+    Scratch,
+    belt::frames,
+    plates::{GOOD, Plate},
+};
+
+#[test]
+fn the_button_teaches_a_run_leaves_its_odd_one_for_review_and_undoes_it_all() {
+    let scratch = Scratch::new();
+    let rig = Rig::start(&scratch, |_| {});
+    let begin = || {
+        rig.wires.button.press_for_run();
+        wait_until("a run", || rig.station.status().run.is_some());
+    };
+    begin();
+    rig.wires.button.press(3);
+    wait_until("its end", || rig.station.status().run.is_none());
+
+    begin();
+    rig.play(frames(&["gear", "gear", "gear", "stranger", "gear", "gear", "gear", "gear"]));
+    wait_until("eight parts", || rig.station.status().run.unwrap().parts == 8);
+    assert_eq!(rig.station.read(Library::classes).unwrap(), [], "nothing is taught before the run is finished");
+    rig.wires.button.press(1);
+    assert_eq!(rig.teaching(), "taught part-1 7");
+    wait_until("its end", || rig.station.status().run.is_none());
+    let waiting = rig.station.records(Selection::Unreviewed, None, 9).unwrap();
+    assert_eq!(Vec::from_iter(waiting.iter().map(|record| record.number)), [Some(4)]);
+    rig.station.review(waiting[0].id, Review::Confirmed).unwrap();
+    rig.wires.button.press(3);
+    assert_eq!(rig.teaching(), "undone part-1");
+    assert_eq!(rig.station.read(Library::classes).unwrap(), []);
+}
+
+#[test]
+fn a_hold_on_a_look_alike_adds_no_view_to_the_class_that_it_only_just_passes_for() {
+    let scratch = Scratch::with_plate(1);
+    scratch.run("limits --data data --close-look off").ok();
+    let twin = Plate { scale: 1.15, ..GOOD };
+    scratch.save("twin.png", &twin.draw(0.0));
+    let score = scratch.run("identify --data data --json twin.png").ok().json()[0]["score"].as_f64().unwrap();
+    scratch.run(&format!("program set --data data all --threshold {}", 1.0 - 1.5 * (1.0 - score))).ok();
+    let rig = Rig::start(&scratch, |_| {});
+    rig.play([vec![Picture::from_pixel(300, 300, Rgb([201; 3])); 8], vec![twin.draw(0.0); 20]].concat());
+    rig.wires.button.press(0);
+    rig.wires.button.set(true);
+    assert_eq!(rig.teaching(), "known plate");
+    rig.play(vec![twin.draw(0.0); 60]);
+    rig.wires.button.set(false);
+    assert_eq!(rig.station.read(Library::classes).unwrap()[0].views, 1);
+}
+
+#[test]
+fn a_trigger_rejects_another_number_of_parts_than_the_program_demands() {
+    let scratch = Scratch::taught();
+    let rig = Rig::start(&scratch, |settings| settings.trigger.mode = TriggerMode::Demand);
+    rig.stop_in_view("gear");
+    for (parts, reason) in [(2, Some(Rejection::Count)), (1, None)] {
+        scratch.run(&format!("program set --data data all --parts {parts}")).ok();
+        wait_until("the program", || rig.station.status().parts == Some(parts));
+        rig.station.trigger().unwrap();
+        assert_eq!(rig.verdict().reason, reason);
+    }
+}

@@ -1,0 +1,135 @@
+//! Teaching by running, look-alikes and the sign-off, on the command line.
+
+use serde_json::json;
+
+use crate::{
+    Scratch,
+    plates::{GOOD, Plate},
+};
+
+#[test]
+fn a_run_keeps_what_adds_something_sets_odd_ones_aside_and_is_undone_at_once() {
+    let scratch = Scratch::new();
+    let odd = [
+        ("spot", Plate::spotted(8.0)),
+        ("mirror", Plate { is_mirrored: true, ..GOOD }),
+        ("big", Plate { scale: 1.2, ..GOOD }),
+    ];
+    let files = odd.map(|(name, plate)| scratch.plates(name, plate, 7, 1)).join(" ");
+    let said = scratch
+        .run(&format!("enroll --data data --run --name plate {files} {}", scratch.plates("run", GOOD, 0, 22)))
+        .ok();
+    assert!(said.stdout.contains("of 25 parts as views of plate, and set 3 aside as odd"), "{said:?}");
+    assert!(said.stdout.contains("Of the last 10, 10 would have passed. That is enough."), "{said:?}");
+    let views = scratch.run("list --data data --json").json()[0]["views"].as_u64().unwrap();
+    assert!((12..20).contains(&views), "{views}");
+    assert_eq!(scratch.judge(GOOD, "class"), "plate");
+    for (name, plate) in odd {
+        assert!(said.stderr.contains(&format!("{name}/7.png: it is unlike the others")), "{said:?}");
+        assert_eq!(scratch.judge(plate, "verdict"), "unfamiliar");
+    }
+    scratch.undo_last();
+    assert_eq!(scratch.run("list --data data").ok().stdout, "");
+}
+
+#[test]
+fn a_run_that_is_short_or_seems_to_be_of_another_class_teaches_nothing_without_force() {
+    let scratch = Scratch::with_plate(1);
+    let run = |flags: &str, plate: Plate, count: u32| {
+        scratch.run(&format!("enroll --data data --run {flags} {}", scratch.plates("run", plate, 20, count)))
+    };
+    run("--name plate", GOOD, 4).fails_with(&["has 4 whole parts, and needs at least 5"]);
+    run("--name twin", GOOD, 5).fails_with(&["known as \"plate\"", "--force"]);
+    run("--name plate", Plate { notch: 0.0, scale: 0.5, ..GOOD }, 5).fails_with(&["unlike \"plate\""]);
+    assert_eq!(scratch.run("list --data data").stdout, "plate (1 view)\n");
+    let forced = run("--name twin --force", GOOD, 5).ok();
+    assert!(
+        forced.stdout.contains("More parts would help") && forced.stderr.contains("looks like the class"),
+        "{forced:?}"
+    );
+}
+
+#[test]
+fn look_alikes_that_are_both_taught_are_told_apart_and_one_part_under_two_names_is_not() {
+    for other in [Plate::spotted(5.0), Plate { is_mirrored: true, ..GOOD }, Plate { scale: 1.15, ..GOOD }] {
+        let scratch = Scratch::with_plate(5);
+        let files = scratch.plates("other", other, 10, 5);
+        scratch.run(&format!("enroll --data data --name other {files}")).ok();
+        assert_eq!([scratch.judge(GOOD, "class"), scratch.judge(other, "class")], ["plate", "other"]);
+        assert_eq!(scratch.run(&format!("identify --data data --json {files}")).column("class"), ["other"; 5]);
+    }
+    let scratch = Scratch::with_plate(1);
+    scratch.run("enroll --data data --name again views/0.png").ok();
+    assert_eq!(scratch.judge(GOOD, "cause"), "rival");
+}
+
+#[test]
+fn the_margin_and_a_classs_own_threshold_can_be_set() {
+    let scratch = Scratch::with_plate(1);
+    scratch
+        .run(&format!(
+            "enroll --data data --name spotted {}",
+            scratch.plates("other", Plate { spot: Some((2.0, 90.0)), ..GOOD }, 0, 1)
+        ))
+        .ok();
+    scratch.run("limits --data data --close-look off").ok();
+    let verdict_at = |margin: &str| {
+        scratch.run(&format!("program set --data data all --margin {margin}")).ok();
+        scratch.judge(GOOD, "verdict")
+    };
+    assert_eq!([verdict_at("100"), verdict_at("1")], ["ambiguous", "known"]);
+    scratch.run("program set --data data all --margin 0.9").fails_with(&["margin is 0.9"]);
+
+    scratch.run("remove --data data spotted").ok();
+    scratch.run("limits --data data --threshold 1.5 plate").fails_with(&["threshold is 1.5"]);
+    scratch.run("limits --data data --threshold 0.999 plate").ok();
+    assert_eq!(scratch.judge(GOOD, "cause"), "look");
+    assert!(scratch.run("identify --data data views/0.png").stdout.contains("the threshold is 0.999"));
+    scratch.undo_last();
+    assert_eq!(scratch.judge(GOOD, "class"), "plate");
+}
+
+#[test]
+fn calibrating_for_no_stranger_lets_none_of_the_given_ones_pass() {
+    let scratch = Scratch::with_plate(3);
+    scratch.run("limits --data data --close-look off").ok();
+    scratch.plates("given/plate", GOOD, 20, 3);
+    let strangers = scratch.plates("given/spotted", Plate::spotted(9.0), 20, 6);
+    let passed =
+        || scratch.run(&format!("identify --data data --json {strangers}")).column("verdict").contains(&"known".into());
+    assert!(passed());
+    scratch.run("calibrate --data data --from given --strangers-passed 0%").ok();
+    assert!(!passed());
+}
+
+#[test]
+fn the_sign_off_gives_false_rejects_the_rival_and_a_challenge_that_a_change_outdates() {
+    let scratch = Scratch::with_plate(6);
+    scratch
+        .run(&format!("enroll --data data --name <b>bar {}", scratch.plates("bar", Plate { notch: 0.0, ..GOOD }, 0, 1)))
+        .ok();
+    let classes =
+        |flags: &str| scratch.run(&format!("sign-off --data data --json {flags}")).ok().json()[0]["classes"].take();
+    let first = classes("");
+    assert_eq!((&first[0]["false_rejects"]["parts"], &first[0]["rival"]["name"]), (&json!(6), &json!("<b>bar")));
+    assert!(first[0]["challenge"].is_null() && first[1]["false_rejects"].is_null(), "{first}");
+
+    let good = [scratch.plates("fresh", GOOD, 20, 9), scratch.plates("fresh", Plate::spotted(8.0), 40, 1)].join(" ");
+    let bad = scratch.plates("bad", Plate::spotted(8.0), 0, 3);
+    let tried = &classes(&format!("--name plate --good {good} --bad {bad} views/0.png"))[0];
+    let rejects = &tried["false_rejects"];
+    assert_eq!(
+        [&rejects["rejected"], &rejects["parts"], &rejects["from_trial"]],
+        [&json!(1), &json!(10), &json!(true)]
+    );
+    assert!((rejects["interval"][1].as_f64().unwrap() - 0.404).abs() < 0.001, "Wilson's bound for 1 of 10: {rejects}");
+    assert_eq!([&tried["challenge"]["passed"], &tried["challenge"]["parts"]], [1, 4]);
+
+    scratch.run("limits --data data --sensitivity 60").ok();
+    assert_eq!(classes("")[0]["false_rejects"]["from_trial"], false);
+    scratch.run("sign-off --data data --html sheet.html").ok();
+    let page = String::from_utf8(scratch.read("sheet.html")).unwrap();
+    for words in ["&lt;b&gt;bar", "1 of 4 bad parts passed", "before the library last changed", "Signed off by"] {
+        assert!(page.contains(words) && !page.contains("<b>"), "{words} in {page}");
+    }
+}
