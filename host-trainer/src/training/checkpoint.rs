@@ -28,7 +28,7 @@ use crate::{
 };
 
 const KEY: &str = "twinsight.checkpoint";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -62,7 +62,8 @@ pub(super) fn load(fresh: State, run: &str, path: &Path, device: &Device) -> Res
     let bytes = files::read(path)?;
     let read = || {
         let header: serde_json::Value = serde_json::from_str(&entry(&bytes, KEY)?)?;
-        ensure!(header["version"] == FORMAT_VERSION, "its format version is {}", header["version"]);
+        let is_known = (1..=FORMAT_VERSION).any(|version| header["version"] == version);
+        ensure!(is_known, "its format version is {}", header["version"]);
         let header: Header = serde_json::from_value(header)?;
         ensure!(header.run == run, "it is of a run with another recipe or other pictures");
         ensure!(!header.history.is_empty(), "it has no history");
@@ -73,6 +74,9 @@ pub(super) fn load(fresh: State, run: &str, path: &Path, device: &Device) -> Res
                 let values = TensorData::new(floats(&file, name, &shape)?, shape);
                 moments.0.insert(moment.to_owned(), Tensor::from_data(values, device));
             }
+        }
+        if header.version == 1 {
+            moments.average_sums();
         }
         Ok(State {
             best: fill(fresh.network.valid(), Some("best"), &file)?,

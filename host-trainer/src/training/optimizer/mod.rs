@@ -1,13 +1,17 @@
 //! The optimisers and their schedules.
 //!
-//! burn's own keep their state under ids that differ from process to process, and their momentum cannot be scheduled.
-//! These keep it under each weight's name, so that a checkpoint can hold it.
+//! AdamW and momentum are burn's, one tensor at a time: its optimiser for a whole module keeps state under ids that
+//! differ from process to process, and a checkpoint needs it under each weight's name. burn's `Sgd` and `Muon` keep
+//! their velocity private, and its `Muon` takes ten products of the whole matrix where [`orthogonalise`] takes two.
 
-use std::{collections::BTreeMap, f64::consts::PI};
+use std::{collections::BTreeMap, f64::consts::PI, ops::RangeInclusive};
 
 use burn::{
     module::{Module, ModuleMapper, Param},
-    optim::GradientsParams,
+    optim::{
+        AdamWConfig, AdamWState, AdaptiveMomentumState, GradientsParams, Optimizer,
+        momentum::{Momentum, MomentumConfig, MomentumState},
+    },
     tensor::Tensor,
 };
 
@@ -15,10 +19,12 @@ use crate::recipe::{OptimizerKind, TrainingRecipe};
 
 /// The learning rate rises from nothing over this share of the run, and at most this many batches.
 const WARM_UP: (f64, f64) = (0.05, 100.0);
-const ADAM_BETAS: [f64; 2] = [0.9, 0.999];
+/// AdamW's two moments: each one's name and decay, and its name in a checkpoint of version 1.
+const ADAM_MOMENTS: [(&str, f32, &str); 2] = [("mean", 0.9, "sum"), ("mean_square", 0.999, "squares")];
 const MUON_MOMENTUM: f64 = 0.9;
-/// A thinner matrix, such as a first layer's, has too few directions to orthogonalise.
-const MUON_MIN_SIDE: usize = 16;
+/// A matrix's shorter side. A thinner one, such as a first layer's, has too few directions to orthogonalise, and a
+/// thicker one, such as Koch's dense layer, would take longer than its batch.
+const MUON_SIDES: RangeInclusive<usize> = 16..=2048;
 /// The root mean square of a typical AdamW update, which Muon's is scaled to, so that one learning rate serves both.
 const MUON_SIZE: f64 = 0.2;
 const SGD_FIRST_MOMENTUM: f64 = 0.5;
@@ -27,6 +33,18 @@ const SGD_DECAY: f64 = 0.99;
 /// The running averages of each weight's gradient, flattened.
 #[derive(Default)]
 pub(super) struct Moments(pub BTreeMap<String, Tensor<1>>);
+
+impl Moments {
+    /// Checkpoints of version 1 hold AdamW's moments as decaying sums.
+    pub fn average_sums(&mut self) {
+        for (name, decay, former_name) in ADAM_MOMENTS {
+            let sums: Vec<_> = self.0.extract_if(.., |key, _| key.ends_with(&format!(".{former_name}"))).collect();
+            for (key, sum) in sums {
+                self.0.insert(format!("{}{name}", key.trim_end_matches(former_name)), sum * (1.0 - decay));
+            }
+        }
+    }
+}
 
 /// One update of one module.
 pub(super) struct Step<'a> {
@@ -68,37 +86,53 @@ struct Updater<'a> {
 }
 
 impl Updater<'_> {
-    /// Decays one of the present weight's moments, adds to it, and returns it.
-    fn accumulate(&mut self, moment: &str, decay: f64, term: Tensor<1>) -> Tensor<1> {
-        let name = format!("{}.{moment}", self.path.join("."));
-        let held = self.moments.0.remove(&name).filter(|held| held.dims() == term.dims());
-        let sum = held.into_iter().fold(term, |term, held| held * decay + term);
-        self.moments.0.insert(name, sum.clone());
-        sum
+    fn key(&self, moment: &str) -> String {
+        format!("{}.{moment}", self.path.join("."))
+    }
+
+    /// One of the present weight's moments, if it has the shape of `gradient`.
+    fn take(&mut self, moment: &str, gradient: &Tensor<1>) -> Option<Tensor<1>> {
+        self.moments.0.remove(&self.key(moment)).filter(|held| held.dims() == gradient.dims())
+    }
+
+    /// Decays the present weight's velocity, adds to it, and returns it.
+    fn accelerate(&mut self, momentum: f64, push: Tensor<1>) -> Tensor<1> {
+        let held = self.take("velocity", &push).map(MomentumState::new);
+        let config = MomentumConfig::new().with_momentum(momentum).with_dampening(0.0);
+        let (velocity, _) = Momentum::new(&config).transform(push, held);
+        self.moments.0.insert(self.key("velocity"), velocity.clone());
+        velocity
+    }
+
+    fn adamw(&mut self, weights: Tensor<1>, gradient: Tensor<1>, weight_decay: f64) -> Tensor<1> {
+        let [(mean, beta_1, _), (mean_square, beta_2, _)] = ADAM_MOMENTS;
+        let config = AdamWConfig::new().with_beta_1(beta_1).with_beta_2(beta_2).with_epsilon(1e-8);
+        let held = self.take(mean, &gradient).zip(self.take(mean_square, &gradient));
+        let state = held.map(|(a, b)| AdamWState::new(AdaptiveMomentumState::new(self.step.batch - 1, a, b)));
+        let (weights, state) =
+            config.with_weight_decay(weight_decay as f32).build().step(self.step.rate(), weights, gradient, state);
+        if let Some(AdamWState { momentum }) = state {
+            self.moments.0.extend([(self.key(mean), momentum.moment_1), (self.key(mean_square), momentum.moment_2)]);
+        }
+        weights
     }
 
     /// The new weights. `outputs` is given for a convolution's.
     fn update(&mut self, weights: Tensor<1>, gradient: Tensor<1>, outputs: Option<usize>) -> Tensor<1> {
         let (rate, [length]) = (self.step.rate(), weights.dims());
-        let decay = if outputs.is_some() { rate * self.step.weight_decay } else { 0.0 };
-        let matrix =
-            outputs.map(|rows| [rows, length / rows]).filter(|shape| shape.iter().all(|&side| side >= MUON_MIN_SIDE));
+        let decay = if outputs.is_some() { self.step.weight_decay } else { 0.0 };
+        let matrix = outputs.map(|rows| [rows, length / rows]).filter(|&[a, b]| MUON_SIDES.contains(&a.min(b)));
         match (self.step.settings.optimizer, matrix) {
             (OptimizerKind::Sgd, _) => {
-                let change = gradient * rate + weights.clone() * decay;
-                weights - self.accumulate("velocity", self.step.sgd_momentum(), change)
+                let change = (gradient + weights.clone() * decay) * rate;
+                weights - self.accelerate(self.step.sgd_momentum(), change)
             }
             (OptimizerKind::Muon, Some(shape)) => {
-                let ahead = self.accumulate("velocity", MUON_MOMENTUM, gradient.clone()) * MUON_MOMENTUM + gradient;
+                let ahead = self.accelerate(MUON_MOMENTUM, gradient.clone()) * MUON_MOMENTUM + gradient;
                 let size = MUON_SIZE * (shape[0].max(shape[1]) as f64).sqrt();
-                weights * (1.0 - decay) - orthogonalise(ahead.reshape(shape)).reshape([length]) * (rate * size)
+                weights * (1.0 - rate * decay) - orthogonalise(ahead.reshape(shape)).reshape([length]) * (rate * size)
             }
-            _ => {
-                let [first, second] = ADAM_BETAS.map(|beta| (1.0 - beta) / (1.0 - beta.powf(self.step.batch as f64)));
-                let sum = self.accumulate("sum", ADAM_BETAS[0], gradient.clone());
-                let squares = self.accumulate("squares", ADAM_BETAS[1], gradient.clone() * gradient);
-                weights * (1.0 - decay) - sum * (rate * first) / ((squares * second).sqrt() + 1e-8)
-            }
+            _ => self.adamw(weights, gradient, decay),
         }
     }
 }

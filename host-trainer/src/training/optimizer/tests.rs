@@ -1,7 +1,4 @@
-use burn::{
-    optim::AdamWConfig,
-    tensor::{Device, TensorData},
-};
+use burn::tensor::{Device, TensorData};
 use rand::SeedableRng;
 
 use super::*;
@@ -22,7 +19,7 @@ fn one_weight() -> Param<Tensor<4>> {
 }
 
 #[test]
-fn adamw_is_burns() {
+fn moments_kept_by_name_give_the_steps_of_burns_module_optimiser() {
     let (settings, mut moments) = (TrainingRecipe { batches: 4, ..TrainingRecipe::default() }, Moments::default());
     let (mut ours, mut burns) = (one_weight(), one_weight().train());
     let mut reference = AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(0.2).init();
@@ -31,6 +28,22 @@ fn adamw_is_burns() {
         burns = reference.step(step(&settings, batch).rate(), burns, of_burns);
         ours = step(&settings, batch).apply("", ours, of_ours, &mut moments);
         assert!((values(ours.val())[0] - values(burns.val())[0]).abs() < 1e-5, "batch {batch}");
+    }
+}
+
+#[test]
+fn the_sums_of_a_first_version_checkpoint_become_the_moments_of_an_unbroken_run() {
+    let (settings, mut unbroken, mut weights) = (TrainingRecipe::default(), Moments::default(), one_weight());
+    for (batch, slope) in (1..).zip([0.5, -2.0]) {
+        let gradients = gradients(&weights, slope);
+        weights = step(&settings, batch).apply("top", weights, gradients, &mut unbroken);
+    }
+    let sums = [("top.sum", 0.9 * 0.5 - 2.0), ("top.squares", 0.999 * 0.25 + 4.0)];
+    let mut read = Moments(sums.map(|(key, sum)| (key.to_owned(), Tensor::from_floats([sum], &Device::flex()))).into());
+    read.average_sums();
+    assert!(read.0.keys().eq(unbroken.0.keys()));
+    for (read, unbroken) in read.0.into_values().zip(unbroken.0.into_values()) {
+        assert!((values(read)[0] / values(unbroken)[0] - 1.0).abs() < 1e-5);
     }
 }
 
