@@ -53,7 +53,7 @@ fn the_compact_tower_learns_with_muon_and_with_sgd() {
 #[test]
 fn a_narrow_koch_tower_and_its_variant_are_exported() {
     let scratch = Scratch::with_glyphs(6);
-    for (size, options) in [(65, ""), (73, ", fourth_pooling = true, hidden = 48")] {
+    for (size, options) in [(65, ""), (73, ", normalised = true, fourth_pooling = true, hidden = 48")] {
         let recipe = format!(
             "input = {{ size = {size}, colour = 'grey', locate = false, rotations = 1 }}
              tower = {{ kind = 'koch', width = 0.125, embedding = 40{options} }}
@@ -63,7 +63,8 @@ fn a_narrow_koch_tower_and_its_variant_are_exported() {
         let model = Model::load(&scratch.path("out/model.onnx")).unwrap();
         let embedding = model.embed(&image::RgbImage::new(size, size)).unwrap();
         // Sigmoids, and not a vector of unit length.
-        assert!(embedding.len() == 40 && embedding.iter().all(|value| (0.3..1.0).contains(value)), "{embedding:?}");
+        assert!(embedding.len() == 40 && embedding.iter().all(|value| (0.0..=1.0).contains(value)), "{embedding:?}");
+        assert!(embedding.iter().sum::<f32>() > 0.3 * 40.0, "{embedding:?}");
     }
 }
 

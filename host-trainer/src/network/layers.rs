@@ -103,6 +103,10 @@ impl Conv {
         self.bias.val().dims()[0]
     }
 
+    pub fn output_side(&self, input_side: usize) -> usize {
+        (input_side + 2 * self.padding - self.weight.val().dims()[2]) / self.stride + 1
+    }
+
     /// `[batch, inputs, height, width]` to `[batch, outputs, height', width']`.
     pub fn forward(&self, input: Tensor<4>) -> Tensor<4> {
         let options = ConvOptions::new([self.stride; 2], [self.padding; 2], [1; 2], 1);
@@ -144,6 +148,10 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub const STRIDE: usize = 2;
+
+    pub fn output_side(&self, input_side: usize) -> usize {
+        (input_side + 2 * self.padding - self.side) / Self::STRIDE + 1
+    }
 
     pub fn forward(&self, input: Tensor<4>) -> Tensor<4> {
         let options =

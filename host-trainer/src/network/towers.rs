@@ -13,6 +13,7 @@ use crate::{
 const HALVING: Layer = Layer::Pool(Pool { side: 2, padding: 0 });
 /// A residual block starts close to passing its input on.
 const FIRST_BRANCH_GAIN: f32 = 0.3;
+const KOCH_DENSE_DEVIATION: f32 = 0.2;
 
 /// The frozen layers, and those that learn.
 pub(super) fn build(tower: &TowerRecipe, input: &Input, device: &Device, random: &mut Random) -> Result<(Stack, Top)> {
@@ -60,20 +61,20 @@ fn compact(
     Top { stack: Stack { layers }, projection, ends_in_sigmoid: false }
 }
 
-/// The convolutions start as in the paper. Its dense layer's deviation of 0.2 would saturate the sigmoids, so the
-/// dense layers' weights are scaled by their number.
+/// The paper's start needs a learning rate for each layer, so the convolutions start as He's. Its dense layer's
+/// deviation saturates the sigmoids unless a normalisation follows, so without one that is scaled by the inputs' number.
 fn koch(recipe: &KochRecipe, input: &Input, device: &Device, random: &mut Random) -> Result<Top> {
+    let layer = |kernel| if recipe.normalised { Conv::normalised(kernel, device) } else { Conv::new(kernel, device) };
     let (mut layers, mut width) = (Vec::new(), input.channels());
     for (outputs, side, is_pooled) in recipe.stages() {
-        // At another width, the paper's deviation would fade or swell the signal at each layer.
-        let deviation = if layers.is_empty() { 0.01 } else { 0.01 / recipe.width.sqrt() as f32 };
-        layers.push(Layer::ConvRelu(Conv::new(Kernel::normal([outputs, width, side], deviation, 0.5, random), device)));
+        layers.push(Layer::ConvRelu(layer(Kernel::random([outputs, width, side], 0, random))));
         layers.extend(is_pooled.then_some(HALVING));
         width = outputs;
     }
     let mut dense = |[outputs, inputs, side]: [usize; 3]| {
-        let deviation = ((inputs * side * side) as f32).sqrt().recip();
-        Conv::new(Kernel::normal([outputs, inputs, side], deviation, 0.5, random), device)
+        let scaled = ((inputs * side * side) as f32).sqrt().recip();
+        let deviation = if recipe.normalised { KOCH_DENSE_DEVIATION } else { scaled };
+        layer(Kernel::normal([outputs, inputs, side], deviation, 0.5, random))
     };
     let mut side = recipe.last_side(input.size)?;
     if let Some(hidden) = recipe.hidden {
@@ -100,6 +101,7 @@ mod tests {
     #[test]
     fn kochs_network_has_the_papers_parameters() {
         assert_eq!(parameters(105, "").unwrap(), 38_951_745);
+        assert_eq!(parameters(105, ", normalised = true").unwrap(), 38_951_745);
     }
 
     #[test]

@@ -199,7 +199,7 @@ pub(crate) mod tests {
     fn the_shipped_recipes_are_valid_and_the_parts_recipe_matches_the_built_in_model() {
         let models = Path::new(env!("CARGO_MANIFEST_DIR")).join("../models");
         assert_eq!(Recipe::read(&models.join("starter.toml")).unwrap().training.batches, 100);
-        for name in ["fine-tune.toml", "omniglot.toml", "koch.toml", "ablation.toml"] {
+        for name in ["fine-tune.toml", "omniglot.toml", "koch.toml", "koch-cpu.toml", "ablation.toml"] {
             Recipe::read(&models.join(name)).unwrap();
         }
         let parts = Recipe::read(&models.join("parts.toml")).unwrap();

@@ -43,11 +43,15 @@ pub(crate) struct KochRecipe {
     pub fourth_pooling: bool,
     /// The units of a dense layer before the embedding's.
     pub hidden: Option<usize>,
+    /// Whether each layer is normalised by its batch in training. Export folds that into the weights.
+    /// Unwritten when false, since a checkpoint knows its run by the recipe's text.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub normalised: bool,
 }
 
 impl Default for KochRecipe {
     fn default() -> Self {
-        Self { width: 1.0, embedding: 4096, fourth_pooling: false, hidden: None }
+        Self { width: 1.0, embedding: 4096, fourth_pooling: false, hidden: None, normalised: false }
     }
 }
 

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::product::{Matrix, Target, multiply};
+use super::{
+    Linear,
+    product::{Matrix, Target, multiply, transpose},
+};
 use crate::network::{Kernel, Maps};
 
 const TILE_VALUES: usize = 96 << 10;
@@ -31,64 +34,6 @@ impl Filter {
             kernel.weights.chunks(kernel.row_length()).flat_map(|row| transpose(row, side * side)).collect();
         let by_tap = transpose(&by_output, kernel.row_length());
         Self { by_tap, outputs, inputs, side, stride: kernel.stride, padding: kernel.padding }
-    }
-
-    pub fn apply(&self, input: &Maps) -> Maps {
-        let mut output = Maps::zeros(input.count(), self.output_side(input.side), self.outputs);
-        let (shard, is_alone) = shard_size(&output);
-        let length = shard * output.picture_length();
-        let shards = output.values.par_chunks_mut(length).zip(input.values.par_chunks(shard * input.picture_length()));
-        shards.for_each(|(output, pictures)| {
-            let mut patches = Vec::new();
-            for places in self.tiles(output.len()) {
-                self.gather(pictures, input.side, places.clone(), &mut patches);
-                let target = &mut output[places.start * self.outputs..places.end * self.outputs];
-                let weights = Matrix::new(&self.by_tap, self.outputs);
-                multiply(target, Target::Replaced, Matrix::new(&patches, self.taps()), weights, is_alone);
-            }
-        });
-        output
-    }
-
-    /// The gradient of the weights, in a [`Kernel`]'s order, given that of the output.
-    pub fn weight_gradient(&self, input: &Maps, gradient: &Maps) -> Vec<f32> {
-        let (shard, is_alone) = shard_size(gradient);
-        let of_shard = |(pictures, gradient): (&[f32], &[f32])| {
-            let (mut sum, mut patches) = (vec![0.0; self.by_tap.len()], Vec::new());
-            for places in self.tiles(gradient.len()) {
-                self.gather(pictures, input.side, places.clone(), &mut patches);
-                let patches = Matrix::new(&patches, self.taps()).transposed();
-                multiply(&mut sum, Target::AddedTo, patches, self.rows(gradient, places), is_alone);
-            }
-            sum
-        };
-        let pictures = input.values.par_chunks(shard * input.picture_length());
-        let mut sums: Vec<_> =
-            pictures.zip(gradient.values.par_chunks(shard * gradient.picture_length())).map(of_shard).collect();
-        let mut total = sums.pop().unwrap_or_default();
-        sums.iter().for_each(|sum| add(&mut total, sum));
-        transpose(&total, self.outputs).chunks(self.taps()).flat_map(|row| transpose(row, self.inputs)).collect()
-    }
-
-    /// The gradient of an input `side` wide, given that of the output.
-    pub fn input_gradient(&self, side: usize, gradient: &Maps) -> Maps {
-        let by_output = transpose(&self.by_tap, self.outputs);
-        let mut input = Maps::zeros(gradient.count(), side, self.inputs);
-        let (shard, is_alone) = shard_size(gradient);
-        let length = shard * input.picture_length();
-        let gradients = gradient.values.par_chunks(shard * gradient.picture_length());
-        input.values.par_chunks_mut(length).zip(gradients).for_each(|(pictures, gradient)| {
-            let mut patches = Vec::new();
-            for places in self.tiles(gradient.len()) {
-                patches.resize(places.len() * self.taps(), 0.0);
-                let weights = Matrix::new(&by_output, self.taps());
-                multiply(&mut patches, Target::Replaced, self.rows(gradient, places.clone()), weights, is_alone);
-                self.each_run(side, places, |in_patches, in_pictures, length| {
-                    add(&mut pictures[in_pictures..][..length], &patches[in_patches..][..length]);
-                });
-            }
-        });
-        input
     }
 
     fn taps(&self) -> usize {
@@ -138,6 +83,64 @@ impl Filter {
     }
 }
 
+impl Linear for Filter {
+    fn apply(&self, input: &Maps) -> Maps {
+        let mut output = Maps::zeros(input.count(), self.output_side(input.side), self.outputs);
+        let (shard, is_alone) = shard_size(&output);
+        let length = shard * output.picture_length();
+        let shards = output.values.par_chunks_mut(length).zip(input.values.par_chunks(shard * input.picture_length()));
+        shards.for_each(|(output, pictures)| {
+            let mut patches = Vec::new();
+            for places in self.tiles(output.len()) {
+                self.gather(pictures, input.side, places.clone(), &mut patches);
+                let target = &mut output[places.start * self.outputs..places.end * self.outputs];
+                let weights = Matrix::new(&self.by_tap, self.outputs);
+                multiply(target, Target::Replaced, Matrix::new(&patches, self.taps()), weights, is_alone);
+            }
+        });
+        output
+    }
+
+    fn weight_gradient(&self, input: &Maps, gradient: &Maps) -> Vec<f32> {
+        let (shard, is_alone) = shard_size(gradient);
+        let of_shard = |(pictures, gradient): (&[f32], &[f32])| {
+            let (mut sum, mut patches) = (vec![0.0; self.by_tap.len()], Vec::new());
+            for places in self.tiles(gradient.len()) {
+                self.gather(pictures, input.side, places.clone(), &mut patches);
+                let patches = Matrix::new(&patches, self.taps()).transposed();
+                multiply(&mut sum, Target::AddedTo, patches, self.rows(gradient, places), is_alone);
+            }
+            sum
+        };
+        let pictures = input.values.par_chunks(shard * input.picture_length());
+        let mut sums: Vec<_> =
+            pictures.zip(gradient.values.par_chunks(shard * gradient.picture_length())).map(of_shard).collect();
+        let mut total = sums.pop().unwrap_or_default();
+        sums.iter().for_each(|sum| add(&mut total, sum));
+        transpose(&total, self.outputs).chunks(self.taps()).flat_map(|row| transpose(row, self.inputs)).collect()
+    }
+
+    fn input_gradient(&self, side: usize, gradient: &Maps) -> Maps {
+        let by_output = transpose(&self.by_tap, self.outputs);
+        let mut input = Maps::zeros(gradient.count(), side, self.inputs);
+        let (shard, is_alone) = shard_size(gradient);
+        let length = shard * input.picture_length();
+        let gradients = gradient.values.par_chunks(shard * gradient.picture_length());
+        input.values.par_chunks_mut(length).zip(gradients).for_each(|(pictures, gradient)| {
+            let mut patches = Vec::new();
+            for places in self.tiles(gradient.len()) {
+                patches.resize(places.len() * self.taps(), 0.0);
+                let weights = Matrix::new(&by_output, self.taps());
+                multiply(&mut patches, Target::Replaced, self.rows(gradient, places.clone()), weights, is_alone);
+                self.each_run(side, places, |in_patches, in_pictures, length| {
+                    add(&mut pictures[in_pictures..][..length], &patches[in_patches..][..length]);
+                });
+            }
+        });
+        input
+    }
+}
+
 /// The pictures in a shard, and whether there is only one shard, which then has all cores.
 fn shard_size(output: &Maps) -> (usize, bool) {
     let shards = (output.values.len() / output.channels / MIN_SHARD_PLACES).clamp(1, MAX_SHARDS);
@@ -146,18 +149,4 @@ fn shard_size(output: &Maps) -> (usize, bool) {
 
 fn add(sums: &mut [f32], terms: &[f32]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-}
-
-fn transpose(matrix: &[f32], columns: usize) -> Vec<f32> {
-    // A band of rows at a time, so that each line of the cache is filled at once.
-    const BAND: usize = 16;
-    let (rows, mut turned) = (matrix.len() / columns, vec![0.0; matrix.len()]);
-    for (band, values) in matrix.chunks(BAND * columns).enumerate() {
-        for (column, line) in turned.chunks_exact_mut(rows).enumerate() {
-            for (target, row) in line[band * BAND..].iter_mut().zip(values.chunks_exact(columns)) {
-                *target = row[column];
-            }
-        }
-    }
-    turned
 }

@@ -4,6 +4,7 @@
 //! nearly all time goes into matrix products. burn still holds the weights and differentiates the objective, and its
 //! own passes, which a GPU runs, are the reference that these are tested against.
 
+mod dense;
 mod filter;
 mod norm;
 mod pool;
@@ -18,17 +19,36 @@ use burn::{
     optim::GradientsParams,
     tensor::{Tensor, TensorData},
 };
+use dense::Dense;
 use filter::Filter;
 
-use super::{Conv, Layer, Maps, Pool, Residual, Top};
+use super::{Conv, Kernel, Layer, Maps, Pool, Residual, Top};
 
 /// Takes the gradient of a step's output, records those of its weights, and returns that of its input if it is wanted.
 type Backward<'a> = Box<dyn FnOnce(Maps, &mut GradientsParams) -> Option<Maps> + 'a>;
 
+/// A kernel without its bias.
+trait Linear {
+    fn apply(&self, input: &Maps) -> Maps;
+
+    /// The gradient of the weights, in a [`Kernel`]'s order, given that of the output.
+    fn weight_gradient(&self, input: &Maps, gradient: &Maps) -> Vec<f32>;
+
+    /// The gradient of an input `side` wide, given that of the output.
+    fn input_gradient(&self, side: usize, gradient: &Maps) -> Maps;
+}
+
+/// A kernel in the form that suits `input`, and its bias.
+fn prepare(kernel: Kernel, input: &Maps) -> (Box<dyn Linear>, Vec<f32>) {
+    let bias = kernel.bias.clone();
+    let is_dense = kernel.side == input.side && kernel.padding == 0;
+    (if is_dense { Box::new(Dense(kernel)) } else { Box::new(Filter::new(&kernel)) }, bias)
+}
+
 /// A convolution outside training.
 pub(crate) fn convolve(conv: &Conv, input: &Maps) -> Maps {
-    let kernel = conv.kernel();
-    Filter::new(&kernel).apply(input).scale_channels(&vec![1.0; kernel.bias.len()], &kernel.bias)
+    let (filter, bias) = prepare(conv.kernel(), input);
+    filter.apply(input).scale_channels(&vec![1.0; bias.len()], &bias)
 }
 
 /// A pooling outside training.
@@ -103,14 +123,13 @@ fn rectified(maps: Maps, backward: Backward) -> (Rc<Maps>, Backward) {
 }
 
 fn train_conv(conv: &Conv, input: Rc<Maps>, wants_input: bool) -> (Maps, Backward<'_>) {
-    let kernel = conv.own_kernel();
-    let filter = Filter::new(&kernel);
+    let (filter, bias) = prepare(conv.own_kernel(), &input);
     let (output, normalised) = match &conv.norm {
         Some(norm) => {
             let (output, normalised) = norm::normalise(norm, filter.apply(&input));
             (output, Some((norm, normalised)))
         }
-        None => (filter.apply(&input).scale_channels(&vec![1.0; kernel.bias.len()], &kernel.bias), None),
+        None => (filter.apply(&input).scale_channels(&vec![1.0; bias.len()], &bias), None),
     };
     let backward = move |gradient: Maps, gradients: &mut GradientsParams| {
         let gradient = if let Some((norm, normalised)) = normalised {

@@ -4,7 +4,7 @@ use crate::network::{Maps, Pool};
 
 /// The maxima, and for each the place in the input picture that it came from.
 pub(super) fn maxima(pool: &Pool, input: &Maps) -> (Maps, Vec<u32>) {
-    let (channels, side) = (input.channels, (input.side + 2 * pool.padding - pool.side) / Pool::STRIDE + 1);
+    let (channels, side) = (input.channels, pool.output_side(input.side));
     let mut output = Maps::zeros(input.count(), side, channels);
     let (mut winners, length) = (vec![0; output.values.len()], output.picture_length());
     output.pictures_mut().zip(winners.par_chunks_mut(length)).zip(input.pictures()).for_each(

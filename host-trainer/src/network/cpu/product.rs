@@ -61,3 +61,17 @@ pub(super) fn multiply(target: &mut [f32], mode: Target, a: Matrix, b: Matrix, o
         );
     }
 }
+
+pub(super) fn transpose(matrix: &[f32], columns: usize) -> Vec<f32> {
+    // A band of rows at a time, so that each line of the cache is filled at once.
+    const BAND: usize = 16;
+    let (rows, mut turned) = (matrix.len() / columns, vec![0.0; matrix.len()]);
+    for (band, values) in matrix.chunks(BAND * columns).enumerate() {
+        for (column, line) in turned.chunks_exact_mut(rows).enumerate() {
+            for (target, row) in line[band * BAND..].iter_mut().zip(values.chunks_exact(columns)) {
+                *target = row[column];
+            }
+        }
+    }
+    turned
+}
