@@ -9,8 +9,6 @@ use crate::training::history::{COLLAPSE, MIN_SPREAD, distance, spread};
 
 const MAX_RELATIVE_ERROR: f32 = 0.2;
 const MIN_COSINE: f32 = 0.95;
-/// One picture in this many may fall short, down to the second: a centred tower has a few that no range steadies.
-const OUTLIERS: (usize, f32) = (20, 0.85);
 
 /// How closely tract's int8 embeddings follow burn's float ones, on pictures that set no range.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -40,11 +38,8 @@ impl Agreement {
             worst_cosine: cosines.iter().copied().fold(1.0, f32::min),
             relative_error: mean(&errors) / spread,
         };
-        let outliers = cosines.iter().filter(|&&cosine| cosine < MIN_COSINE).count();
         ensure!(
-            agreement.relative_error <= MAX_RELATIVE_ERROR
-                && outliers <= cosines.len() / OUTLIERS.0
-                && agreement.worst_cosine >= OUTLIERS.1,
+            agreement.relative_error <= MAX_RELATIVE_ERROR && agreement.worst_cosine >= MIN_COSINE,
             "the int8 tower does not agree with the trained one: {agreement}"
         );
         Ok(agreement)
@@ -76,13 +71,13 @@ mod tests {
     }
 
     #[test]
-    fn of_a_hundred_pictures_five_may_fall_a_little_short() {
+    fn of_a_hundred_pictures_none_may_fall_short() {
         let float: Vec<f32> = (0..100_u8).map(f32::from).collect();
         let agrees = |count: usize, error: f32| {
             let int8: Vec<f32> = (0..).zip(&float).map(|(at, angle)| angle + error * f32::from(at < count)).collect();
             check(&float, &int8).is_ok()
         };
-        assert_eq!([agrees(5, 0.4), agrees(6, 0.4), agrees(1, 0.6)], [true, false, false]);
+        assert_eq!([agrees(5, 0.3), agrees(1, 0.33)], [true, false]);
     }
 
     #[test]

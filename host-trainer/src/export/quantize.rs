@@ -5,8 +5,8 @@
 
 use crate::network::Kernel;
 
-/// Room above the largest value seen in calibration.
-const HEADROOM: f32 = 1.15;
+/// Room above the largest value seen in calibration. A clipped value costs far more than a coarser step.
+const HEADROOM: f32 = 1.5;
 
 /// What calibration saw of one channel.
 #[derive(Debug, Clone, Copy)]
@@ -76,19 +76,34 @@ pub(super) fn quantize(
         let offset = if relu { 0.0 } else { (seen.low + seen.high - 255.0 * step) / 2.0 };
         let unit = step * multiplier;
         let mut bias = f64::from(kernel.bias[output] - offset);
-        for (at, &weight) in row.weights.iter().enumerate() {
-            let input = inputs[at / area];
-            let rounded = (weight * input.step / unit).round().clamp(-127.0, 127.0);
-            integer.weights.push(rounded as i8);
-            // The bias makes up for what rounding the weight does to the mean input.
-            bias +=
-                f64::from(weight * input.seen.mean - rounded * unit / input.step * (input.seen.mean - input.offset));
+        for (window, input) in row.weights.chunks(area).zip(inputs) {
+            let exact: Vec<f32> = window.iter().map(|weight| weight * input.step / unit).collect();
+            let rounded = round_window(&exact);
+            // The bias makes up for what rounding the weights does to the mean input.
+            let [weight, rounded_weight] = [window, &rounded].map(|weights| weights.iter().sum::<f32>());
+            bias += f64::from(
+                weight * input.seen.mean - rounded_weight * unit / input.step * (input.seen.mean - input.offset),
+            );
+            integer.weights.extend(rounded.into_iter().map(|weight| weight as i8));
         }
         // Half the range leaves the accumulator room for the products.
         integer.bias.push(((bias / f64::from(unit)).round() as i32).clamp(i32::MIN / 2, i32::MAX / 2));
         integer.outputs.push(Channel { step, offset, seen });
     }
     integer
+}
+
+/// Rounds the weights that one input channel meets, and keeps their sum. Rounded one by one, an edge filter would
+/// answer a plain background, alike in every place, so that no pooling would average the error away.
+fn round_window(exact: &[f32]) -> Vec<f32> {
+    let mut rounded: Vec<f32> = exact.iter().map(|weight| weight.round()).collect();
+    let lost: Vec<f32> = exact.iter().zip(&rounded).map(|(exact, rounded)| exact - rounded).collect();
+    let missing = lost.iter().sum::<f32>().round();
+    let mut nearest_first: Vec<usize> = (0..exact.len()).collect();
+    nearest_first.sort_by(|&a, &b| (lost[b] * missing).total_cmp(&(lost[a] * missing)));
+    nearest_first.into_iter().take(missing.abs() as usize).for_each(|at| rounded[at] += missing.signum());
+    rounded.iter_mut().for_each(|weight| *weight = weight.clamp(-127.0, 127.0));
+    rounded
 }
 
 /// The weights behind one output.
@@ -144,6 +159,12 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+
+    #[test]
+    fn an_edge_filter_stays_blind_to_a_plain_background() {
+        assert_eq!(round_window(&[0.3, 0.45, 0.35, 0.4, 0.2, 0.3, -2.0]), [0.0, 1.0, 0.0, 1.0, 0.0, 0.0, -2.0]);
+        assert_eq!(round_window(&[0.6, 0.8, 0.6001, -2.0]), [0.0, 1.0, 1.0, -2.0]);
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
