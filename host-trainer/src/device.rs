@@ -1,6 +1,11 @@
 use anyhow::{Result, bail};
 use burn::tensor::Device;
 
+use crate::tell;
+
+/// Mesa's software Vulkan ends a shader's loops after this many turns, without a word.
+const SOFTWARE_LOOP_TURNS: usize = 65_535;
+
 /// Where to train.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
@@ -8,42 +13,129 @@ pub enum DeviceChoice {
     /// A real GPU if there is one, and otherwise the CPU
     #[default]
     Auto,
-    /// burn's CPU backend
+    /// The CPU's cores
     Cpu,
     /// wgpu, even where its only adapter is a software one
     Gpu,
 }
 
+/// The largest tensor of a run, which a GPU must hold in one buffer.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Largest {
+    pub bytes: u64,
+    pub what: &'static str,
+    /// The settings that make it smaller.
+    pub settings: &'static str,
+    /// The most places in a batch that one weight's gradient is summed over.
+    pub places: usize,
+}
+
+#[derive(Clone)]
+struct Adapter {
+    device: Device,
+    description: String,
+    is_software: bool,
+    buffer_bytes: u64,
+}
+
 impl DeviceChoice {
     /// The device, and its description.
-    pub(crate) fn open(self) -> Result<(Device, String)> {
-        let cpu = |why: &str| Ok((Device::flex(), format!("the CPU (burn-flex){why}")));
+    pub(crate) fn open(self, largest: Largest) -> Result<(Device, String)> {
+        let cpu = |why: &str| Ok((Device::flex(), format!("the CPU (own passes on gemm){why}")));
+        let gpu = |allow_software| find_adapter()?.admit(largest, allow_software);
         match self {
             Self::Cpu => cpu(""),
-            Self::Auto => find_adapter(false).or_else(|why| cpu(&format!(", since {why}"))),
-            Self::Gpu => find_adapter(true).or_else(|why| bail!("--device gpu cannot be used: {why}")),
+            Self::Auto => gpu(false).or_else(|why| cpu(&format!(", since {why}"))),
+            Self::Gpu => gpu(true).or_else(|why| bail!("--device gpu cannot be used: {why}")),
         }
     }
 }
 
-#[cfg(feature = "wgpu")]
-fn find_adapter(allow_software: bool) -> Result<(Device, String), &'static str> {
-    use burn::tensor::{DeviceKind, DeviceType};
+impl Adapter {
+    fn admit(
+        self,
+        Largest { bytes, what, settings, places }: Largest,
+        allow_software: bool,
+    ) -> Result<(Device, String), String> {
+        if self.is_software && !allow_software {
+            return Err("the only GPU adapter is a software one".to_owned());
+        }
+        if bytes > self.buffer_bytes {
+            let (needed, limit) = (bytes.div_ceil(1 << 20), self.buffer_bytes >> 20);
+            let name = self.description;
+            return Err(format!(
+                "{what} take {needed} MiB, and a buffer of {name} holds {limit} MiB; lower {settings}"
+            ));
+        }
+        if self.is_software && places > SOFTWARE_LOOP_TURNS {
+            tell(format_args!(
+                "warning: a gradient sums {places} places, and software Vulkan may stop at {SOFTWARE_LOOP_TURNS}; \
+                 use --device cpu, or lower training.classes_per_batch"
+            ));
+        }
+        Ok((self.device, self.description))
+    }
+}
 
-    let adapters = Device::enumerate(DeviceType::Wgpu).into_vec();
-    let find = |kind: DeviceKind| Some(Device::wgpu(kind)).filter(|device| adapters.contains(device));
-    let real = [DeviceKind::DiscreteGpu(0), DeviceKind::IntegratedGpu(0), DeviceKind::VirtualGpu(0)];
-    let (device, what) = match (real.into_iter().find_map(find), find(DeviceKind::Cpu)) {
-        (Some(device), _) => (device, "the GPU"),
-        (None, Some(device)) if allow_software => (device, "the software GPU"),
-        (None, Some(_)) => return Err("the only GPU adapter is a software one"),
-        (None, None) => return Err("wgpu found no GPU (on Linux it needs a Vulkan driver)"),
-    };
-    let name = device.identity().map(|identity| identity.name).unwrap_or_default();
-    Ok((device, format!("{what} {name} (burn-wgpu)")))
+#[cfg(feature = "wgpu")]
+fn find_adapter() -> Result<Adapter, String> {
+    use std::sync::LazyLock;
+
+    use burn::tensor::{DeviceKind, DeviceType, wgpu::WgpuInitError};
+
+    // An adapter tells its limits only to whoever opens it first.
+    static ADAPTER: LazyLock<Result<Adapter, String>> = LazyLock::new(|| {
+        let adapters = Device::enumerate(DeviceType::Wgpu).into_vec();
+        let kinds =
+            [DeviceKind::DiscreteGpu(0), DeviceKind::IntegratedGpu(0), DeviceKind::VirtualGpu(0), DeviceKind::Cpu];
+        let kind = kinds.into_iter().find(|kind| adapters.contains(&Device::wgpu(kind.clone())));
+        let kind = kind.ok_or("wgpu found no GPU (on Linux it needs a Vulkan driver)")?;
+        let is_software = matches!(kind, DeviceKind::Cpu);
+        let (device, buffer_bytes) = match Device::wgpu_options().device_kind(kind.clone()).init_with_setup() {
+            Ok((device, setup)) => {
+                let limits = setup.device.limits();
+                (device, limits.max_storage_buffer_binding_size.min(limits.max_buffer_size))
+            }
+            Err(WgpuInitError::Registration { .. }) => (Device::wgpu(kind), u64::MAX),
+            Err(error) => return Err(format!("wgpu cannot open the GPU: {error}")),
+        };
+        let name = device.identity().map(|identity| identity.name).unwrap_or_default();
+        let description = format!("the {}GPU {name} (burn-wgpu)", if is_software { "software " } else { "" });
+        Ok(Adapter { device, description, is_software, buffer_bytes })
+    });
+    ADAPTER.clone()
 }
 
 #[cfg(not(feature = "wgpu"))]
-fn find_adapter(_: bool) -> Result<(Device, String), &'static str> {
-    Err("this build lacks the wgpu feature")
+fn find_adapter() -> Result<Adapter, String> {
+    Err("this build lacks the wgpu feature".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::{Random, network::Network, recipe::Recipe};
+
+    #[test]
+    fn kochs_dense_layer_and_the_papers_batch_are_over_wgpus_default_limit() {
+        let mut recipe = Recipe::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../models/koch.toml")).unwrap();
+        let network = Network::build(&recipe, &Device::flex(), &mut Random::seed_from_u64(0)).unwrap();
+        let refusal = |recipe: &Recipe, mebibytes: u64| {
+            let (device, description) = (Device::flex(), "the GPU".to_owned());
+            let adapter = Adapter { device, description, is_software: false, buffer_bytes: mebibytes << 20 };
+            adapter.admit(network.largest_tensor(recipe), false).err().unwrap_or_default()
+        };
+        assert!(
+            refusal(&recipe, 128)
+                .starts_with("one layer's maps of a batch take 180 MiB, and a buffer of the GPU holds 128")
+        );
+        assert_eq!(refusal(&recipe, 180), "");
+        assert_eq!(network.largest_tensor(&recipe).places, 80 * 96 * 96);
+        recipe.training.classes_per_batch = 2;
+        assert!(refusal(&recipe, 128).starts_with("one layer's weights take 144 MiB"));
+    }
 }

@@ -7,6 +7,12 @@ pub(crate) fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
     edge_runtime::durable::write(path, contents).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Creates a folder, and makes sure that files can be written there.
+pub(crate) fn require_writable(folder: &Path) -> Result<()> {
+    let file = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    file.map(drop).with_context(|| format!("cannot write to {}", folder.display()))
+}
+
 /// Reads a regular file. Anything else, such as a pipe, could keep the run waiting.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let read = || match fs::metadata(path)?.is_file() {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::{
     DeviceChoice, Episodes, Figures,
+    data::Split,
     evaluation::measure,
     files,
     recipe::Recipe,
@@ -53,7 +54,7 @@ pub struct Comparison {
     pub classes: usize,
     /// The built-in tower.
     pub before: Figures,
-    /// The fine-tuned one. These classes also helped to set its threshold.
+    /// The fine-tuned one. These classes chose neither its weights nor its threshold.
     pub after: Figures,
     /// Pictures and folders that could not be read, and were left out.
     pub unread_inputs: usize,
@@ -62,7 +63,10 @@ pub struct Comparison {
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { classes, before, after, .. } = self;
-        writeln!(f, "on {classes} of your classes that training did not see:\nbefore: {before}\nafter:  {after}")?;
+        writeln!(
+            f,
+            "on {classes} of your classes that neither training nor validation saw:\nbefore: {before}\nafter:  {after}"
+        )?;
         let merit = |figures: &Figures| figures.accuracy.percent + figures.auroc.unwrap_or_default();
         f.write_str(match merit(after) - merit(before) > before.accuracy.plus_minus + after.accuracy.plus_minus {
             true => "the new tower does better on these; check it on other pictures before it runs a line",
@@ -78,10 +82,10 @@ pub fn fine_tune(job: &FineTuning) -> Result<Comparison> {
     let mut input = built_in.metadata().input;
     input.rotations = recipe.input.rotations;
     ensure!(recipe.input == input, "to fine-tune, [input] must be that of the built-in tower, but for its rotations");
-    let (report, split) = run(recipe, Some(&job.data), Some((WEIGHTS, "the built-in tower")), job.device, &job.out)?;
+    let start = Some((WEIGHTS, "the built-in tower"));
+    let (report, split) = run(recipe, Some(&job.data), start, job.device, &job.out, Split::with_comparison)?;
 
-    let held_out: Vec<_> = split.validation.into_iter().filter(|group| !group.is_generated).collect();
-    ensure!(!held_out.is_empty(), "the recipe held out none of the classes, so there is no before and after");
+    let held_out = split.compared;
     let figures = |model: &Model| measure(model, &held_out, Size::Compared, &Episodes::default());
     let comparison = Comparison {
         version: COMPARISON_VERSION,

@@ -7,24 +7,28 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use burn::{module::Module, tensor::Device};
 use rand::SeedableRng;
 use serde::Serialize;
 
 use crate::{
     Agreement, DeviceChoice, Figures, Random, Rate,
-    data::{self, Split, census, generate_stations},
+    data::{self, Group, Split, census, generate_stations},
     export::export,
     files,
     network::{Network, weights},
     page,
     random::{Purpose, stream},
-    recipe::Recipe,
+    recipe::{DataRecipe, Recipe},
     tell,
     training::{Trainer, Validation},
 };
 
 const REPORT_VERSION: u32 = 1;
 pub(crate) const MODEL_FILE: &str = "model.onnx";
+
+/// Splits the groups, given those that the recipe names for validation.
+type Divide = fn(Vec<Group>, Vec<Group>, &DataRecipe, &mut Random) -> Result<Split>;
 
 /// What to train, and where.
 #[derive(Debug, Clone)]
@@ -95,7 +99,7 @@ pub fn train(job: &Job) -> Result<Report> {
     let start = job.start_from.as_ref().map(|path| anyhow::Ok((files::read(path)?, path.display().to_string())));
     let start = start.transpose()?;
     let start = start.as_ref().map(|(bytes, origin)| (&bytes[..], &origin[..]));
-    Ok(run(recipe, job.data.as_deref(), start, job.device, &job.out)?.0)
+    Ok(run(recipe, job.data.as_deref(), start, job.device, &job.out, Split::by_class)?.0)
 }
 
 /// `start` is a file of float weights, and its name. Also returns the data, as it was split.
@@ -105,6 +109,7 @@ pub(crate) fn run(
     start: Option<(&[u8], &str)>,
     device: DeviceChoice,
     out: &Path,
+    divide: Divide,
 ) -> Result<(Report, Split)> {
     if let Some(folder) = data {
         recipe.data.folder = Some(std::path::absolute(folder)?);
@@ -113,19 +118,19 @@ pub(crate) fn run(
         recipe.data.folder.is_some() || recipe.data.generated_stations > 0,
         "there is nothing to train on: give --data FOLDER, with one sub-folder per class"
     );
-    let (device, description) = device.open()?;
-    tell(format_args!("training on {description}"));
     // What can fail quickly comes before the pictures are read, and long before they are learned.
-    let writable = fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out));
-    writable.with_context(|| format!("cannot write to {}", out.display()))?;
+    files::require_writable(out)?;
     let recipe_text = toml::to_string(&recipe).context("cannot record the recipe")?;
-    let mut network = Network::build(&recipe, &device, &mut stream(recipe.seed, Purpose::Weights, 0))?;
+    let network = Network::build(&recipe, &Device::flex(), &mut stream(recipe.seed, Purpose::Weights, 0))?;
+    let (device, description) = device.open(network.largest_tensor(&recipe))?;
+    tell(format_args!("training on {description}"));
+    let mut network = network.to_device(&device);
     tell(format_args!("the tower and the head have {} parameters", network.parameters()));
     if let Some((bytes, origin)) = start {
         network = weights::load(network, bytes, origin)?;
     }
 
-    let (split, unread_inputs) = load_data(&recipe)?;
+    let (split, unread_inputs) = load_data(&recipe, divide)?;
     let (weights_path, checkpoint_path) = (&out.join("weights.safetensors"), &out.join("checkpoint.safetensors"));
     let trainer = Trainer { recipe: &recipe, split: &split, device: &device, weights_path, checkpoint_path };
     if start.is_none() {
@@ -160,7 +165,7 @@ pub(crate) fn run(
 }
 
 /// The split depends on the seed and the data alone, so that different towers are judged on the same classes.
-fn load_data(recipe: &Recipe) -> Result<(Split, usize)> {
+fn load_data(recipe: &Recipe, divide: Divide) -> Result<(Split, usize)> {
     let load = |path: &Option<PathBuf>| {
         let loaded = path.as_ref().map(|path| data::load(path, &recipe.input)).transpose()?;
         anyhow::Ok(loaded.map(|loaded| (loaded.groups, loaded.unread)).unwrap_or_default())
@@ -187,9 +192,10 @@ fn load_data(recipe: &Recipe) -> Result<(Split, usize)> {
         groups.extend(generate_stations(recipe.data.generated_stations, &recipe.input, recipe.seed));
     }
     let random = &mut Random::seed_from_u64(recipe.seed);
-    let mut split = Split::by_class(groups, held_out, &recipe.data, random)?;
+    let mut split = divide(groups, held_out, &recipe.data, random)?;
     split.check_apart()?;
-    split.thin_validation(random);
+    data::thin(&mut split.validation, random);
+    data::thin(&mut split.compared, random);
     tell(format_args!("training: {}; validation: {}", census(&split.training), census(&split.validation)));
     Ok((split, unread + unread_held_out))
 }

@@ -4,7 +4,7 @@ use edge_runtime::simulation::{Design, Family, RandomStation};
 
 use crate::Scratch;
 
-fn plant(classes: u64) -> Scratch {
+pub fn plant(classes: u64) -> Scratch {
     let (scratch, station) = (Scratch::new(), RandomStation::new(3));
     for class in 0..classes {
         let design = Design::new(Family::ALL[class as usize], class);

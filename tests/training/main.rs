@@ -5,6 +5,8 @@ mod common;
 mod data;
 mod fine_tune;
 mod glyphs;
+#[cfg(feature = "wgpu")]
+mod gpu;
 #[macro_use]
 #[path = "../interface.rs"]
 mod interface;
@@ -17,7 +19,9 @@ use std::{
     io::{BufRead, BufReader, Write},
     net::TcpListener,
     path::Path,
+    process::{Command, Stdio},
     thread::{self, JoinHandle},
+    time::Duration,
 };
 
 use common::{Outcome, Scratch};
@@ -44,6 +48,17 @@ impl Scratch {
     fn train(&self, recipe: &str, out: &str) -> Outcome {
         self.write("recipe.toml", recipe);
         self.trainer(&format!("train --recipe recipe.toml --data seen --device cpu --out {out}"))
+    }
+
+    /// Starts a run, and kills it once its folder `out` has a checkpoint.
+    fn kill_at_checkpoint(&self, mut train: Command, out: &str) {
+        let mut run = train.stderr(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
+        while !self.path(out).join("checkpoint.safetensors").exists() {
+            assert!(run.try_wait().unwrap().is_none(), "the run ended before a checkpoint was seen");
+            thread::sleep(Duration::from_millis(2));
+        }
+        run.kill().unwrap();
+        run.wait().unwrap();
     }
 
     fn report(&self, out: &str) -> serde_json::Value {

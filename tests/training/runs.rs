@@ -1,11 +1,6 @@
 //! How a run goes: repeated, interrupted, stopped, failed and reported.
 
-use std::{
-    fs,
-    process::Stdio,
-    thread,
-    time::{Duration, Instant},
-};
+use std::fs;
 
 use crate::{Scratch, TINY, TRAINER, common::Outcome, glyphs};
 
@@ -39,14 +34,9 @@ fn a_killed_run_resumes_to_the_very_model_of_an_unbroken_one() {
     // The number of cores must not matter either.
     Outcome::of(command("unbroken").env("RAYON_NUM_THREADS", "3")).ok();
 
-    let (checkpoint, start) = (scratch.path("broken/checkpoint.safetensors"), Instant::now());
-    let mut run = command("broken").stderr(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
-    while !checkpoint.exists() && start.elapsed() < Duration::from_secs(300) {
-        thread::sleep(Duration::from_millis(2));
-    }
-    run.kill().unwrap();
-    run.wait().unwrap();
+    scratch.kill_at_checkpoint(command("broken"), "broken");
 
+    let checkpoint = scratch.path("broken/checkpoint.safetensors");
     let saved = fs::read(&checkpoint).unwrap();
     scratch.train(&recipe.replace("0.005", "0.004"), "broken").fails_with(&["cannot resume", "another recipe"]);
     assert!(fs::read(&checkpoint).unwrap() == saved);

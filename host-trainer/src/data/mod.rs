@@ -20,7 +20,7 @@ pub(crate) use batch::{Batch, Batches, Draw, Orientation};
 use edge_runtime::{model::Input, picture::Picture};
 pub(crate) use folder::{Loaded, MIN_GROUP};
 pub(crate) use generated::{generate_stations, without_twins};
-pub(crate) use split::Split;
+pub(crate) use split::{Split, thin};
 
 /// Distorting an input this small would blur it, so it is distorted at twice the size.
 const MAX_DOUBLED_SIZE: u32 = 48;

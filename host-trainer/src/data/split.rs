@@ -1,6 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rand::seq::SliceRandom;
 
 use super::{Group, MIN_GROUP, Sample};
@@ -8,6 +8,10 @@ use crate::{Random, recipe::DataRecipe};
 
 /// With this many groups, whole groups are held out, as the paper holds out whole alphabets.
 const MANY_GROUPS: usize = 5;
+/// The share of the classes that a comparison of two towers takes.
+const COMPARED_SHARE: f64 = 0.3;
+/// With fewer classes left than this, training needs them more than validation does, if generated ones can stand in.
+const MIN_CLASSES_TO_SHARE: usize = 10;
 /// More pictures of a class than this make validation slower and no surer.
 const MAX_VALIDATION_PICTURES: usize = 24;
 
@@ -15,6 +19,8 @@ const MAX_VALIDATION_PICTURES: usize = 24;
 pub(crate) struct Split<T = Sample> {
     pub training: Vec<Group<T>>,
     pub validation: Vec<Group<T>>,
+    /// Classes that neither teach the tower nor choose its weights or its threshold.
+    pub compared: Vec<Group<T>>,
 }
 
 impl<T> Split<T> {
@@ -35,7 +41,7 @@ impl<T> Split<T> {
         }
         let (validation, groups): (_, Vec<_>) =
             groups.into_iter().partition(|group| recipe.validation_groups.contains(&group.name));
-        let mut split = Self { training: Vec::new(), validation };
+        let mut split = Self { training: Vec::new(), validation, compared: Vec::new() };
         let usable = groups.into_iter().filter(|group| group.classes.len() >= 2);
         let (generated, real): (Vec<_>, Vec<_>) = usable.partition(|group| group.is_generated);
         match held_out.is_empty() && recipe.validation_share > 0.0 {
@@ -57,11 +63,28 @@ impl<T> Split<T> {
         Ok(split)
     }
 
-    pub fn thin_validation(&mut self, random: &mut Random) {
-        for class in self.validation.iter_mut().flat_map(|group| &mut group.classes) {
-            class.shuffle(random);
-            class.truncate(MAX_VALIDATION_PICTURES);
+    /// Sets some of the real classes aside for a comparison, and splits the others as [`Self::by_class`] does.
+    pub fn with_comparison(
+        groups: Vec<Group<T>>,
+        held_out: Vec<Group<T>>,
+        recipe: &DataRecipe,
+        random: &mut Random,
+    ) -> Result<Self> {
+        let is_spoken_for = |group: &Group<T>| group.is_generated || recipe.validation_groups.contains(&group.name);
+        let (mut others, free): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_spoken_for);
+        let mut first = Self { training: Vec::new(), validation: Vec::new(), compared: Vec::new() };
+        first.add(free, COMPARED_SHARE, random);
+        let Self { training: mut left, validation: mut compared, .. } = first;
+        compared.retain(|group| group.classes.len() >= MIN_GROUP);
+        ensure!(!compared.is_empty(), "a before and after needs at least {} classes in one group", MIN_GROUP + 2);
+        let classes: usize = left.iter().map(|group| group.classes.len()).sum();
+        if classes >= MIN_CLASSES_TO_SHARE || recipe.generated_stations < 2 {
+            others.append(&mut left);
         }
+        let mut split = Self::by_class(others, held_out, recipe, random)
+            .context("too few classes are left beside those for the before and after")?;
+        split.training.append(&mut left);
+        Ok(Self { compared, ..split })
     }
 
     fn add(&mut self, mut groups: Vec<Group<T>>, share: f64, random: &mut Random) {
@@ -80,14 +103,22 @@ impl<T> Split<T> {
     }
 }
 
+/// Leaves each class as many pictures as are worth measuring on.
+pub(crate) fn thin(groups: &mut [Group], random: &mut Random) {
+    for class in groups.iter_mut().flat_map(|group| &mut group.classes) {
+        class.shuffle(random);
+        class.truncate(MAX_VALIDATION_PICTURES);
+    }
+}
+
 impl Split {
     /// Validation would flatter a tower that has learned one of its classes or pictures.
     pub fn check_apart(&self) -> Result<()> {
-        let [training, validation] = [&self.training, &self.validation]
+        let [training, validation, compared] = [&self.training, &self.validation, &self.compared]
             .map(|side| side.iter().filter(|group| !group.is_generated).flat_map(Group::items));
         let classes: HashSet<_> = training.clone().map(|sample| &sample.class).collect();
         let pictures: HashMap<_, _> = training.map(|sample| (sample.fingerprint, &sample.origin)).collect();
-        for Sample { class, origin, fingerprint, .. } in validation {
+        for Sample { class, origin, fingerprint, .. } in validation.chain(compared) {
             ensure!(
                 !classes.contains(class),
                 "the class {class:?} is in both training and validation; remove one of the two"
@@ -127,6 +158,24 @@ mod tests {
             let [training, validation] = split(groups, classes, &[]).unwrap();
             assert!(training.is_disjoint(&validation));
             assert_eq!((validation.len(), training.len()), (held_out, groups * classes - held_out));
+        }
+    }
+
+    #[test]
+    fn compared_classes_neither_train_nor_validate() {
+        let group = |is_generated, classes: std::ops::Range<usize>| Group {
+            name: String::new(),
+            is_generated,
+            classes: classes.map(|class| vec![class]).collect(),
+        };
+        let recipe = DataRecipe { generated_stations: 2, ..DataRecipe::default() };
+        for (classes, expected) in [(5, [2, 0, 3]), (13, [9, 0, 4]), (14, [7, 3, 4])] {
+            let groups = vec![group(false, 0..classes), group(true, 100..112), group(true, 200..212)];
+            let split = Split::with_comparison(groups, Vec::new(), &recipe, &mut Random::seed_from_u64(0)).unwrap();
+            let sides = [split.training, split.validation, split.compared]
+                .map(|side| Vec::from_iter(side.iter().flat_map(Group::items).copied().filter(|&class| class < 100)));
+            assert_eq!(sides.each_ref().map(Vec::len), expected);
+            assert_eq!(BTreeSet::from_iter(sides.concat()).len(), classes);
         }
     }
 

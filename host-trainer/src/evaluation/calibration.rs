@@ -1,6 +1,6 @@
 //! Fits the score and the threshold to classes that training never saw.
 
-use edge_runtime::model::{Crowding, Features, Head, Scale, Size};
+use edge_runtime::model::{Calibration, Crowding, Features, Head, Scale, Size};
 
 use super::{
     Episodes,
@@ -19,8 +19,17 @@ const SEVERAL_VIEWS: usize = 3;
 /// A steeper tail comes from a few look-alikes among few classes, and would shut a large library.
 const MAX_POWER: f64 = 0.3;
 
+/// Both scales and the crowding, from one-shot episodes on `groups`.
+pub(crate) fn calibrate(groups: &[Group<Features>], head: &Head, strangers_passed: f64) -> Calibration {
+    let [with_size, without] =
+        [Size::Compared, Size::Ignored].map(|size| Trials::play(groups, head, size, &Episodes::default()));
+    let mut calibration = Calibration::new(fit(&with_size, strangers_passed), fit(&without, strangers_passed));
+    calibration.crowding = crowding(groups, head, &with_size);
+    calibration
+}
+
 /// A scale whose scores are probabilities, and whose threshold lets at most `strangers_passed` of the strangers pass.
-pub(crate) fn fit(trials: &Trials, strangers_passed: f64) -> Scale {
+fn fit(trials: &Trials, strangers_passed: f64) -> Scale {
     let (slope, intercept) = logistic_fit(trials);
     let unset = Scale::new(slope, intercept, 1.0);
     let threshold = first_refused(trials, strangers_passed).map_or(0.0, |logit| unset.score(logit).next_up());
@@ -45,7 +54,7 @@ fn first_refused(trials: &Trials, share: f64) -> Option<f32> {
 }
 
 /// How much nearer strangers come as classes and views are added. `trials` are the one-shot episodes on `groups`.
-pub(crate) fn crowding(groups: &[Group<Features>], head: &Head, trials: &Trials) -> Crowding {
+fn crowding(groups: &[Group<Features>], head: &Head, trials: &Trials) -> Crowding {
     let distance = |trials: &Trials, share| first_refused(trials, share).map(|logit| f64::from(head.bias() - logit));
     let power = |far: Option<f64>, near: Option<f64>, factor: f64| {
         let power = far.zip(near).map_or(0.0, |(far, near)| (far / near).log(factor));

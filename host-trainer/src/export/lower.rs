@@ -107,7 +107,7 @@ impl Lowering {
         let shifted = graph.node("Add", &[&scaled, &offsets], vec![]);
         match ends_in_sigmoid {
             true => graph.node("Sigmoid", &[&shifted], vec![]),
-            false => graph.node("LpNormalization", &[&shifted], vec![("axis", Int(1)), ("p", Int(2))]),
+            false => graph.unit_length(&shifted),
         };
     }
 }

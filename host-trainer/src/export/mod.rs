@@ -2,7 +2,7 @@
 
 mod agreement;
 mod lower;
-mod onnx;
+pub(crate) mod onnx;
 mod quantize;
 
 use std::collections::BTreeMap;
@@ -44,16 +44,17 @@ pub(crate) fn export(network: &Network, recipe: &Recipe, split: &Split, device: 
     let (input, episodes, random) = (recipe.input, &Episodes::default(), &mut stream(recipe.seed, Purpose::Export, 0));
     let count = (CALIBRATION_PIXELS / input.size.pow(2) as usize).clamp(32, 1024);
     // Half are distorted, so that the ranges cover what the tower was taught to cope with.
-    let pictures = pick(&split.training, count, random).into_iter().enumerate().map(|(at, sample)| match at % 2 {
-        0 => input.planes(&sample.crop),
-        _ => distort(sample, &input, &recipe.augment, Orientation::default(), random),
-    });
+    let pictures =
+        pick(split.training.iter(), count, random).into_iter().enumerate().map(|(at, sample)| match at % 2 {
+            0 => input.planes(&sample.crop),
+            _ => distort(sample, &input, &recipe.augment, Orientation::default(), random),
+        });
     let pictures: Vec<_> = pictures.collect();
 
     // The threshold must come from the int8 tower, which can only be run as a model: first one with a neutral scale.
     let neutral = Scale::new(1.0, 0.0, 0.5);
     let mut metadata = Metadata::new(input, network.head.for_runtime(), Calibration::new(neutral, neutral));
-    let checked = pick(&split.validation, CHECKED_PICTURES, random);
+    let checked = pick(split.validation.iter().chain(&split.compared), CHECKED_PICTURES, random);
     let float = network.embed(&checked, &input, device);
     let attempt = |least_share| {
         let tower = lower::lower(network, Maps::of_pixels(&pictures, &input), least_share);
@@ -68,12 +69,8 @@ pub(crate) fn export(network: &Network, recipe: &Recipe, split: &Split, device: 
     // Some near twins look the same from the camera, so a threshold that stopped them would stop most good parts.
     let with_twins = embed_groups(&model, &split.validation)?;
     let groups = without_twins(&with_twins, &split.validation);
-    let [sized, unsized_trials] =
-        [Size::Compared, Size::Ignored].map(|size| Trials::play(&groups, &metadata.head, size, episodes));
-    let fit = |trials: &Trials| calibration::fit(trials, recipe.head.strangers_passed);
-    let scale = fit(&sized);
-    metadata.calibration = Calibration::new(scale, fit(&unsized_trials));
-    metadata.calibration.crowding = calibration::crowding(&groups, &metadata.head, &sized);
+    metadata.calibration = calibration::calibrate(&groups, &metadata.head, recipe.head.strangers_passed);
+    let scale = metadata.calibration.size_compared;
 
     let float_groups = with_embeddings(&split.validation, float_views(network, &split.validation, &input, device));
     let float_groups = without_twins(&float_groups, &split.validation);
@@ -108,9 +105,9 @@ fn float_views(network: &Network, groups: &[Group], input: &Input, device: &Devi
 }
 
 /// Up to `count` pictures: two thirds real, if there are so many. A few alone would give ranges that clip other parts.
-fn pick<'a>(groups: &'a [Group], count: usize, random: &mut Random) -> Vec<&'a Sample> {
+fn pick<'a>(groups: impl Iterator<Item = &'a Group> + Clone, count: usize, random: &mut Random) -> Vec<&'a Sample> {
     let of_kind = |is_generated: bool| {
-        groups.iter().filter(move |group| group.is_generated == is_generated).flat_map(Group::items)
+        groups.clone().filter(move |group| group.is_generated == is_generated).flat_map(Group::items)
     };
     let has_generated = of_kind(true).next().is_some();
     let real = if has_generated { count * 2 / 3 } else { count };

@@ -12,10 +12,10 @@ use tract_onnx::pb::{
 
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
-pub(super) const INPUT: &str = "pixels";
+pub(crate) const INPUT: &str = "pixels";
 const OUTPUT: &str = "embedding";
 
-pub(super) trait Element: Copy {
+pub(crate) trait Element: Copy {
     const TYPE: DataType;
     fn bytes(self) -> impl IntoIterator<Item = u8>;
 }
@@ -32,13 +32,13 @@ macro_rules! element {
 }
 element!(u8 => Uint8, i8 => Int8, i32 => Int32, f32 => Float);
 
-pub(super) enum Attribute {
+pub(crate) enum Attribute {
     Int(usize),
     Ints(Vec<usize>),
 }
 
 #[derive(Default)]
-pub(super) struct Graph(GraphProto);
+pub(crate) struct Graph(GraphProto);
 
 impl Graph {
     /// Adds a constant, and returns its name.
@@ -75,23 +75,43 @@ impl Graph {
         name
     }
 
-    /// The encoded model, whose output is the last node's.
-    pub fn finish(self, input_shape: [usize; 4], dimensions: usize) -> Vec<u8> {
-        let mut graph = GraphProto {
+    /// Adds a node that scales a row to unit length, and returns the name of its output.
+    pub fn unit_length(&mut self, row: &str) -> String {
+        self.node("LpNormalization", &[row], vec![("axis", Attribute::Int(1)), ("p", Attribute::Int(2))])
+    }
+
+    /// Adds another graph, whose `input` is the last node's output.
+    pub fn continue_with(&mut self, other: GraphProto, input: String) {
+        self.name_last_output(input);
+        self.0.node.extend(other.node);
+        self.0.initializer.extend(other.initializer);
+    }
+
+    fn name_last_output(&mut self, name: String) {
+        if let Some(last) = self.0.node.last_mut() {
+            last.output = vec![name];
+        }
+    }
+
+    /// The graph of a tower, whose output is the last node's.
+    pub fn close(mut self, input_shape: [usize; 4], dimensions: usize) -> GraphProto {
+        self.name_last_output(OUTPUT.to_owned());
+        GraphProto {
             name: "tower".to_owned(),
             input: vec![value_info(INPUT, DataType::Uint8, &input_shape)],
             output: vec![value_info(OUTPUT, DataType::Float, &[1, dimensions])],
             ..self.0
-        };
-        if let Some(last) = graph.node.last_mut() {
-            last.output = vec![OUTPUT.to_owned()];
         }
+    }
+
+    /// The same as an encoded model.
+    pub fn finish(self, input_shape: [usize; 4], dimensions: usize) -> Vec<u8> {
         let model = ModelProto {
             ir_version: IR_VERSION,
             opset_import: vec![OperatorSetIdProto { domain: String::new(), version: OPSET }],
             producer_name: env!("CARGO_PKG_NAME").to_owned(),
             producer_version: env!("CARGO_PKG_VERSION").to_owned(),
-            graph: Some(graph),
+            graph: Some(self.close(input_shape, dimensions)),
             ..ModelProto::default()
         };
         model.encode_to_vec()

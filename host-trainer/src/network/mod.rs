@@ -1,6 +1,7 @@
 //! The Siamese network in burn: one tower, applied to both pictures of a pair, and a head.
 
 pub(crate) mod cpu;
+mod footprint;
 mod head;
 mod hub;
 mod layers;
@@ -19,6 +20,7 @@ use edge_runtime::model::Input;
 pub(crate) use head::Comparison;
 pub(crate) use layers::{Conv, Kernel, Layer, Pool, Residual};
 pub(crate) use maps::{Maps, PIXEL_SPREAD, PIXEL_ZERO};
+pub(crate) use resnet::{IMAGENET_DEVIATION, IMAGENET_MEAN};
 
 use crate::{Random, data::Sample, recipe::Recipe};
 
@@ -107,7 +109,8 @@ impl Top {
         Slopes { tower: backward(Maps::of_tensor(gradient)), others }
     }
 
-    fn differentiate_in_burn(
+    /// As a GPU does it.
+    pub fn differentiate_in_burn(
         &mut self,
         input: Maps,
         device: &Device,
@@ -144,13 +147,17 @@ impl Network {
     pub fn embed_planes(&self, pictures: &[Vec<u8>], input: &Input, device: &Device) -> Vec<Vec<f32>> {
         let embed =
             |chunk: &[Vec<u8>]| rows(self.top.infer(self.frozen.infer(Maps::of_pixels(chunk, input), device), device));
-        pictures.chunks(CHUNK_PIXELS / input.size.pow(2) as usize).flat_map(embed).collect()
+        pictures.chunks(pictures_at_once(input)).flat_map(embed).collect()
     }
 
     /// The float tower's embedding of each sample.
     pub fn embed(&self, samples: &[&Sample], input: &Input, device: &Device) -> Vec<Vec<f32>> {
         self.embed_planes(&samples.iter().map(|sample| input.planes(&sample.crop)).collect::<Vec<_>>(), input, device)
     }
+}
+
+fn pictures_at_once(input: &Input) -> usize {
+    CHUNK_PIXELS / input.size.pow(2) as usize
 }
 
 fn is_cpu(device: &Device) -> bool {

@@ -10,8 +10,8 @@ use safetensors::SafeTensors;
 use super::{Conv, Kernel, Layer, PIXEL_SPREAD, PIXEL_ZERO, Pool, Residual, weights::floats};
 use crate::{Random, files};
 
-const IMAGENET_MEAN: [f32; 3] = [0.485, 0.456, 0.406];
-const IMAGENET_DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
+pub(crate) const IMAGENET_MEAN: [f32; 3] = [0.485, 0.456, 0.406];
+pub(crate) const IMAGENET_DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 const NORM_EPSILON: f32 = 1e-5;
 
 /// The channels that a stage, from 1 to 4, puts out.

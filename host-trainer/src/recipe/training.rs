@@ -67,6 +67,11 @@ impl Default for TrainingRecipe {
 }
 
 impl TrainingRecipe {
+    /// The most pictures in a batch.
+    pub fn pictures(&self) -> usize {
+        self.classes_per_batch * self.pictures_per_class
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         within("training.batches", self.batches, 0..=MAX_BATCHES)?;
         within("training.classes_per_batch", self.classes_per_batch, 2..=256)?;
