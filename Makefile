@@ -1,7 +1,8 @@
 # tract's planner takes minutes to optimise, and the tests spend their time in its kernels.
 PLAIN_TRACT := --config profile.dev.package.tract-core.opt-level=0
 # Everything but wgpu, whose build is long. Examples bring the tests' features, so with them nothing is built twice.
-QUICK := $(PLAIN_TRACT) --locked --workspace --no-default-features --features edge-runtime/default
+NO_WGPU := --locked --workspace --no-default-features --features edge-runtime/default
+QUICK := $(PLAIN_TRACT) $(NO_WGPU)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 VENV := $(TARGET_DIR)/venv
 ARM := aarch64-unknown-linux-gnu
@@ -11,7 +12,7 @@ PROFILE := debug
 ARM_DIR ?= $(TARGET_DIR)
 export BOARD_DIR := $(abspath $(TARGET_DIR)/board)
 
-.PHONY: demo deb test test-soak test-browser test-gpu test-onnx test-peers test-board test-package test-power-cuts board board-program lint setup
+.PHONY: demo deb test test-soak test-browser test-gpu test-import test-onnx test-peers test-board test-package test-power-cuts board board-program lint setup
 
 demo: setup
 	cargo run --locked --release -- demo
@@ -32,12 +33,21 @@ test-browser: setup $(VENV)/ready
 
 test-gpu:
 	scripts/setup.sh build vulkan
-	cargo test --locked --workspace --lib -- --ignored --nocapture --test-threads 1 wgpu
+	cargo build --locked --workspace --bins --examples
+	cargo test --locked --workspace --lib --test training -- --ignored --nocapture --test-threads 1 wgpu
+
+# PyTorch is large, so it has a folder of its own, which only this target fills.
+test-import: setup $(VENV)-torch/ready
+	cargo build $(NO_WGPU) --bins --examples
+	$(VENV)-torch/bin/python tests/benchmarks/imported.py $(TARGET_DIR)/debug $(TARGET_DIR)/networks
 
 .PHONY: bench bench-library bench-arm
 bench: setup $(VENV)/ready
 	cargo run --locked --release -- bench
 	$(VENV)/bin/python tests/benchmarks/footprint.py $(TARGET_DIR)/release/edge-runtime models/parts.onnx
+	cargo run --locked --release --example against_tract -- models/parts.onnx models/omniglot.onnx
+	cargo build $(NO_WGPU) --bins --examples
+	RAYON_NUM_THREADS=1 $(TARGET_DIR)/debug/host-trainer bench models/omniglot.toml models/fine-tune.toml models/koch-cpu.toml
 
 bench-library: setup
 	cargo run --locked --release -- bench --classes 100000 --real 10000
@@ -108,7 +118,9 @@ setup:
 	@scripts/setup.sh build video zones
 
 $(VENV)/ready: tests/requirements.txt
+$(VENV)-torch/ready: tests/benchmarks/requirements.txt
+$(VENV)/ready $(VENV)-torch/ready:
 	scripts/setup.sh python
-	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --requirement $<
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $^
 	touch $@

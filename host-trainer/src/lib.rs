@@ -2,6 +2,7 @@
 //!
 //! Cropping, the model file and the head all come from `edge-runtime`, so what is measured here is what a board does.
 
+mod bench;
 mod data;
 mod device;
 mod download;
@@ -11,6 +12,7 @@ mod files;
 mod fine_tune;
 #[cfg(all(test, feature = "wgpu"))]
 mod gpu_tests;
+mod import;
 mod network;
 mod objective;
 mod page;
@@ -19,11 +21,14 @@ mod recipe;
 mod run;
 mod training;
 
+#[doc(hidden)]
+pub use bench::{PassTimes, time_passes};
 pub use device::DeviceChoice;
 pub use download::download_omniglot;
 pub use evaluation::{Episodes, Evaluation, Figures, Rate, evaluate};
 pub use export::Agreement;
 pub use fine_tune::{Comparison, FineTuning, fine_tune};
+pub use import::{Import, Imported, import};
 pub use run::{Job, Report, train};
 
 use random::Random;

@@ -9,7 +9,7 @@ use std::{
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
 use edge_runtime::model::{Model, Size};
-use host_trainer::{DeviceChoice, Episodes, FineTuning, Job};
+use host_trainer::{DeviceChoice, Episodes, FineTuning, Import, Job};
 
 /// Training frees and takes large buffers at every step, which the system allocator hands back to the kernel each time.
 #[global_allocator]
@@ -57,6 +57,42 @@ enum Command {
         /// The folder for the model, its float weights, the recipe and the reports; created when missing
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
+    },
+    /// Make DIR/model.onnx from a float ONNX embedding network, as PyTorch or timm exports one
+    Import {
+        /// The network, from [1, channels, size, size] to [1, n]
+        #[arg(long, value_name = "FILE")]
+        onnx: PathBuf,
+        /// Three or more classes, to set the threshold: a folder with one sub-folder per class, or a zip file of one
+        #[arg(long, value_name = "FOLDER")]
+        data: PathBuf,
+        /// The side of its input, where the file leaves that open
+        #[arg(long, value_name = "PIXELS")]
+        size: Option<u32>,
+        /// What it takes off each channel, where white is 1 [default: ImageNet's 0.485,0.456,0.406]
+        #[arg(long, value_name = "R,G,B", value_delimiter = ',')]
+        mean: Option<Vec<f32>>,
+        /// What it then divides by [default: ImageNet's 0.229,0.224,0.225]
+        #[arg(long, value_name = "R,G,B", value_delimiter = ',')]
+        std: Option<Vec<f32>>,
+        /// The output that is the embedding, where several could be
+        #[arg(long, value_name = "NAME")]
+        output: Option<String>,
+        /// Give it whole pictures, in place of each part's crop
+        #[arg(long)]
+        whole: bool,
+        /// How many rotations of each view are matched [default: 4]
+        #[arg(long, value_name = "N")]
+        rotations: Option<u32>,
+        /// The folder for the model; created when missing
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// Time a batch on the CPU, with the trainer's own passes and with burn's
+    Bench {
+        /// The recipes whose towers are timed
+        #[arg(required = true, value_name = "RECIPE")]
+        recipes: Vec<PathBuf>,
     },
     /// Measure an exported model on fixed, seeded episodes
     Eval {
@@ -129,6 +165,22 @@ fn execute(command: Command) -> Result<usize> {
             let comparison = host_trainer::fine_tune(&job)?;
             writeln!(io::stdout(), "{comparison}\nwrote {}", job.model_path().display())?;
             Ok(comparison.unread_inputs)
+        }
+        Command::Import { onnx, data, size, mean, std, output, whole, rotations, out } => {
+            let mut job = Import::new(onnx, data, out);
+            (job.size, job.output, job.locate) = (size, output, !whole);
+            job.mean = mean.unwrap_or(job.mean);
+            job.deviation = std.unwrap_or(job.deviation);
+            job.rotations = rotations.unwrap_or(job.rotations);
+            let imported = host_trainer::import(&job)?;
+            writeln!(io::stdout(), "{imported}\nwrote {}", job.model_path().display())?;
+            Ok(imported.unread_inputs)
+        }
+        Command::Bench { recipes } => {
+            for recipe in recipes {
+                writeln!(io::stdout(), "{}: {}", recipe.display(), host_trainer::time_passes(&recipe)?)?;
+            }
+            Ok(0)
         }
         Command::Eval { model, data, ways, shots, episodes: count, ignore_size, json } => {
             let mut episodes = Episodes::default();

@@ -7,6 +7,7 @@ mod fine_tune;
 mod glyphs;
 #[cfg(feature = "wgpu")]
 mod gpu;
+mod import;
 #[macro_use]
 #[path = "../interface.rs"]
 mod interface;

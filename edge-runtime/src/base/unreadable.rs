@@ -73,7 +73,7 @@ pub enum ModelFault {
     Empty,
     #[error("not an ONNX file, or damaged or cut off")]
     NotOnnx,
-    #[error("an ONNX file without Twinsight's head and calibration; make one with host-trainer")]
+    #[error("an ONNX file without Twinsight's head and calibration; give it both with host-trainer import")]
     Foreign,
     #[error("its format version is {0}, and this program reads version {MODEL_VERSION}; upgrade edge-runtime")]
     UnknownVersion(String),

@@ -128,6 +128,10 @@ fn prepare(split: &Split, arithmetic: Arithmetic) -> Option<Trunk> {
 }
 
 fn plan(onnx: &ModelProto, inputs: &[Shape]) -> TractResult<Arc<TypedRunnableModel>> {
+    let mut operators = onnx.graph.iter().flat_map(|graph| &graph.node).map(|node| node.op_type.as_str());
+    if let Some(operator) = operators.find(|operator| ["Conv", "QLinearConv", "MatMul", "Gemm"].contains(operator)) {
+        tracing::info!("this tower's {operator} layers are left to tract's own runner, which is slower");
+    }
     let mut model = tract_onnx::onnx().model_for_proto_model(onnx)?;
     for (index, &shape) in inputs.iter().enumerate() {
         model.set_input_fact(index, u8::fact(dimensions(shape)).into())?;
