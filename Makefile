@@ -8,6 +8,7 @@ VENV := $(TARGET_DIR)/venv
 ARM := aarch64-unknown-linux-gnu
 # The build that goes on the virtual board: debug or release.
 PROFILE := debug
+ARM_FLAGS = $(if $(filter release,$(PROFILE)),--release,$(PLAIN_TRACT))
 # Where that build is made. Two builds can run at once only in two folders.
 ARM_DIR ?= $(TARGET_DIR)
 export BOARD_DIR := $(abspath $(TARGET_DIR)/board)
@@ -36,7 +37,7 @@ test-gpu:
 	cargo build --locked --workspace --bins --examples
 	cargo test --locked --workspace --lib --test training -- --ignored --nocapture --test-threads 1 wgpu
 
-# PyTorch is large, so it has a folder of its own, which only this target fills.
+# PyTorch is large, so it has a folder of its own, which CI never fills.
 test-import: setup $(VENV)-torch/ready
 	cargo build $(NO_WGPU) --bins --examples
 	$(VENV)-torch/bin/python tests/benchmarks/imported.py $(TARGET_DIR)/debug $(TARGET_DIR)/networks
@@ -59,16 +60,27 @@ bench-arm: $(VENV)/ready
 	$(VENV)/bin/python tests/benchmarks/arm.py $(TARGET_DIR)/debug/edge-runtime $(TARGET_DIR)/$(ARM)/debug/edge-runtime
 
 .PHONY: figures
-# The stations below 200 have guided the defaults. SETS names folders of real photographs, as in figures.py.
-figures: setup $(VENV)/ready
+# The stations below 200 have guided the defaults. SETS names folders of real photographs, as episodes.py describes
+# them, and TIMED one station's folder in such a set.
+figures: setup $(VENV)-torch/ready
 	cargo build --locked --release --bin edge-runtime --example stations
 	rm -rf $(TARGET_DIR)/stations
 	$(TARGET_DIR)/release/examples/stations $(TARGET_DIR)/stations 201 208
-	$(VENV)/bin/python tests/benchmarks/stations.py $(TARGET_DIR)/release/edge-runtime $(TARGET_DIR)/stations
-	$(if $(SETS),$(VENV)/bin/python tests/benchmarks/figures.py $(TARGET_DIR)/release/edge-runtime $(SETS))
+	$(VENV)-torch/bin/python tests/benchmarks/stations.py $(TARGET_DIR)/release/edge-runtime $(TARGET_DIR)/stations
+	$(VENV)-torch/bin/python tests/benchmarks/figures.py $(TARGET_DIR)/release/edge-runtime $(SETS)
+	$(VENV)-torch/bin/python tests/benchmarks/speed.py $(TARGET_DIR)/release/edge-runtime $(TIMED)
 
 test-soak: setup
 	cargo test $(QUICK) --test station -- --ignored --nocapture soak
+
+.PHONY: fuzz
+FUZZ_SECONDS ?= 600
+fuzz: setup
+	scripts/setup.sh fuzz
+	for parser in mjpeg tiff modbus pixels; do \
+		FUZZ_CORPUS=$(abspath $(TARGET_DIR))/fuzz/$$parser FUZZ_SECONDS=$(FUZZ_SECONDS) RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/tests/fuzz/rustc.sh \
+		cargo test $(QUICK) --exclude host-trainer --lib -- --nocapture fuzzed_$$parser || exit; \
+	done
 
 test-onnx: setup $(VENV)/ready
 	cargo build $(QUICK) --bins --examples
@@ -86,6 +98,7 @@ test-board: board
 
 test-package: PROFILE := release
 test-package: board
+	CARGO_TARGET_DIR=$(abspath $(ARM_DIR)) tests/board/released.sh $(BOARD_DIR)/released $(ARM_FLAGS)
 	tests/board/debian.sh $(BOARD_DIR)/debian
 	cd tests/board && python3 -m unittest test_package installed
 
@@ -95,8 +108,7 @@ test-power-cuts: board
 board-program:
 	scripts/setup.sh build python deb board
 	tests/board/system.sh $(BOARD_DIR)/system
-	CARGO_TARGET_DIR=$(ARM_DIR) scripts/cross.sh $(ARM) \
-		cargo build --locked $(if $(filter release,$(PROFILE)),--release,$(PLAIN_TRACT)) --bin edge-runtime
+	CARGO_TARGET_DIR=$(ARM_DIR) scripts/cross.sh $(ARM) cargo build --locked $(ARM_FLAGS) --bin edge-runtime
 
 board: board-program
 	boards/debian/pack.sh $(ARM_DIR)/$(ARM)/$(PROFILE)/edge-runtime $(BOARD_DIR)

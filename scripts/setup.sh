@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing for the named jobs (browser, build, video, zones, rtsp, lint, python, tls, vulkan, emulator,
-# deb, board) on Debian and Ubuntu. On other systems it names what to install.
+# fuzz, deb, board) on Debian and Ubuntu. On other systems it names what to install.
 set -euo pipefail
 
 packages=()
@@ -73,6 +73,10 @@ for job in "$@"; do
         ;;
     vulkan)
         compgen -G '/usr/share/vulkan/icd.d/*.json' >/dev/null || need "a Vulkan driver, such as Mesa's" mesa-vulkan-drivers libvulkan1
+        ;;
+    fuzz)
+        compgen -G '/usr/lib/llvm*/lib/clang/*/lib/linux/libclang_rt.fuzzer_no_main-*' >/dev/null ||
+            need "libFuzzer, from clang's runtime" libclang-rt-dev g++
         ;;
     deb)
         has dpkg-deb || need dpkg-deb dpkg

@@ -21,6 +21,9 @@ mod base;
 pub mod bench;
 mod device;
 pub mod firmware;
+#[cfg(test)]
+#[path = "../../tests/fuzz/driver.rs"]
+mod fuzz;
 #[cfg(feature = "program")]
 #[doc(hidden)]
 pub mod interfaces;

@@ -33,6 +33,7 @@ class Installed(StationTest):
         root, flash, log = scratch / "root", scratch / "flash.img", built(f"{self._testMethodName}.log")
         shutil.copytree(built("debian/root"), root, symlinks=True)
         shutil.copy(package(), root / "first.deb")
+        shutil.copy(*built("released").glob("*.deb"), root / "released.deb")
         pack_next_version(root / "next.deb")
         format_flash(flash, "700M", contents=root)
         log.unlink(missing_ok=True)
@@ -55,12 +56,19 @@ class Installed(StationTest):
         lines = self.debian(f"cd / && edge-runtime identify --data {DATA} --json {'.png '.join(films)}.png")
         return [(answer["verdict"], answer["class"]) for answer in map(json.loads, lines.splitlines())]
 
-    def install_with_profile(self, addition=""):
-        profile = (Path(__file__).parents[2] / "boards/raspberry-pi-4.toml").read_text()
+    def expect_pulses(self):
+        for film, pin in [("bolt", PASS), ("stranger", REJECT)]:
+            since = self.act(f"{self.crossing(film)} && sleep 4")
+            pulses = self.board.seen("pin", f"^({PASS}|{REJECT}) 1", since)
+            self.assertEqual([event.text for event in pulses], [f"{pin} 1"])
+
+    def install_with_profile(self, addition="", package="next"):
+        source = built("released/source") if package == "released" else Path(__file__).parents[2]
+        profile = (source / "boards/raspberry-pi-4.toml").read_text()
         profile = profile.replace("= 1280", "= 480").replace("= 720", "= 270").replace("= 1000", "= 2000")
         lines = [line for line in f"{profile}{addition}".splitlines() if not line.startswith("#")]
         self.board.run(f"mkdir /data/etc/twinsight && printf '%s\\n' {shlex.join(lines)} >/data{SETTINGS}")
-        self.debian("dpkg --install /next.deb")
+        self.debian(f"dpkg --install /{package}.deb")
         self.board.run("plug_camera 0 YUYV")
         self.await_status("inspecting")
 
@@ -90,16 +98,40 @@ class Installed(StationTest):
         self.assertEqual(self.debian(state), before)
         self.debian(f"dpkg --purge twinsight && test -s {DATA}/library.sqlite3 && ! test -e /etc/twinsight")
 
+    def test_the_first_release_upgrades_with_its_data_whole_and_its_verdicts_unchanged(self):
+        def state():
+            answers = f"cd / && edge-runtime identify --data {DATA} --json gear.png bolt.png stranger.png"
+            answers = map(json.loads, self.debian(answers).splitlines())
+            records = map(json.loads, self.debian(f"edge-runtime history --data {DATA} --json").splitlines())
+            return (
+                [(answer["verdict"], answer["class"], round(answer["score"], 2)) for answer in answers],
+                [(record["id"], record["verdict"], record["score"]) for record in records],
+                self.debian(f"cat {SETTINGS} {DATA}/password.toml && edge-runtime list --data {DATA}"),
+            )
+
+        self.install_with_profile(package="released")
+        self.debian(f"edge-runtime enroll --data {DATA} --name gear /gear.png")
+        self.debian(f"echo a password of ours | edge-runtime setup {FLAGS}")
+        self.board.run(f"press {BUTTON} 0.2 && {self.crossing('bolt')} && sleep 6")
+        self.expect_pulses()
+        before = state()
+        self.assertEqual([answer[0] for answer in before[0]], ["known", "known", "unfamiliar"])
+        self.assertEqual(len(before[1]), 3)
+
+        self.debian("dpkg --install /next.deb")
+        self.await_status("inspecting")
+        self.assertEqual(state(), before)
+        self.debian(f"edge-runtime check --data {DATA} && test -s {DATA}/library.version-1.backup")
+        self.assertEqual(self.debian(f"find {DATA} ! -user twinsight"), "")
+        self.expect_pulses()
+
     def test_service_is_taught_by_its_button_and_writes_only_its_data_folder(self):
         self.install_with_profile("[modbus]")
         self.assertIn(" 0100007F:01F6 00000000:0000 0A", self.debian("cat /proc/net/tcp"), "port 502")
         mounts = f"nsenter --mount --root --target {self.show('MainPID')}"
         self.debian(f"{mounts} test -w {DATA} && ! {mounts} test -w /etc && ! {mounts} test -w /var/log")
         self.board.run(f"press {BUTTON} 0.2 && {self.crossing('bolt')} && sleep 6")
-        for film, pin in [("bolt", PASS), ("stranger", REJECT)]:
-            since = self.act(f"{self.crossing(film)} && sleep 4")
-            pulses = self.board.seen("pin", f"^({PASS}|{REJECT}) 1", since)
-            self.assertEqual([event.text for event in pulses], [f"{pin} 1"])
+        self.expect_pulses()
         as_its_user = "setpriv --reuid twinsight --regid twinsight --init-groups"
         self.debian(f"systemctl stop twinsight && {as_its_user} edge-runtime doctor {FLAGS} --wait 0")
 

@@ -32,12 +32,14 @@ class Doctor(StationTest):
         self.assertEqual(len(self.edges("lamp_taught", since)), 8, "the green lamp echoes the button")
         self.assertEqual([pin for pin in OUTPUTS if self.edges(pin, since)], list(LAMPS))
 
-    def test_a_running_station_a_reversed_button_and_a_dead_one_are_named(self):
+    def test_a_running_station_a_csi_receiver_a_reversed_button_and_a_dead_one_are_named(self):
         self.start()
         camera, pins = self.failures(f"{DOCTOR} --wait 0")
         self.assertRegex(camera, "camera: .*another program.*systemctl stop")
         self.assertRegex(pins, "pins: .*in use by twinsight.*systemctl stop")
         self.stop()
+        [camera] = self.failures(f"LD_PRELOAD=/lib/csi.so {DOCTOR} --wait 0")
+        self.assertRegex(camera, "CSI camera's receiver.*camera.command.*profile")
         self.board.run("unplug_camera")
         for active, words in [("high", "reads as pressed"), ("low", "no press was seen")]:
             self.configure({"pins.button.active": active})

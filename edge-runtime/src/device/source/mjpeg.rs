@@ -123,8 +123,6 @@ impl<R: Read> Iterator for Stream<R> {
 pub(super) mod tests {
     use std::io::Cursor;
 
-    use proptest::{collection::vec, prelude::*};
-
     use super::*;
 
     pub fn jpeg(width: u32) -> Vec<u8> {
@@ -170,15 +168,15 @@ pub(super) mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(crate::seeded(512))]
-        #[test]
-        fn any_bytes_are_framed_alike_however_they_arrive(
-            bytes in vec(prop_oneof![Just(0xff), Just(0xff), Just(0xd8), Just(0xd9), 0..4_u8, any::<u8>()], 0..200),
-        ) {
-            let framed = |reader: &mut dyn Read| Vec::from_iter(Stream::new("", reader).map(|read| read.ok().map(|read| read.bytes)));
-            prop_assert_eq!(framed(&mut Dribble(&bytes)), framed(&mut &bytes[..]));
-        }
+    #[test]
+    fn fuzzed_mjpeg_is_framed_alike_however_it_arrives() {
+        let markers = [0xff, 0xd8, 0xff, 0xe1, 0, 4, 0xff, 0xd9, 0xff, 0, 0xff, 0xff, 0xd9, 0xff, 0xd8, 0xff, 0xd8, 0xff];
+        crate::fuzz::check(&[markers.repeat(2), [&jpeg(8), &b"\r\n--boundary\r\n"[..], &jpeg(8)].concat()], |bytes| {
+            let framed = |reader: &mut dyn Read| {
+                Vec::from_iter(Stream::new("", reader).map(|read| read.ok().map(|read| read.bytes)))
+            };
+            assert_eq!(framed(&mut Dribble(bytes)), framed(&mut &bytes[..]));
+        });
     }
 
     #[test]

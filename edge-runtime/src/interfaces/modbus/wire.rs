@@ -134,3 +134,47 @@ fn span(first: u16, count: usize, max_count: usize, within: Range<usize>) -> Ans
 fn ones(count: usize) -> u16 {
     u16::MAX >> (16 - count)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{iter, sync::LazyLock};
+
+    use tokio::runtime::{Builder, Runtime};
+
+    use super::*;
+    use crate::{Library, Station, firmware::Firmware, model::Model, settings::Settings, source::Source};
+
+    static SERVER: LazyLock<(Runtime, Arc<Handshake>, tempfile::TempDir)> = LazyLock::new(|| {
+        let (runtime, folder) = (Builder::new_current_thread().build().unwrap(), tempfile::tempdir().unwrap());
+        let station = Station::new(Library::open(folder.path()).unwrap(), Model::built_in().unwrap()).unwrap();
+        let source = Source::recording("none", || Ok(Box::new(iter::empty())));
+        let firmware = Firmware::new(station, Settings::default(), source, Default::default()).unwrap();
+        (runtime, Handshake::start(firmware.handle("test"), toml::from_str("").unwrap()), folder)
+    });
+
+    #[test]
+    fn fuzzed_modbus_ends_the_connection_or_gets_a_well_formed_answer() {
+        let requests: [&[u8]; 8] = [
+            &[1, 0, 0, 0, 16],
+            &[2, 0, 3, 0, 9],
+            &[3, 0, 0, 0, 102],
+            &[5, 0, 0, 0xff, 0],
+            &[15, 0, 1, 0, 9, 2, 0, 0],
+            &[16, 0, 200, 0, 2, 4, 76, 55, 0, 0],
+            &[22, 0, 100, 0, 255, 0, 0],
+            &[23, 0, 0, 0, 9, 0, 101, 0, 1, 2, 0, 0],
+        ];
+        let framed = requests.map(|pdu| [&[7, 7, 0, 0, 0, pdu.len() as u8 + 1, 1], pdu].concat());
+        crate::fuzz::check(&[&framed[..], &[framed.concat()]].concat(), |mut bytes| {
+            let (runtime, handshake, _) = &*SERVER;
+            let _context = runtime.enter();
+            while let Ok(frame) = runtime.block_on(Frame::read(&mut bytes)) {
+                let (header, function) = (frame.header, frame.pdu[0]);
+                let answer = frame.answer(handshake);
+                assert_eq!((&answer[..4], answer[6], answer[7] | 0x80), (&header[..4], header[6], function | 0x80));
+                assert_eq!(usize::from(u16::from_be_bytes([answer[4], answer[5]])), answer.len() - 6);
+                assert!(answer.len() <= header.len() + MAX_PDU_BYTES && (answer[7] < 0x80 || answer.len() == 9));
+            }
+        });
+    }
+}

@@ -88,8 +88,6 @@ fn fault(error: tiff::TiffError) -> PictureFault {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*};
-
     use crate::vision::picture::decode_bytes;
 
     /// A big-endian TIFF of two pixels, whose samples and palette follow its directory.
@@ -108,19 +106,14 @@ mod tests {
         [&b"MM\0*\0\0\0\x08\0\x0a"[..], &entries, &[0; 4], samples, &palette].concat()
     }
 
-    proptest! {
-        #![proptest_config(crate::seeded(512))]
-        #[test]
-        fn a_damaged_file_is_refused_or_read_within_the_limit(
-            (photometric, bits, channels) in prop_oneof![Just((3, 2, 1)), Just((6, 8, 3)), Just((1, 8, 2))],
-            damage in vec((0..164_usize, any::<u8>()), 1..4),
-        ) {
-            let mut file = two_pixels(photometric, bits, channels, &[90; 6], &[257; 12]);
-            damage.into_iter().for_each(|(at, byte)| file[at] = byte);
-            if let Ok(Some(image)) = super::decode(&file) {
-                prop_assert!(super::check_size((image.width(), image.height())).is_ok());
+    #[test]
+    fn fuzzed_tiff_is_refused_or_read_within_the_limit() {
+        let file = |(photometric, bits, channels)| two_pixels(photometric, bits, channels, &[90; 6], &[257; 12]);
+        crate::fuzz::check(&[(3, 2, 1), (6, 8, 3), (1, 8, 2)].map(file), |bytes| {
+            if let Ok(Some(image)) = super::decode(bytes) {
+                assert!(super::check_size((image.width(), image.height())).is_ok());
             }
-        }
+        });
     }
 
     #[test]
