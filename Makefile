@@ -34,8 +34,8 @@ test-browser: setup $(VENV)/ready
 
 test-gpu:
 	scripts/setup.sh build vulkan
-	cargo build --locked --workspace --bins --examples
-	cargo test --locked --workspace --lib --test training -- --ignored --nocapture --test-threads 1 wgpu
+	cargo build $(QUICK) --bins --examples
+	cargo test $(PLAIN_TRACT) --locked -p host-trainer --lib --test training -- --ignored --nocapture --test-threads 1 wgpu
 
 # PyTorch is large, so it has a folder of its own, which CI never fills.
 test-import: setup $(VENV)-torch/ready

@@ -3,7 +3,9 @@
 import os
 import queue
 import re
+import shlex
 import shutil
+import socket
 import subprocess
 import threading
 import time
@@ -35,11 +37,13 @@ class Event:
 
 
 class Board:
-    """With `counted_time`, its clock advances 1 ns an instruction, so the host's load cannot upset its timing."""
+    """With `counted_time`, its clock advances 1 ns an instruction, so the host's load cannot upset its timing.
+    With `booted`, it starts from the file that `save` wrote."""
 
-    def __init__(self, flash, log, counted_time=True, writes_a_second=0):
+    def __init__(self, flash, log, counted_time=True, writes_a_second=0, booted=None):
         self.patience = PATIENCE_SECONDS if counted_time else SILENCE_SECONDS
-        self.events = []
+        self.events = [Event(0.0, "shell", "booted")] if booted else []
+        self.monitor, monitor = socket.socketpair()
         self.lines = queue.SimpleQueue()
         self.log = open(log, "a", buffering=1)  # noqa: SIM115 (cut_power closes it)
         # Killing QEMU loses the board's caches and not the host's, so the host has nothing to sync.
@@ -49,15 +53,19 @@ class Board:
                 *("qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a72", "-m", "768", "-no-reboot"),
                 *("-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"),
                 *("-kernel", built("system/vmlinuz"), "-initrd", built("initrd.cpio")),
+                *("-chardev", f"socket,id=monitor,fd={monitor.fileno()}", "-mon", "monitor"),
+                *(("-incoming", f"exec:cat {shlex.quote(str(booted))}") if booted else ()),
                 # Address-space isolation would double the cost of emulating.
-                *("-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests mitigations=off nokaslr"),
+                *("-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests mitigations=off nokaslr norandmaps"),
                 *("-drive", drive, "-device", "virtio-blk-device,drive=flash"),
                 *(("-icount", "shift=0,sleep=off") if counted_time else ()),
             ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            pass_fds=[monitor.fileno()],
         )
+        monitor.close()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def __enter__(self):
@@ -118,7 +126,8 @@ class Board:
         self.wait("shell", "booted")
         since = self.mark
         print("$", command, file=self.log)
-        self.qemu.stdin.write(command.encode() + b"\n")
+        # Loading a saved board overwrites the one byte that its serial port has taken by then.
+        self.qemu.stdin.write(f" {command}\n".encode())
         self.qemu.stdin.flush()
         # The board's clock runs on while the host is kept waiting, which must not use up the patience.
         while not self.seen("shell", "began", since) and self._receive():
@@ -133,6 +142,17 @@ class Board:
         while time.monotonic() < deadline and self.lines.empty():
             time.sleep(0.002)
 
+    def save(self, path):
+        """Writes the board's memory to a file, and ends it. The flash must not have been mounted."""
+        self.monitor.sendall(
+            f'migrate_set_parameter max-bandwidth 9G\nmigrate "exec:cat >{shlex.quote(str(path))}"\n'.encode()
+        )
+        for line in self.monitor.makefile(errors="replace"):
+            if re.search("Migration status: (completed|failed)", line):
+                return self.cut_power()
+            time.sleep(0.1)
+            self.monitor.sendall(b"info migrate\n")
+
     def cut_power(self):
         """Whatever the board had sent by then is kept in `events`."""
         if self.log.closed:
@@ -142,5 +162,5 @@ class Board:
         while self._receive():
             pass
         print("The power is cut.", file=self.log)
-        for file in (self.log, self.qemu.stdin, self.qemu.stdout):
+        for file in (self.log, self.monitor, self.qemu.stdin, self.qemu.stdout):
             file.close()

@@ -104,9 +104,14 @@ def torment(number, cuts, seed):
     flash, log = built(f"power-cuts-{number}.img"), built(f"power-cuts-{number}.log")
     log.unlink(missing_ok=True)
     format_flash(flash)
+    # Booting would take half of the time. What the kernel held of the flash is lost all the same.
+    booted = built(f"power-cuts-{number}.memory")
+    with Board(flash, log, counted_time=False) as board:
+        board.run("modprobe -a crc32c_generic ext4")
+        board.save(booted)
     job, promised, has_ended, files, tally = None, Counter(), False, set(), Counter()
     for cut in range(cuts + 1):
-        with Board(flash, log, counted_time=False, writes_a_second=WRITES_A_SECOND) as board:
+        with Board(flash, log, counted_time=False, writes_a_second=WRITES_A_SECOND, booted=booted) as board:
             board.run("mount_flash")
             if cut == 0:
                 seconds = rehearse(board)

@@ -7,15 +7,15 @@ use crate::{Scratch, TRAINER, common::Outcome};
 const RECIPE: &str = "
     input = { size = 16, colour = 'rgb', locate = true, rotations = 8 }
     tower = { kind = 'plain', channels = [24, 48], embedding = 32 }
-    objective = { kind = 'weighted-l1', ranking = 1 }
-    augment = { rotation = 180.0 }
-    data = { generated_stations = 30 }
+    objective = { kind = 'open-set' }
+    augment = { rotation = 20.0 }
+    data = { generated_stations = 60 }
     [training]
-    batches = 160
+    batches = 240
     classes_per_batch = 12
     optimizer = 'muon'
     learning_rate = 0.02
-    validate_every = 40
+    validate_every = 60
     hard_negatives = 0.0
 ";
 
