@@ -1,8 +1,11 @@
-//! The close look, on drawn plates.
+//! The close look, on drawn plates and a simulated wheel.
 
 use std::fs;
 
-use edge_runtime::{Dab, Library, Paint, picture};
+use edge_runtime::{
+    Dab, Library, Paint, picture,
+    simulation::{Design, Family, FixedStation, Specimen},
+};
 use image::imageops::crop_imm;
 
 use crate::{
@@ -131,4 +134,21 @@ fn a_model_without_feature_maps_skips_it_and_says_so() {
     scratch.write("tiny.onnx", include_bytes!("../formats/1/model.onnx"));
     let answers = scratch.run("identify --data data --model tiny.onnx --json views/0.png").ok();
     assert!(answers.stderr.contains("no feature maps") && answers.column("difference") == ["null"], "{answers:?}");
+}
+
+#[test]
+fn a_hard_shadow_makes_no_mirror_image_of_a_wheel_and_no_larger_part() {
+    let (scratch, station) = (Scratch::new(), FixedStation::new(14));
+    let wheel = Design::new(Family::Wheel, 14 << 8 | 1).made_like(&Design::new(Family::Wheel, 14 << 8));
+    let save = |serial: u64| {
+        scratch.save(&format!("{serial}.png"), &station.photograph(&wheel, Specimen::good(serial)));
+        format!("{serial}.png ")
+    };
+    scratch.run(&format!("enroll --data data --name wheel {}", save(0))).ok();
+    let answers = scratch.run(&format!("identify --data data --json {}", String::from_iter((1..13).map(save)))).ok();
+    assert_eq!(answers.column("class"), ["wheel"; 12]);
+    for answer in answers.json() {
+        let measures = &answer["measures"];
+        assert!(measures["length"].as_f64().unwrap() < 1.03 * measures["width"].as_f64().unwrap(), "{measures}");
+    }
 }

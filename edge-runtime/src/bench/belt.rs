@@ -60,7 +60,7 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
                         let ((near, part), pattern) =
                             (frame.around(&seen.part), matcher.patterns.get(&recipe, &matcher.model)?);
                         let mut steps = Times::default();
-                        pattern.rehearse(&matcher.model, &Pictured { picture: &near, part }, &mut |step| {
+                        pattern.rehearse(&matcher.model, Pictured { picture: &near, part }, &mut |step| {
                             steps.time(step)
                         })?;
                         stages.0.push(steps.0.iter().sum());

@@ -7,6 +7,7 @@ use crate::{
     base::{Error, Result},
     model::require_pixels,
     store::library::View,
+    vision::shape::Isolated,
     vision::{locate::Region, picture::Picture},
 };
 
@@ -85,6 +86,11 @@ impl Matcher {
         let close_look = self.close_look_of(&self.snapshot(), class_id);
         let Some((recipe, strictness)) = close_look else { return Ok(None) };
         let pattern = self.patterns.get(&recipe, &self.model)?;
-        Ok(Some(pattern.examine(&self.model, &view.pictured(), view.source_diameter, strictness)?.failure.is_some()))
+        Ok(Some(
+            pattern
+                .examine(&self.model, &Isolated::of(view.pictured()), view.source_diameter, strictness)?
+                .failure
+                .is_some(),
+        ))
     }
 }

@@ -19,7 +19,7 @@ use crate::{
         locate::Region,
         picture::Picture,
         quality,
-        shape::{OrientedBox, Pictured, Silhouette},
+        shape::{Isolated, OrientedBox, Pictured, Silhouette},
     },
 };
 
@@ -81,8 +81,10 @@ impl Matcher {
         let scrutinise =
             |((first, candidates), (pictures, silhouette)): (_, (&Vec<PartPixels>, Option<Silhouette>))| {
                 let (picture, part) = &pictures[0];
-                let mut found =
-                    self.scrutinise(first, candidates, &Pictured { picture, part: *part }, part.diameter)?;
+                let pictured = Pictured { picture, part: *part };
+                let isolate =
+                    || silhouette.as_ref().map_or_else(|| Isolated::of(pictured), |own| Isolated::with(pictured, own));
+                let mut found = self.scrutinise(first, candidates, isolate, part.diameter)?;
                 found.decision.measures =
                     silhouette.map(|own| found.bounds.unwrap_or(own.bounds).measures(part.diameter));
                 Ok(found)
@@ -95,7 +97,8 @@ impl Matcher {
     /// The same for a view's part, without measures. It also gives the threshold.
     pub fn recognise_view(&self, view: &View, features: Features) -> Result<(Recognised, f64)> {
         let (Recognition { mut parts, threshold, .. }, mut candidates) = self.decide_among(&[vec![features]]);
-        Ok((self.scrutinise(parts.remove(0), candidates.remove(0), &view.pictured(), view.source_diameter)?, threshold))
+        let isolate = || Isolated::of(view.pictured());
+        Ok((self.scrutinise(parts.remove(0), candidates.remove(0), isolate, view.source_diameter)?, threshold))
     }
 
     /// Without the close look, which is enough to say whether a thing is like a class.

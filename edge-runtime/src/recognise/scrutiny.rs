@@ -8,7 +8,7 @@ use super::{
 use crate::{
     base::{Cause, Check, Result, Verdict},
     model::Size,
-    vision::shape::Pictured,
+    vision::shape::Isolated,
 };
 
 /// Of two classes that both pass a part, one wins if its distance is at most this share of the other's.
@@ -31,17 +31,17 @@ impl Matcher {
     }
 
     /// `first` is the decision by look alone. The candidates are its nearest class, and any other that passes by look.
-    pub(super) fn scrutinise(
+    pub(super) fn scrutinise<'a>(
         &self,
         first: Recognised,
         candidates: Vec<Candidate>,
-        part: &Pictured,
+        isolate: impl FnOnce() -> Isolated<'a>,
         size: f32,
     ) -> Result<Recognised> {
         if !first.is_like_a_class || candidates.first().is_none_or(|nearest| nearest.close_look.is_none()) {
             return Ok(first);
         }
-        let is_tied = first.decision.verdict == Verdict::Ambiguous;
+        let (part, is_tied) = (&isolate(), first.decision.verdict == Verdict::Ambiguous);
         let (mut passed, mut refused) = (Vec::<(Recognised, Option<f32>)>::new(), None);
         for Candidate { mut alone, close_look } in candidates {
             // A class that is not looked at closely may tie with another, but not inherit its rejects.

@@ -12,7 +12,7 @@ use crate::{
     base::Result,
     model::Model,
     store::library::{Dab, Paint, View},
-    vision::shape::{Alignment, Hand, Pictured, Thumbnail},
+    vision::shape::{Alignment, Hand, Isolated, Thumbnail},
 };
 
 /// A view begins a new pose if it fits no other within this many times the usual misfit, kept within these bounds.
@@ -38,7 +38,7 @@ pub(super) struct Lesson<'a> {
 
 struct Example<'a> {
     lesson: &'a Lesson<'a>,
-    part: Pictured<'a>,
+    part: Isolated<'a>,
     thumbnail: Thumbnail,
 }
 
@@ -53,8 +53,8 @@ impl Pattern {
     pub(super) fn learn(model: &Model, lessons: &[Lesson], bad_parts: &[View]) -> Result<Self> {
         let example = |lesson| {
             let &Lesson { view, .. } = lesson;
-            let part = view.pictured();
-            Example { lesson, part, thumbnail: Thumbnail::new(&Thumbnail::picture_of(&part)) }
+            let part = Isolated::of(view.pictured());
+            Example { lesson, thumbnail: Thumbnail::new(&part.small), part }
         };
         let examples = Vec::from_iter(lessons.iter().map(example));
         let (mut poses, anchors) = sort_into_poses(model, &examples)?;
@@ -71,7 +71,9 @@ impl Pattern {
                 let placed =
                     pose::place(poses[..index].iter().chain(&poses[index + 1..]), &anchor.thumbnail, Hand::Same);
                 let found = placed.compare(model, &anchor.part)?;
-                let gaps = placed.pose.gaps(Measures::of(&placed, &found.crop, anchor.lesson.size), None);
+                let gaps = placed
+                    .pose
+                    .gaps(Measures::of(&placed, &found.crop, anchor.lesson.size * anchor.part.diameter), None);
                 trials.push(Trial { distance: found.distance, gaps });
             }
         }
@@ -83,8 +85,8 @@ impl Pattern {
             watched.for_each(|(weight, _)| *weight *= WATCHED_WEIGHT);
         }
         let bad_distance = |view: &View| {
-            let part = view.pictured();
-            let placed = pose::place(poses.iter(), &Thumbnail::new(&Thumbnail::picture_of(&part)), Hand::Same);
+            let part = Isolated::of(view.pictured());
+            let placed = pose::place(poses.iter(), &Thumbnail::new(&part.small), Hand::Same);
             Ok(placed.compare(model, &part)?.distance)
         };
         let bad_limit = limits::bad_limit(&distances, &bad_parts.iter().map(bad_distance).collect::<Result<Vec<_>>>()?);
@@ -114,7 +116,11 @@ fn sort_into_poses<'a>(model: &Model, examples: &'a [Example]) -> Result<(Vec<Po
             anchors.push(example);
         }
         let crop = poses[index].crop(&example.part, alignment.to_part);
-        let measures = Measures::of(&Placed { pose: &poses[index], index, alignment }, &crop, example.lesson.size);
+        let measures = Measures::of(
+            &Placed { pose: &poses[index], index, alignment },
+            &crop,
+            example.lesson.size * example.part.diameter,
+        );
         let mut jpeg = Vec::new();
         JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY).encode_image(&crop).ok();
         poses[index].views.push(PoseView { cells: model.cells(&crop)?, measures, jpeg });
@@ -158,6 +164,7 @@ fn paint(pose: &Pose, examples: &[Example]) -> Vec<Option<Paint>> {
     let mut paints = vec![None; pose.weights.len()];
     for Example { lesson, part, thumbnail } in examples.iter().filter(|example| !example.lesson.dabs.is_empty()) {
         let Alignment { to_part, misfit } = pose::place([pose].into_iter(), thumbnail, Hand::Same).alignment;
+        let part = part.pictured;
         let size = Vec2::new(part.picture.width() as f32, part.picture.height() as f32);
         for dab in lesson.dabs.iter().filter(|_| misfit < NEW_POSE_MISFITS[1]) {
             let centre = (Vec2::new(dab.x, dab.y) * size - Vec2::from(part.part.centre)) / part.part.diameter;

@@ -2,7 +2,7 @@
 
 /// One view cannot show how much good parts vary, so its limit is only for plain differences.
 pub(super) const ONE_VIEW_LIMIT: f32 = 0.19;
-pub(super) const ONE_VIEW_SLACK: f32 = 0.03;
+pub(super) const ONE_VIEW_SLACK: f32 = 0.05;
 /// For a part of a class that tumbles, which lies in a pose that no view has.
 pub(super) const NEW_POSE_LIMIT: f32 = 0.25;
 /// A view that is nearer than this to another is the same picture, and teaches no limit.
@@ -12,6 +12,8 @@ const TOP_SHARE: f32 = 0.08;
 const MAX_TOP_VIEWS: f32 = 1.5;
 /// To that it adds a margin, and one that is divided by the number of views.
 const MARGINS: [f32; 2] = [0.005, 0.06];
+/// Below this, a limit would reject parts for the camera's noise.
+const LEAST_LIMIT: f32 = 0.05;
 /// A limit that is tightened for a bad part lies at least at this share of its distance.
 const UNDER_BAD: f32 = 0.9;
 
@@ -22,7 +24,7 @@ pub(super) fn limit(distances: &[f32]) -> f32 {
     let Some(last) = sorted.len().checked_sub(1) else { return ONE_VIEW_LIMIT };
     let rank = (TOP_SHARE * last as f32).min(MAX_TOP_VIEWS);
     let [above, below] = [rank.floor(), rank.ceil()].map(|rank| sorted[rank as usize]);
-    above + rank.fract() * (below - above) + MARGINS[0] + MARGINS[1] / sorted.len().max(2) as f32
+    LEAST_LIMIT.max(above + rank.fract() * (below - above) + MARGINS[0] + MARGINS[1] / sorted.len().max(2) as f32)
 }
 
 /// The highest limit that refuses every bad part which can be refused without refusing a view.

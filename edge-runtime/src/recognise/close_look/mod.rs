@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     base::{Check, HeatMap, Result},
     model::{Model, Size},
-    vision::shape::{Hand, OrientedBox, Pictured, Thumbnail},
+    vision::shape::{Hand, Isolated, OrientedBox, Pictured, Silhouette, Thumbnail},
 };
 
 /// A part that is nearer its class than this share of the limit is not tried as a mirror image.
@@ -84,9 +84,9 @@ pub(crate) struct Finding {
 }
 
 impl Pattern {
-    /// `size` is the part's diameter in its camera's pixels.
-    pub fn examine(&self, model: &Model, part: &Pictured, size: f32, strictness: Strictness) -> Result<Finding> {
-        let thumbnail = Thumbnail::new(&Thumbnail::picture_of(part));
+    /// `size` is the diameter that the part was found with, in its camera's pixels.
+    pub fn examine(&self, model: &Model, part: &Isolated, size: f32, strictness: Strictness) -> Result<Finding> {
+        let thumbnail = Thumbnail::new(&part.small);
         let placed = pose::place(self.poses.iter(), &thumbnail, Hand::Same);
         let (found, misfit) = (placed.compare(model, part)?, placed.alignment.misfit);
         let tumbles = self.poses.len() > 1 && VIEWS_PER_POSE * self.poses.len() >= self.distances.len();
@@ -107,7 +107,7 @@ impl Pattern {
                 difference = if is_mirrored { difference.max(bar / distance.max(bar / 2.0)) } else { difference };
             }
         }
-        let measures = Measures::of(&placed, &found.crop, size);
+        let measures = Measures::of(&placed, &found.crop, size * part.diameter);
         let unlearnt = Measures::unlearnt_limits(misfit, strictness.slack);
         let outline_limits =
             self.outline_limits.map_or(unlearnt, |learnt| if is_new_pose { learnt.max(unlearnt) } else { learnt });
@@ -124,7 +124,7 @@ impl Pattern {
             }),
         };
         let fits = misfit <= NEW_POSE_MISFIT;
-        let bounds = placed.bounds().filter(|_| failure.is_none() && fits);
+        let bounds = placed.bounds().filter(|_| failure.is_none() && fits).map(|bounds| part.as_found(bounds));
         let distance = found.distance;
         Ok(Finding {
             difference,
@@ -147,12 +147,15 @@ impl Pattern {
     }
 
     /// Has `time` run each step of a close look: aligning, cutting, the tower and comparing.
-    pub fn rehearse(&self, model: &Model, part: &Pictured, time: &mut dyn FnMut(&mut dyn FnMut())) -> Result<()> {
-        let (mut placed, mut crop, mut cells) = (None, None, None);
+    pub fn rehearse(&self, model: &Model, found: Pictured, time: &mut dyn FnMut(&mut dyn FnMut())) -> Result<()> {
+        let (silhouette, mut part, mut placed, mut crop, mut cells) = (Silhouette::of(&found), None, None, None, None);
         time(&mut || {
-            placed = Some(pose::place(self.poses.iter(), &Thumbnail::new(&Thumbnail::picture_of(part)), Hand::Same))
+            let part = part.insert(Isolated::with(found, &silhouette));
+            placed = Some(pose::place(self.poses.iter(), &Thumbnail::new(&part.small), Hand::Same));
         });
-        time(&mut || crop = placed.map(|placed| placed.pose.crop(part, placed.alignment.to_part)));
+        time(&mut || {
+            crop = placed.zip(part.as_ref()).map(|(placed, part)| placed.pose.crop(part, placed.alignment.to_part))
+        });
         time(&mut || cells = crop.as_ref().map(|crop| model.cells(crop)));
         let both = placed.zip(cells.transpose()?);
         time(&mut || drop(std::hint::black_box(both.as_ref().map(|(placed, cells)| placed.pose.heat(cells, None)))));

@@ -6,6 +6,7 @@ use crate::{
     model::{Model, Size},
     recognise::gallery::median,
     store::library::View,
+    vision::shape::Isolated,
 };
 
 /// Each part is held against two thirds of the others apart, so that two alike cannot vouch for each other.
@@ -18,13 +19,14 @@ const LEAST_EXCESS: f32 = 0.05;
 /// For each view, whether it is odd. There are at least three.
 pub(crate) fn odd_ones(model: &Model, views: &[View], size: Size) -> Result<Vec<bool>> {
     let (mut distances, mut is_odd) = (vec![0.0_f32; views.len()], vec![false; views.len()]);
+    let parts = Vec::from_iter(views.iter().map(|view| Isolated::of(view.pictured())));
     for fold in 0..FOLDS {
         let own = views.iter().skip(fold).step_by(FOLDS).take(MAX_FOLD_VIEWS);
         let lessons = Vec::from_iter(own.map(|view| Lesson { view, size: view.source_diameter, dabs: &[] }));
         let pattern = Pattern::learn(model, &lessons, &[])?;
         for (place, view) in views.iter().enumerate().filter(|(place, _)| place % FOLDS != fold) {
             let strictness = Strictness { leniency: 1.5, slack: 0.0, size };
-            let found = pattern.examine(model, &view.pictured(), view.source_diameter, strictness)?;
+            let found = pattern.examine(model, &parts[place], view.source_diameter, strictness)?;
             distances[place] = distances[place].max(found.distance);
             is_odd[place] |= found.is_mirrored || matches!(found.failure, Some((Check::Outline, _)));
         }

@@ -11,19 +11,23 @@ use super::{
 };
 use crate::{
     model::{CELL_SIDE, Size},
+    recognise::gallery::median,
     vision::{luma, picture::Picture},
 };
 
 const NAMES: [&str; 4] = ["length", "width", "ratio of length to width", "lightness"];
-/// What one view allows a part that lies exactly as it does, and how much more for each unit of misfit: a part that
-/// lies otherwise also measures otherwise.
-const ONE_VIEW_LIMITS: [f32; 4] = [0.08, 0.13, 0.13, 0.25];
-const PER_MISFIT: f32 = 0.8;
+/// What one view allows a part that lies as it does.
+const ONE_VIEW_LIMITS: [f32; 4] = [0.08, 0.13, 0.13, 0.3];
+/// Beyond the first misfit a part lies otherwise, and so measures otherwise. Each unit more allows the second.
+const PER_MISFIT: [f32; 2] = [0.1, 1.5];
 /// The most that is added for slack. For a part that fits, the step from an M5 to an M6 stays beyond the limit.
-const SLACK: f32 = 0.05;
+const SLACK: f32 = 0.075;
 /// A learnt limit is this many times the views' largest gap, and a share of one view's limit that falls with their number.
 const GAP_FACTOR: f32 = 1.5;
 const LEAST_SHARE: f32 = 0.5;
+/// Of many views, one that a shadow has mismeasured must not let the next size in. So the largest gap counts for no more
+/// than this many times the median one, plus the second.
+const MOST_GAP: [f32; 2] = [6.0, 0.04];
 /// Added to levels, so that noise on black is no change of lightness.
 const DARK: f32 = 20.0;
 
@@ -41,7 +45,7 @@ impl Measures {
 
     /// The limits for a part that no views speak for.
     pub fn unlearnt_limits(misfit: f32, slack: f32) -> Self {
-        Self(ONE_VIEW_LIMITS.map(|limit| limit + PER_MISFIT * misfit + SLACK * slack))
+        Self(ONE_VIEW_LIMITS.map(|limit| limit + PER_MISFIT[1] * (misfit - PER_MISFIT[0]).max(0.0) + SLACK * slack))
     }
 
     pub fn max(self, other: Self) -> Self {
@@ -51,7 +55,11 @@ impl Measures {
     /// The limits that some views teach, from each one's gaps to the others.
     pub fn limits(gaps: &[Self]) -> Self {
         let share = LEAST_SHARE + (1.0 - LEAST_SHARE) * 2.0 / gaps.len().max(2) as f32;
-        let largest = |kind: usize| gaps.iter().map(|gaps| gaps.0[kind].abs()).fold(0.0, f32::max);
+        let largest = |kind: usize| {
+            let each = Vec::from_iter(gaps.iter().map(|gaps| gaps.0[kind].abs()));
+            let largest = each.iter().copied().fold(0.0, f32::max);
+            largest.min(MOST_GAP[0] * median(each).unwrap_or(0.0) + MOST_GAP[1])
+        };
         Self(array::from_fn(|kind| GAP_FACTOR * largest(kind) + share * ONE_VIEW_LIMITS[kind]))
     }
 }
@@ -101,4 +109,16 @@ fn lightness(crop: &Picture, outside: &[f32]) -> f32 {
         DARK + sum / f32::max(count, 1.0)
     };
     (level(&|cells| cells <= inmost.max(-0.3)) / level(&|cells| cells >= outmost.min(0.3))).ln()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_mismeasured_view_does_not_let_the_next_size_in_but_parts_that_vary_do_widen_the_limit() {
+        let limit = |gaps: &[f32]| Measures::limits(&Vec::from_iter(gaps.iter().map(|&gap| Measures([gap; 4])))).0[0];
+        assert!(limit(&[&[0.003; 11][..], &[0.2]].concat()) < 1.2_f32.ln());
+        assert!(limit(&[0.02, -0.05, 0.1, -0.08, 0.2, 0.04]) > 0.3);
+    }
 }

@@ -12,7 +12,7 @@ use crate::{
     model::{CELL_SIDE, Cells, Model},
     vision::{
         picture::Picture,
-        shape::{Alignment, Hand, OrientedBox, Pictured, Silhouette, Template, Thumbnail},
+        shape::{Alignment, Hand, Isolated, OrientedBox, Template, Thumbnail},
     },
 };
 
@@ -90,20 +90,20 @@ pub(super) struct Comparison<'a> {
 
 impl Pose {
     /// It has no views yet, not even the anchor.
-    pub fn new(anchor: &Pictured) -> Self {
-        let (silhouette, is_whole) = (Silhouette::of(anchor), anchor.is_whole());
+    pub fn new(anchor: &Isolated) -> Self {
+        let (silhouette, is_whole) = (&anchor.silhouette, anchor.is_whole());
         let bounds = silhouette.bounds;
         let area =
             if is_whole { OrientedBox { size: WHOLE_SHARE * bounds.size, ..bounds } } else { bounds.widened(MARGIN) };
         let side = (SIDES[0] * (area.size.x / area.size.y).powf(SLENDER_POWER)).min(SIDES[1]);
-        let finest = (MAX_ENLARGEMENT * anchor.part.diameter).clamp(1.0, MAX_PIXELS_ACROSS).recip();
+        let finest = (MAX_ENLARGEMENT * anchor.pictured.part.diameter).clamp(1.0, MAX_PIXELS_ACROSS).recip();
         let pixel = (area.size.element_product().sqrt() / side).max(finest);
         let cell = pixel * CELL_SIDE as f32;
         let grid = (area.size / cell).round().as_uvec2().max(UVec2::splat(MIN_CELLS));
         let to_box = Affine2::from_scale_angle_translation(Vec2::splat(pixel), 0.0, -cell * grid.as_vec2() / 2.0);
         let to_anchor = area.frame().inverse() * to_box;
         let mut pose = Self {
-            anchor: Thumbnail::picture_of(anchor).into_raw(),
+            anchor: anchor.small.to_vec(),
             area,
             to_anchor,
             grid,
@@ -113,7 +113,8 @@ impl Pose {
             views: Vec::new(),
             template: OnceLock::new(),
         };
-        let outside = Vec::from_iter(pose.cell_centres().map(|centre| silhouette.distance(centre) / cell));
+        let outside =
+            Vec::from_iter(silhouette.distances(pose.cell_centres()).into_iter().map(|distance| distance / cell));
         // Dust and scratches on the belt would be a good part's worst cells.
         pose.weights = outside.iter().map(|&cells| f32::from(cells < COUNTED_CELLS)).collect();
         pose.outside = (!is_whole).then_some(outside);
@@ -144,7 +145,7 @@ impl Pose {
     }
 
     /// The part as it would look in the anchor's place and light.
-    pub fn crop(&self, part: &Pictured, to_part: Affine2) -> Picture {
+    pub fn crop(&self, part: &Isolated, to_part: Affine2) -> Picture {
         let mut crop = part.warp(to_part * self.to_anchor, (CELL_SIDE * self.grid).into());
         let gains = ((self.mean_colour + 4.0) / (mean_colour(&crop) + 4.0)).to_array();
         let curves = gains.map(|gain| {
@@ -196,7 +197,7 @@ impl<'a> Placed<'a> {
         Some(OrientedBox { centre: map.translation, size, radians: along.to_angle() })
     }
 
-    pub fn compare(&self, model: &Model, part: &Pictured) -> Result<Comparison<'a>> {
+    pub fn compare(&self, model: &Model, part: &Isolated) -> Result<Comparison<'a>> {
         let crop = self.pose.crop(part, self.alignment.to_part);
         let (heat, nearest) = self.pose.heat(&model.cells(&crop)?, None);
         Ok(Comparison { pose: self.pose, crop, distance: distance(&heat, &self.pose.weights), heat, nearest })

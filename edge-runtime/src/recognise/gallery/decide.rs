@@ -70,8 +70,7 @@ impl Gallery {
         let size = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32;
         let tolerance = rule.size_tolerance.filter(|_| rule.size == Size::Compared);
         if scale.verdict(if rule.max_turn < ANY_TURN { at_any_turn } else { class.logit }, None) != Verdict::Known {
-            let low =
-                format!("its score is {:.3}, and the threshold is {threshold:.3}", (1000.0 * score).floor() / 1000.0);
+            let low = format!("its score is below the threshold of {threshold:.3}");
             match view.and_then(|view| outline_to_blame(&frames[0], view, Rule { scale, ..rule })) {
                 Some(measure) => decision.fail(Check::Outline, format!("{measure}, so {low}")),
                 None => decision.fail(Check::Look, low),

@@ -24,6 +24,8 @@ const PER_OWN: f32 = 2.0;
 const REACHES: [f32; 2] = [0.45, 1.35];
 /// Slack begins at this reach.
 const SLACK_FROM: f32 = 0.9;
+/// Where no views show how a class varies, full slack adds this share to the reach.
+const UNTAUGHT_SLACK: f32 = 0.1;
 /// So many classes show how near strangers come. The reach is then at least what one view in so many has to another class.
 const CROWD: usize = 25;
 
@@ -46,11 +48,21 @@ pub(crate) struct Spreads {
     counts: [usize; 2],
 }
 
+impl Spreads {
+    fn at(&self, size: Size) -> Spread {
+        if size == Size::Compared { self.compared } else { self.ignored }
+    }
+}
+
 impl Gallery {
     /// The distance up to which a part passes by its score.
     pub fn reach(&self, size: Size) -> f32 {
-        let Spread { other, closest, own } =
-            if size == Size::Compared { self.spreads.compared } else { self.spreads.ignored };
+        let widening = if self.spreads.at(size).own.is_none() { UNTAUGHT_SLACK * self.slack(size) } else { 0.0 };
+        (1.0 + widening) * self.measured_reach(size)
+    }
+
+    fn measured_reach(&self, size: Size) -> f32 {
+        let Spread { other, closest, own } = self.spreads.at(size);
         let by_others = PER_OTHER * other.unwrap_or(USUAL_OTHER).powf(OTHER_POWER);
         let floors = [closest, own.map(|own| PER_OWN * own)];
         floors.into_iter().flatten().fold(by_others, f32::max).clamp(REACHES[0], REACHES[1])
@@ -61,7 +73,7 @@ impl Gallery {
         if self.class_count() < 2 {
             0.0
         } else {
-            ((self.reach(size) - SLACK_FROM) / (REACHES[1] - SLACK_FROM)).max(0.0)
+            ((self.measured_reach(size) - SLACK_FROM) / (REACHES[1] - SLACK_FROM)).max(0.0)
         }
     }
 

@@ -76,18 +76,22 @@ proptest! {
 
 #[test]
 fn fuzzed_pixels_are_refused_or_fill_their_layout() {
-    crate::fuzz::check(&[0, 1, 2, 3, 4, 5].map(|format| [&[format, 5, 3, 16, 1, 1][..], &[99; 80]].concat()), |bytes| {
-        let Some((&head, buffer)) = bytes.split_first_chunk::<6>() else { return };
-        let [format, width, height, stride, x, y] = head.map(|byte| if byte == 255 { u32::MAX } else { byte.into() });
-        // MJPEG has a size of its own.
-        let layout = Layout { encoding: ENCODINGS[1 + format as usize % 5].1, width, height, stride };
-        let Ok(pixels) = layout.read(buffer) else { return };
-        let (picture, x, y) = (pixels.to_picture(), x % width, y % height);
-        assert_eq!((picture.dimensions(), picture[(x, y)].0), ((width, height), pixels.pixel(x, y)));
-        let window = pixels.cut([x, y, width - x, height - y]);
-        assert_eq!(window.to_picture()[(0, 0)], picture[(x, y)]);
-        Shrinker::default().shrink(&window, &mut Picture::new((width - x).div_ceil(3), (height - y).div_ceil(2)));
-    });
+    crate::fuzz::check(
+        &[0, 1, 2, 3, 4, 5].map(|format| [&[format, 5, 3, 16, 1, 1][..], &[99; 80]].concat()),
+        |bytes| {
+            let Some((&head, buffer)) = bytes.split_first_chunk::<6>() else { return };
+            let [format, width, height, stride, x, y] =
+                head.map(|byte| if byte == 255 { u32::MAX } else { byte.into() });
+            // MJPEG has a size of its own.
+            let layout = Layout { encoding: ENCODINGS[1 + format as usize % 5].1, width, height, stride };
+            let Ok(pixels) = layout.read(buffer) else { return };
+            let (picture, x, y) = (pixels.to_picture(), x % width, y % height);
+            assert_eq!((picture.dimensions(), picture[(x, y)].0), ((width, height), pixels.pixel(x, y)));
+            let window = pixels.cut([x, y, width - x, height - y]);
+            assert_eq!(window.to_picture()[(0, 0)], picture[(x, y)]);
+            Shrinker::default().shrink(&window, &mut Picture::new((width - x).div_ceil(3), (height - y).div_ceil(2)));
+        },
+    );
 }
 
 proptest! {

@@ -5,7 +5,7 @@ use std::{array, f32::consts::TAU};
 
 use glam::{Affine2, Mat2, Vec2, Vec4};
 
-use super::{OrientedBox, Pictured, SPAN, from_part, plane::Plane};
+use super::{OrientedBox, SPAN, from_part, plane::Plane};
 use crate::vision::picture::Picture;
 
 /// Edges count this much beside colours, since they stay where they are when the light changes.
@@ -46,10 +46,6 @@ pub(crate) struct Thumbnail {
 
 impl Thumbnail {
     pub const SIDE: u32 = 64;
-
-    pub fn picture_of(part: &Pictured) -> Picture {
-        part.square(Self::SIDE)
-    }
 
     pub fn new(picture: &Picture) -> Self {
         let mut fine = Plane::of(picture).blurred();

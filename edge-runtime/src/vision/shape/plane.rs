@@ -73,3 +73,17 @@ impl Plane {
         near[0].lerp(near[1], across).lerp(near[self.side].lerp(near[self.side + 1], across), down)
     }
 }
+
+/// Each edge less the mean of those within `radius`, which leaves little of a soft one.
+pub(super) fn sharpened(edges: &[f32], side: usize, radius: usize) -> Vec<f32> {
+    let sum_along = |values: &[f32], step: usize| {
+        let mut sums = values.to_vec();
+        for shift in (1..=radius).map(|way| way * step) {
+            sums.iter_mut().zip(&values[shift..]).for_each(|(sum, value)| *sum += value);
+            sums[shift..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        }
+        sums
+    };
+    let (sums, share) = (sum_along(&sum_along(edges, 1), side), ((2 * radius + 1).pow(2) as f32).recip());
+    edges.iter().zip(sums).map(|(edge, sum)| (edge - share * sum).max(0.0)).collect()
+}

@@ -6,7 +6,10 @@ use glam::{Affine2, Vec2};
 use imageproc::{geometry::convex_hull, point::Point};
 use serde::{Deserialize, Serialize};
 
-use super::{Pictured, SPAN, from_part, plane::Plane};
+use super::{
+    Pictured, SPAN, from_part,
+    plane::{Plane, sharpened},
+};
 use crate::{base::Measures, vision::crop::WINDOW};
 
 /// A row of the mask is one number.
@@ -15,6 +18,9 @@ type Mask = [u128; SIDE];
 
 /// Gaps in the edges of up to twice this many pixels are closed.
 const CLOSING: usize = 2;
+/// An edge that is still as steep this many pixels away is a shadow's.
+const SOFT_RADIUS: usize = 3;
+const CIRCLE_STEPS: u32 = 150;
 /// The outline is placed to this share of a pixel.
 const SUBPIXELS: f32 = 8.0;
 
@@ -81,8 +87,9 @@ impl Silhouette {
         }
         let edges = Plane::of(&part.square(SIDE as u32)).blurred().edges();
         let disc = mask_of(|place| place.length() < 0.56);
-        let least = least_edge(&edges, &disc);
-        let mut mask = mask_of_pixels(|at| edges[at] > least);
+        let (least, sharp) = (least_edge(&edges, &disc), sharpened(&edges, SIDE, SOFT_RADIUS));
+        let least_sharp = least_edge(&sharp, &disc).min(least);
+        let mut mask = mask_of_pixels(|at| (edges[at] > least) & (sharp[at] > least_sharp));
         mask.iter_mut().zip(disc).for_each(|(row, disc)| *row &= disc);
         let grown = (0..CLOSING).fold(mask, |mask, _| grow(&mask));
         let mut border = [1 | 1 << (SIDE - 1); SIDE];
@@ -124,10 +131,36 @@ impl Silhouette {
         [self.bounds.size.x, self.bounds.size.y, self.area.sqrt()].map(f32::ln)
     }
 
-    /// How far a place lies outside its hull, at least. Inside, it is negative.
-    pub fn distance(&self, place: Vec2) -> f32 {
-        let sides = self.hull.iter().zip(self.hull.iter().cycle().skip(1));
-        sides.map(|(a, b)| (place - a).perp_dot((b - a).normalize_or_zero())).fold(f32::MIN, f32::max)
+    /// The centre and diameter of the smallest circle around it, by steps toward its farthest corner.
+    pub fn circle(&self) -> (Vec2, f32) {
+        let farthest = |from: Vec2| {
+            let further = |a: Vec2, &b: &Vec2| if b.distance_squared(from) > a.distance_squared(from) { b } else { a };
+            self.hull.iter().fold(from, further)
+        };
+        let step = |centre: Vec2, step: u32| centre.lerp(farthest(centre), 1.0 / step as f32);
+        let centre = (4..CIRCLE_STEPS).fold(self.bounds.centre, step);
+        (centre, 2.0 * centre.distance(farthest(centre)))
+    }
+
+    /// The same in the frame of another circle.
+    pub fn within(&self, centre: Vec2, diameter: f32) -> Self {
+        let moved = |place: &Vec2| (place - centre) / diameter;
+        let bounds =
+            OrientedBox { centre: moved(&self.bounds.centre), size: self.bounds.size / diameter, ..self.bounds };
+        Self { hull: self.hull.iter().map(moved).collect(), bounds, area: self.area / diameter.powi(2) }
+    }
+
+    /// How far each place lies outside its hull, at least. Inside, that is negative.
+    pub fn distances(&self, places: impl Iterator<Item = Vec2>) -> Vec<f32> {
+        let (xs, ys): (Vec<f32>, Vec<f32>) = places.map(<(f32, f32)>::from).unzip();
+        let mut distances = vec![-1.0_f32; xs.len()];
+        for (a, b) in self.hull.iter().zip(self.hull.iter().cycle().skip(1)) {
+            let way = (b - a).normalize_or_zero();
+            for (distance, (&x, &y)) in distances.iter_mut().zip(xs.iter().zip(&ys)) {
+                *distance = distance.max((Vec2::new(x, y) - a).perp_dot(way));
+            }
+        }
+        distances
     }
 }
 
