@@ -16,6 +16,7 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
         wait_for(lambda: (station.get("status")["last"] or {}).get("number") == parts)
         return station.get("status")["last"]
 
+    send([0.7])
     press(page, "Teach by running…")
     page.get_by_label("Name of a new class").fill("wedge")
     press(page, "Start a new class")
@@ -30,6 +31,13 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     expect(page.locator("dialog")).to_contain_text("of 21 parts as views of wedge, and set 1 aside as odd")
     page.screenshot(path=screenshots / f"run-{screen}.png")
     go(page, "Look at 1 odd part in Review")
+    # The good part from before the run is as like the odd one as the tower can tell, and must not share its card.
+    expect(page.locator("#waiting")).to_have_text("2 parts to review, in 2 groups.")
+    odd = page.locator(".record", has_text="By what has been taught since, in one place it differs")
+    wait_for(lambda: odd.locator(".heat").evaluate(IS_LOADED))
+    expect(odd.get_by_role("button", name="This one is bad")).to_be_visible()
+    press(odd, "Rightly rejected")
+    expect(page.locator("#waiting")).to_contain_text("1 part to review")
     press(page, "Rightly rejected")
     expect(page.locator("#waiting")).to_have_text("Nothing to review.")
     go(page, "Live")
@@ -87,7 +95,7 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     press(page, "Finish")
     expect(page.locator("dialog")).to_contain_text("Of 2 bad parts, 0 passed")
     press(page, "Close")
-    for words in "0 of 3 fresh parts", "0 of 2 bad parts passed":
+    for words in "0 of 3 good parts rejected", "0 of 2 bad parts passed":
         expect(page.locator("#sign-off")).to_contain_text(words)
     page.screenshot(path=screenshots / f"sign-off-{screen}.png")
     assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]

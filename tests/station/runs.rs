@@ -127,6 +127,8 @@ fn the_sign_off_gives_false_rejects_the_rival_and_a_challenge_that_a_change_outd
 
     scratch.run("limits --data data --sensitivity 60").ok();
     assert_eq!(classes("")[0]["false_rejects"]["from_trial"], false);
+    scratch.run("sign-off --data data --bad typo.mp4 --html sheet.html").fails_with(&["typo.mp4", "no sign-off"]);
+    assert!(!scratch.path("sheet.html").exists());
     scratch.run("sign-off --data data --html sheet.html").ok();
     let page = String::from_utf8(scratch.read("sheet.html")).unwrap();
     for words in ["&lt;b&gt;bar", "1 of 4 bad parts passed", "before the library last changed", "Signed off by"] {

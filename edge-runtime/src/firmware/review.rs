@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 
 use super::{Event, Handle, library_tasks, live, shared::lock};
 use crate::{
-    base::{Error, Result},
+    base::{Error, HeatMap, Result},
     recognise::{Enrolment, Forecast},
     store::{
         history::{CONFIRMED, NAMED, NOT_A_PART, Record, Reviewed, Selection, TAUGHT},
@@ -67,6 +68,7 @@ pub struct Backlog {
     /// How many there are.
     pub waiting: u32,
     /// The newest 200, in groups that look alike and had the same verdict. Each is most like the first of its group.
+    /// One that had no close look at the time, and that today's refuses, has today's class and cause.
     pub groups: Vec<Vec<Record>>,
     /// How many of those there was no time to sort. Ask again until it is 0.
     pub unsorted: usize,
@@ -80,6 +82,13 @@ impl Handle {
         let (mut sorter, view) = (lock(&self.shared.sorter), |id| self.untaught_view(id));
         let groups = sorter.sort(&self.shared.matcher, &records, view, Instant::now() + SORTING_TIME);
         Ok(Backlog { waiting, unsorted: records.len() - groups.iter().map(Vec::len).sum::<usize>(), groups })
+    }
+
+    /// Where a record's picture differs from its nearest class, by today's library. *Blocking*.
+    pub fn heat_map_of_record(&self, record: i64) -> Result<Arc<HeatMap>> {
+        let (view, matcher) = (self.untaught_view(record)?, &self.shared.matcher);
+        let (found, _) = matcher.recognise_view(&view, matcher.measure_view(&view)?)?;
+        found.decision.heat_map.ok_or(Error::NoSuchId { noun: "heat map", id: record })
     }
 
     /// What would follow if a record's picture were taught as the class with this id, or as a new one. *Blocking*.

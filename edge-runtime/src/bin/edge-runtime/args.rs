@@ -20,7 +20,7 @@ use crate::{
 
 pub const DEFAULT_PORT: u16 = 8080;
 
-/// Teach a part from one picture; name it from then on, and reject strangers.
+/// Teach a station your good parts. It then names each one on the belt, and rejects wrong and damaged parts.
 #[derive(Parser)]
 #[command(
     version,
@@ -36,28 +36,29 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Teach classes from pictures or clips. Enrolling a name again adds a view
+    /// Run a station on a camera or a video: one verdict for each part, the console, the button and the outputs
+    Run(Run),
+    /// Teach a class, which is one kind of part, from pictures or videos. Using a name again adds to its class
+    #[command(visible_alias = "teach")]
     Enroll(Enroll),
-    /// Name the parts in pictures
+    /// Name the parts in pictures. For a video, use `run --source`
     Identify(Identify),
     /// Keep pictures of bad parts, and tighten a class's limit so that it refuses them
     Bad(limits::Bad),
-    /// Show or set each class's close look, sensitivity and own threshold
+    /// Show or set how strictly each class is checked for damage, and its own threshold
     Limits(limits::Choice),
-    /// Give each class's expected false rejects, its nearest rival, and how bad parts fared
+    /// Give each class's expected false rejects, the class most like it, and how bad parts fared
     SignOff(SignOff),
     /// Show the scale, or set it from one part of known length, so that measures come in millimetres
     Scale(Scale),
     /// Give the probability that two pictures show the same thing
     Compare(Compare),
-    /// Set the threshold for a chosen rate of strangers passed, and say what that costs in good parts
+    /// Set the threshold for a chosen rate of wrong parts passed, and say what that costs in good parts
     Calibrate(Calibrate),
     /// Correct the views' sizes from one known part, after a change of camera, resolution or height
     Rescale(Rescale),
     #[command(flatten)]
     Manage(Manage),
-    /// Run a station: one verdict for each part, the button, the lamps and the outputs
-    Run(Run),
     /// Set the console's password, typed or from standard input, and open the console to the network
     Setup(Setup),
     /// Try the settings, the disk, the model, the camera and the pins, and give a remedy for what is wrong
@@ -79,7 +80,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Data {
-    /// The data folder, which holds the library; created when missing
+    /// The data folder, which holds the library. `run` and `enroll` create it when it is missing
     #[arg(long, value_name = "DIR")]
     pub data: PathBuf,
 }
@@ -290,7 +291,7 @@ impl Installation {
 pub struct Run {
     #[command(flatten)]
     pub installation: Installation,
-    /// Serve the console on this address, such as 127.0.0.1:8080. Any but loopback needs `setup` first
+    /// Serve the console on this address, such as 127.0.0.1:8080. An address that other machines can reach needs `setup` first
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pub listen: Option<SocketAddr>,
     /// Play a recording at its own speed and stay open, with pause, step and loop in the console

@@ -32,7 +32,7 @@ pub enum Belt {
     Forget(Data),
     /// List the learnt belts, and the marks that are no parts
     List(Listing),
-    /// Have things like a mark judged again
+    /// Stop ignoring a mark, so that it is judged as a part again
     RemoveMark {
         #[command(flatten)]
         data: Data,

@@ -19,13 +19,13 @@ pub struct Bench {
     data: Option<PathBuf>,
     #[command(flatten)]
     model: ModelChoice,
-    /// Time only the start and the tower
+    /// Time only the start and the neural network
     #[arg(long)]
     quick: bool,
     /// In place of the belt, measure a temporary library as it grows to this many classes
     #[arg(long, value_name = "N", conflicts_with = "quick", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     classes: Option<u32>,
-    /// Embed this many of those classes from generated parts, and make up the rest
+    /// Teach this many of those classes from generated parts, and make up the rest
     #[arg(long, value_name = "N", requires = "classes", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
     real: u32,
     /// Print one JSON object for each figure

@@ -53,7 +53,8 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
             });
             tally.settle(outcome.map_err(|error| naming(path, error)))?;
         }
-        if let Some(run) = run {
+        // Where no file could be read, that has been said already.
+        if let Some(run) = run.filter(|run| !run.sources().is_empty()) {
             let outcome = finish_run(&mut station, name, &run, arguments.force, &mut tally);
             tally.settle(outcome.map_err(|error| naming(name.as_ref(), error)))?;
         }

@@ -43,7 +43,7 @@ pub enum Manage {
     /// Learn the empty belt, and manage the marks that are no parts
     #[command(subcommand)]
     Belt(Belt),
-    /// Lock teaching at the station. On the command line, it stops only calibrate, rescale and belt learn
+    /// Stop teaching from the button and the console. Commands still work, except calibrate, rescale and belt learn
     Lock(Data),
     /// Allow teaching at the station again
     Unlock(Data),
@@ -186,7 +186,9 @@ fn remove(library: &mut Library, name: &str) -> Result<()> {
 }
 
 pub fn tell_undo(library: &Library, effect: &str) {
-    library.last_undoable().into_iter().for_each(|change| info!("`edge-runtime undo {change}` {effect}"));
+    if let Some(change) = library.last_undoable() {
+        info!("`edge-runtime undo {change} --data {:?}` {effect}", library.folder());
+    }
 }
 
 fn describe_change(Change { id, time, origin, action, subject, detail, can_undo, .. }: &Change) -> String {

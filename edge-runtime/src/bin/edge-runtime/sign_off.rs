@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use edge_runtime::{
     ClipOutcome, Error, Run, Station, TrialTally, Warning,
@@ -69,7 +69,8 @@ impl SignOff {
                 }
                 Ok(())
             });
-            errors.extend(tried.err().map(|error| naming(path, error)));
+            // A sheet without these parts would show an earlier trial's figures, ready to be signed.
+            tried.map_err(|error| naming(path, error)).context("no sign-off was made")?;
         }
         errors.iter().for_each(|error| error!("{error}"));
         station.keep_trials(&tally)?;

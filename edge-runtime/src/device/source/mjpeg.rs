@@ -170,7 +170,8 @@ pub(super) mod tests {
 
     #[test]
     fn fuzzed_mjpeg_is_framed_alike_however_it_arrives() {
-        let markers = [0xff, 0xd8, 0xff, 0xe1, 0, 4, 0xff, 0xd9, 0xff, 0, 0xff, 0xff, 0xd9, 0xff, 0xd8, 0xff, 0xd8, 0xff];
+        let markers =
+            [0xff, 0xd8, 0xff, 0xe1, 0, 4, 0xff, 0xd9, 0xff, 0, 0xff, 0xff, 0xd9, 0xff, 0xd8, 0xff, 0xd8, 0xff];
         crate::fuzz::check(&[markers.repeat(2), [&jpeg(8), &b"\r\n--boundary\r\n"[..], &jpeg(8)].concat()], |bytes| {
             let framed = |reader: &mut dyn Read| {
                 Vec::from_iter(Stream::new("", reader).map(|read| read.ok().map(|read| read.bytes)))

@@ -30,8 +30,10 @@ impl SignOffSheet {
         let SignOff { time, model, change, program, .. } = &self.0;
         let time = local(*time, &self.1, "%Y-%m-%d %H:%M %Z");
         vec![
-            format!("On {time}, in the program {program}, with the model {model:.12}, after change {change}."),
-            "The range of false rejects is a 95% interval. A trial of fresh good parts narrows it.".to_owned(),
+            format!(
+                "Made on {time}. Program: {program}. Model: {model:.12}. Last change to the library: number {change}."
+            ),
+            "The likely range of false rejects is a 95% interval. Trying more good parts narrows it.".to_owned(),
         ]
     }
 
@@ -59,8 +61,8 @@ fn results(ClassSignOff { class, false_rejects, rival, challenge, .. }: &ClassSi
     let false_rejects = false_rejects.map(|FalseRejects { rejected, parts, interval, from_trial }| {
         let [rate, low, high] =
             [f64::from(rejected) / f64::from(parts), interval[0], interval[1]].map(|share| 100.0 * share);
-        let tried = if from_trial { "fresh parts" } else { "views" };
-        format!("{rate:.1}% ({low:.1} to {high:.1}), {rejected} of {parts} {tried}")
+        let tried = if from_trial { "good parts" } else { "views" };
+        format!("{rate:.1}%, and likely from {low:.1} to {high:.1}%: {rejected} of {parts} {tried} rejected")
     });
     let rival = rival.as_ref().map(|rival| format!("{} ({:.3})", rival.name, rival.score));
     let challenge = challenge.map(|Trial { parts, passed, .. }| format!("{passed} of {parts} bad parts passed"));

@@ -76,7 +76,11 @@ pub async fn remove_bad_part(State(console): Shared, Path(id): Path<i64>) -> Rep
 }
 
 pub async fn recorded_heat_map(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
-    console.ask(move |station| station.history(|history| history.heat_map(id))).await.map(jpeg)
+    if let Ok(kept) = console.ask(move |station| station.history(|history| history.heat_map(id))).await {
+        return Ok(jpeg(kept));
+    }
+    let heat_map = console.ask(move |station| station.heat_map_of_record(id)).await?;
+    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), QUALITY)).await.map(jpeg)
 }
 
 pub async fn live_heat_map(State(console): Shared, Path(number): Path<u64>) -> Reply<impl IntoResponse> {

@@ -29,7 +29,7 @@ $("#teach-run").onclick = acting(() => {
   requireUnlocked();
   const [label, name] = textField("Name of a new class", { placeholder: "Or name it later" });
   const build = (close) => [
-    make("p", "Send 20 to 50 good parts of one kind past. Nothing is taught until you finish."),
+    make("p", "Send 20 to 50 good parts of one kind past. Nothing is taught until you finish, so they may be rejected meanwhile."),
     label,
     known.classes.length > 0 && make("p.hint", "Or teach more of"),
     classChoices("teach", close),

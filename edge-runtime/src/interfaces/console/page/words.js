@@ -85,4 +85,4 @@ export const THRESHOLD_SOURCES = {
   model: "the model",
 };
 
-export const LOCKS = { setting: "the settings file", key: "the key", switch: "this switch" };
+export const LOCKS = { setting: "the settings file", key: "the key", switch: "the switch on this page" };
