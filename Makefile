@@ -79,7 +79,7 @@ fuzz: setup
 	scripts/setup.sh fuzz
 	for parser in mjpeg tiff modbus pixels; do \
 		FUZZ_CORPUS=$(abspath $(TARGET_DIR))/fuzz/$$parser FUZZ_SECONDS=$(FUZZ_SECONDS) RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/tests/fuzz/rustc.sh \
-		cargo test $(QUICK) --exclude host-trainer --lib -- --nocapture fuzzed_$$parser || exit; \
+		cargo test $(QUICK) --lib -- --nocapture fuzzed_$$parser || exit; \
 	done
 
 test-onnx: setup $(VENV)/ready
