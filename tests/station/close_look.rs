@@ -141,7 +141,7 @@ fn a_hard_shadow_makes_no_mirror_image_of_a_wheel_and_no_larger_part() {
     let (scratch, station) = (Scratch::new(), FixedStation::new(14));
     let wheel = Design::new(Family::Wheel, 14 << 8 | 1).made_like(&Design::new(Family::Wheel, 14 << 8));
     let save = |serial: u64| {
-        scratch.save(&format!("{serial}.png"), &station.photograph(&wheel, Specimen::good(serial)));
+        scratch.save(format!("{serial}.png"), &station.photograph(&wheel, Specimen::good(serial)));
         format!("{serial}.png ")
     };
     scratch.run(&format!("enroll --data data --name wheel {}", save(0))).ok();

@@ -1,7 +1,10 @@
 //! The long run of `make test-soak`.
 #![cfg(target_os = "linux")]
 
-use std::sync::{Arc, Mutex};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicU32, Ordering::Relaxed},
+};
 
 use edge_runtime::{
     History, Library, Selection, Station, Verdict,
@@ -65,10 +68,13 @@ fn every_part_of_a_long_run_gets_one_verdict_in_flat_memory() {
         Firmware::new(station, settings, Source::recording("belt", move || Ok(Box::new(frames()))), Pins::default())
             .unwrap();
     let (station, memory) = (firmware.handle("soak"), Arc::new(Mutex::new(Vec::new())));
+    let looked_at = Arc::new(AtomicU32::new(0));
     station.listen({
-        let memory = memory.clone();
+        let (memory, looked_at) = (memory.clone(), looked_at.clone());
         move |event| {
-            if matches!(event, Event::Verdict(inspection) if inspection.number % u64::from(parts / 10) == 0) {
+            let Event::Verdict(inspection) = event else { return };
+            looked_at.fetch_add((inspection.passed && inspection.answer.main.difference.is_some()).into(), Relaxed);
+            if inspection.number % u64::from(parts / 10) == 0 {
                 memory.lock().unwrap().push(resident_kibibytes());
             }
         }
@@ -85,6 +91,7 @@ fn every_part_of_a_long_run_gets_one_verdict_in_flat_memory() {
         counters.verdicts,
         [(Verdict::Known, u64::from(parts - rows)), (Verdict::Unfamiliar, rows.into())].into()
     );
+    assert_eq!(looked_at.load(Relaxed), parts - rows, "every part that passed had the close look");
     let latest = History::open(&scratch.path("data")).unwrap().records(Selection::All, None, 1).unwrap();
     assert_eq!((latest[0].id, counters.unrecorded), (parts.into(), 0));
     assert!(history_bytes <= 16 << 20);
