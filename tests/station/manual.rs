@@ -60,5 +60,5 @@ fn the_tutorial_leads_from_three_videos_to_a_sign_off() {
     let said = Outcome::of(scratch.command("sh", "-ec").arg(String::from_iter(blocks)).env("PATH", path)).ok();
     assert_eq!([said.stdout.matches("PASS").count(), said.stdout.matches("REJECT").count()], [3, 2], "{said:#?}");
     let sheet = String::from_utf8(scratch.read("sign-off.html")).unwrap();
-    assert!(sheet.contains("0 of 3 fresh parts") && sheet.contains("0 of 2 bad parts passed"), "{sheet}");
+    assert!(sheet.contains("0 of 3 good parts rejected") && sheet.contains("0 of 2 bad parts passed"), "{sheet}");
 }

@@ -84,7 +84,9 @@ fn the_margin_and_a_classs_own_threshold_can_be_set() {
     scratch.run("limits --data data --threshold 1.5 plate").fails_with(&["threshold is 1.5"]);
     scratch.run("limits --data data --threshold 0.999 plate").ok();
     assert_eq!(scratch.judge(GOOD, "cause"), "look");
-    assert!(scratch.run("identify --data data views/0.png").stdout.contains("the threshold is 0.999"));
+    assert!(
+        scratch.run("identify --data data views/0.png").stdout.contains("its score is below the threshold of 0.999")
+    );
     scratch.undo_last();
     assert_eq!(scratch.judge(GOOD, "class"), "plate");
 }

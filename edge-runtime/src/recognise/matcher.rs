@@ -139,7 +139,7 @@ impl Matcher {
         self.models_rule(Size::Ignored)
     }
 
-    fn models_rule(&self, size: Size) -> Rule<'_> {
+    pub(super) fn models_rule(&self, size: Size) -> Rule<'_> {
         let metadata = self.model.metadata();
         Rule::unlimited(&metadata.head, size, metadata.calibration.scale(size))
     }

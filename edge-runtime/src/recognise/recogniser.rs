@@ -7,6 +7,7 @@
 use std::{borrow::Cow, slice};
 
 use super::{
+    close_look::Strictness,
     gallery::{Gallery, Rule},
     matcher::Matcher,
     scrutiny::Candidate,
@@ -140,7 +141,13 @@ impl Matcher {
             decision,
         };
         let candidate = |decision: Decision| Candidate {
-            close_look: decision.nearest_id.and_then(|id| self.close_look_of(&snapshot, id)),
+            close_look: decision.nearest_id.and_then(|id| self.close_look_of(&snapshot, id)).map(
+                |(recipe, strictness)| {
+                    // Slack rests on the tower's being sure, so a part that needs a lowered threshold gets none.
+                    let is_sure = decision.score >= Some(self.models_rule(self.size).scale.threshold);
+                    (recipe, if is_sure { strictness } else { Strictness { slack: 0.0, ..strictness } })
+                },
+            ),
             alone: recognised(decision),
         };
         let decide = |frames: &Vec<Features>| {
