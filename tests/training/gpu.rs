@@ -4,18 +4,19 @@ use edge_runtime::simulation::{Design, Family, RandomStation};
 
 use crate::{Scratch, TRAINER, common::Outcome};
 
+/// At 16 pixels, no backend tells the test's two long steel parts apart.
 const RECIPE: &str = "
-    input = { size = 16, colour = 'rgb', locate = true, rotations = 8 }
-    tower = { kind = 'plain', channels = [24, 48], embedding = 32 }
+    input = { size = 32, colour = 'rgb', locate = true, rotations = 8 }
+    tower = { kind = 'plain', channels = [12, 24, 48], embedding = 32 }
     objective = { kind = 'open-set' }
     augment = { rotation = 20.0 }
-    data = { generated_stations = 60 }
+    data = { generated_stations = 30 }
     [training]
-    batches = 240
+    batches = 160
     classes_per_batch = 12
     optimizer = 'muon'
     learning_rate = 0.02
-    validate_every = 60
+    validate_every = 40
     hard_negatives = 0.0
 ";
 
