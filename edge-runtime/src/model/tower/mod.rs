@@ -10,9 +10,11 @@ mod kernel;
 mod maps;
 #[cfg(target_arch = "x86_64")]
 mod pairs;
+mod patches;
 #[cfg(test)]
 mod tests;
 mod trunk;
+mod winograd;
 
 use std::sync::Arc;
 

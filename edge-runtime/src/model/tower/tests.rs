@@ -93,6 +93,36 @@ proptest! {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn winograd_convolves_as_the_definition_does() {
+    use winograd::{Tiles, Winograd};
+
+    let Some(kernel) = Kernel::pairs() else { return };
+    let (random, memory) = (&mut ChaCha8Rng::seed_from_u64(0), &mut Tiles::default());
+    // Odd and even sides, several blocks, and at the end the largest terms that there can be.
+    for (channels, height, width, padding) in
+        [(16, 1, 1, 1), (17, 7, 10, 1), (19, 8, 5, 0), (16, 3, 32, 2), (64, 25, 23, 1), (128, 4, 5, 1)]
+    {
+        let (window, input) = (Window { side: 3, stride: 1, padding }, Shape { channels, height, width });
+        let (output, is_extreme) = (window.over(input, 6).unwrap(), channels == 128);
+        let conv = Conv {
+            input,
+            output,
+            window,
+            weights: (0..6 * channels * 9).map(|_| if is_extreme { -128 } else { random.random() }).collect(),
+            bias: (0..6).map(|_| random.random_range(0..200_000)).collect(),
+            zero_point: if is_extreme { 128 } else { random.random_range(100..156) },
+            multiplier: if is_extreme { 1e-5 } else { 1e-3 },
+        };
+        let planes = if is_extreme { vec![0; channels * input.area()] } else { noise(channels * input.area(), random) };
+        let winograd = Winograd::new(&conv, kernel.clone()).unwrap();
+        let found = through(input, &planes, output, |from, to| winograd.run([input, output], from, to, memory));
+        assert_eq!(found, naive(&conv, &planes), "{input:?}");
+        assert!(found.iter().any(|level| (1..255).contains(level)));
+    }
+}
+
 #[test]
 fn sums_too_large_for_floats_are_noticed() {
     let conv = |channels: usize| Conv {

@@ -8,12 +8,14 @@ use super::{
     graph::{Layer, Operation},
     kernel::Kernel,
     maps::{Quad, Shape, Window, max_pool},
+    winograd::{Tiles, Winograd},
 };
 use crate::base::threads::lock;
 
 enum Product {
     Dots(Packed<[i8; 4]>),
     Pairs(Packed<[i16; 2]>),
+    Tiles(Winograd),
     Bytes(Packed<i8>),
     Floats(Packed<f32>),
 }
@@ -24,6 +26,7 @@ struct Workshop {
     spare_maps: Vec<Vec<Quad>>,
     dots: Bench<[i8; 4]>,
     pairs: Bench<[i16; 2]>,
+    tiles: Tiles,
     bytes: Bench<i8>,
     floats: Bench<f32>,
 }
@@ -48,7 +51,10 @@ impl Trunk {
             let (name, product) = match (floats.as_ref().filter(|_| conv.is_exact_in_floats()), &dots, &pairs, &bytes) {
                 (Some(kernel), ..) => (&kernel.name, Product::Floats(Packed::new(conv, kernel.clone()))),
                 (_, Some(kernel), ..) => (&kernel.name, Product::Dots(Packed::new(conv, kernel.clone()))),
-                (.., Some(kernel), _) => (&kernel.name, Product::Pairs(Packed::new(conv, kernel.clone()))),
+                (.., Some(kernel), _) => {
+                    let direct = || Product::Pairs(Packed::new(conv, kernel.clone()));
+                    (&kernel.name, Winograd::new(conv, kernel.clone()).map_or_else(direct, Product::Tiles))
+                }
                 (.., Some(kernel)) => (&kernel.name, Product::Bytes(Packed::new(conv, kernel.clone()))),
                 _ => return None,
             };
@@ -104,6 +110,7 @@ impl Trunk {
             match operation {
                 Operation::Conv(Product::Dots(conv)) => conv.run(ends, input, &mut output, &mut shop.dots),
                 Operation::Conv(Product::Pairs(conv)) => conv.run(ends, input, &mut output, &mut shop.pairs),
+                Operation::Conv(Product::Tiles(conv)) => conv.run(ends, input, &mut output, &mut shop.tiles),
                 Operation::Conv(Product::Bytes(conv)) => conv.run(ends, input, &mut output, &mut shop.bytes),
                 Operation::Conv(Product::Floats(conv)) => conv.run(ends, input, &mut output, &mut shop.floats),
                 Operation::Pool(window) => max_pool(*window, ends, input, &mut output),
