@@ -22,8 +22,8 @@ use crate::{
 };
 
 const FOLDER_NAME: &str = "patterns";
-/// About 25 classes of 20 views, or 200 of one.
-const MAX_BYTES: usize = 32 << 20;
+/// About 10 classes of 20 views, or 75 of one.
+const MAX_BYTES: usize = 12 << 20;
 
 pub(crate) struct Patterns {
     data: PathBuf,
