@@ -48,7 +48,7 @@ def test_mark_mask_limit_the_sizes_and_learn_the_belt(station, visit, screenshot
     assert station.get("status")["masks"] == [pytest.approx([120, 230, 120, 27], abs=2)]
 
     press(page, "Learn the empty belt…")
-    press(page.locator("dialog"), "Start")
+    press(page.locator("dialog[open]"), "Start")
     expect(page.locator("#ready")).to_contain_text("Not ready")
     show_all(station, [frame()] * 100)
     press(page, "Finish learning")
@@ -58,7 +58,7 @@ def test_mark_mask_limit_the_sizes_and_learn_the_belt(station, visit, screenshot
     page.screenshot(path=screenshots / f"belt-{screen}.png", full_page=True)
     station.take_away("ring")
     press(page, "Forget…")
-    press(page.locator("dialog"), "Forget")
+    press(page.locator("dialog[open]"), "Forget")
     expect(page.locator("#belt-state")).to_have_text("No belt has been learnt.")
     press(page.locator("#marks"), "Remove")
     expect(page.locator("#marks img")).to_have_count(0)

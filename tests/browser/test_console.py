@@ -42,12 +42,12 @@ def test_teach_flag_a_stranger_correct_it_and_restore(station, visit, tmp_path):
     (tmp_path / "bad.backup").write_text("no backup")
     page.locator("#backup-file").set_input_files(tmp_path / "bad.backup")
     press(page, "Restore")
-    expect(page.locator("dialog")).to_contain_text("nothing was changed")
+    expect(page.locator("dialog[open]")).to_contain_text("nothing was changed")
     press(page, "Cancel")
     assert len(station.get("classes")) == 2
     page.locator("#backup-file").set_input_files(tmp_path / "ring.backup")
     press(page, "Restore")
-    expect(page.locator("dialog h2")).to_have_text("Restored 1 class.")
+    expect(page.locator("dialog[open] h2")).to_have_text("Restored 1 class.")
     press(page, "Close")
     go(page, "Classes")
     expect(page.locator(".class h2")).to_have_text([MARKUP])
@@ -68,7 +68,7 @@ def test_teach_flag_a_stranger_correct_it_and_restore(station, visit, tmp_path):
     assert station.get("classes/1/views")[0]["id"] == 1
     press(page, "Close")
     press(page, "Delete")
-    press(page.locator("dialog"), "Delete")
+    press(page.locator("dialog[open]"), "Delete")
     expect(page.locator(".class")).to_have_count(0)
 
 
@@ -113,8 +113,8 @@ def test_tune_switch_program_and_lock_on_a_phone(station, visit):
     expect(page.locator("#locked")).to_be_visible()
     go(page, "Classes")
     press(page, "Rename")
-    press(page.locator("dialog"), "Rename")
-    expect(page.locator("dialog")).to_contain_text("Teaching is locked")
+    press(page.locator("dialog[open]"), "Rename")
+    expect(page.locator("dialog[open]")).to_contain_text("Teaching is locked")
 
 
 def test_a_fault_shows_its_remedy_and_a_dead_station_shows_no_verdict(station, visit):

@@ -66,7 +66,7 @@ def test_every_page_fits_both_screens_and_the_stand_in_button_teaches(visit, scr
         assert station.get("changes")[1]["origin"] == "button"
 
         press(page, "Teach a part")
-        expect(page.locator("dialog")).to_be_visible()
+        expect(page.locator("dialog[open]")).to_be_visible()
         page.screenshot(path=screenshots / "desktop-teach.png")
         press(page, "first")
         press(page, "Teach as first")

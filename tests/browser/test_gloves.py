@@ -48,7 +48,7 @@ def actions(station):
 def test_a_second_tap_does_nothing_and_a_slow_link_changes_no_meaning(taught, visit, screen):
     taught.call("POST", "programs", {"name": "rings", "accepts": [1]})
     page = visit(taught.url, screen)
-    dialog = page.locator("dialog")
+    dialog = page.locator("dialog[open]")
     go(page, "Classes")
     with within_a_moment(page):
         tap(page, named(page, "Delete"))

@@ -86,7 +86,7 @@ def test_a_card_and_its_dialog_say_what_is_true_and_what_will_follow(taught, vis
     ring, star = page.locator(".record").nth(0), page.locator(".record").nth(1)
     expect(star).to_contain_text(f"Nearest: {RING}")
 
-    dialog = page.locator("dialog")
+    dialog = page.locator("dialog[open]")
     press(star, f"This is {RING}")
     expect(dialog).to_contain_text(f"against {RING}, so it may be another part")
     press(dialog, "Cancel")

@@ -28,7 +28,7 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     send([1], spot=9)
     expect(page.locator("#run")).to_contain_text("21 parts so far")
     press(page, "Finish")
-    expect(page.locator("dialog")).to_contain_text("of 21 parts as views of wedge, and set 1 aside as odd")
+    expect(page.locator("dialog[open]")).to_contain_text("of 21 parts as views of wedge, and set 1 aside as odd")
     page.screenshot(path=screenshots / f"run-{screen}.png")
     go(page, "Look at 1 odd part in Review")
     # The good part from before the run is as like the odd one as the tower can tell, and must not share its card.
@@ -63,7 +63,7 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     detail = station.get("classes/1")
     assert (detail["close_look"], detail["threshold"]) == ({"on": True, "sensitivity": 45}, 0.9)
     press(page, "Views")
-    press(page.locator("dialog .views > div").first, "Paint")
+    press(page.locator("dialog[open] .views > div").first, "Paint")
     page.locator(".easel canvas").click()
     page.screenshot(path=screenshots / f"paint-{screen}.png")
     press(page, "Save")
@@ -93,7 +93,7 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     expect(page.locator("#run")).to_contain_text("Challenge")
     send([0.3, 1.3], spot=8)
     press(page, "Finish")
-    expect(page.locator("dialog")).to_contain_text("Of 2 bad parts, 0 passed")
+    expect(page.locator("dialog[open]")).to_contain_text("Of 2 bad parts, 0 passed")
     press(page, "Close")
     for words in "0 of 3 good parts rejected", "0 of 2 bad parts passed":
         expect(page.locator("#sign-off")).to_contain_text(words)

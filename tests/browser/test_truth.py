@@ -15,7 +15,7 @@ BROKEN_TABS = """() => [...document.querySelectorAll("nav a")].filter((tab) => {
 def test_tune_refuses_in_words_and_programs_and_restores_say_what_they_do(taught, visit, screen, screenshots, tmp_path):
     taught.show([frame()] * 3)
     page = visit(taught.url, screen)
-    toast, dialog = page.locator("#toast"), page.locator("dialog")
+    toast, dialog = page.locator("#toast"), page.locator("dialog[open]")
     go(page, "Tune")
     threshold, width = page.get_by_label("Threshold as a number"), page.get_by_label("Width")
     expect(width).to_have_value("470")

@@ -14,7 +14,7 @@ def test_calibrate_limit_the_turn_and_the_size_and_rescale_on_a_phone(station, v
     teach_by_tap(page, station, "star", "star")
 
     go(page, "Tune")
-    dialog = page.locator("dialog")
+    dialog = page.locator("dialog[open]")
     press(page, "Calibrate…")
     expect(dialog).to_contain_text("too little data to support 1%")
     page.screenshot(path=screenshots / "calibrate-phone.png")
