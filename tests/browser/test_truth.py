@@ -60,7 +60,7 @@ def test_tune_refuses_in_words_and_programs_and_restores_say_what_they_do(taught
     expect(dialog).to_contain_text("the settings camera.frozen_ms, camera.stall_ms, region")
     page.screenshot(path=screenshots / f"restored-{screen}.png")
     page.go_back()
-    expect(dialog).to_have_count(0)
+    expect(page.locator("dialog")).to_have_count(0)
 
     go(page, "Station")
     taught.process.kill()
