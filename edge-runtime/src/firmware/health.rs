@@ -8,7 +8,7 @@ use std::{
 use crate::{
     base::Fault,
     settings::CameraSettings,
-    vision::{Pixels, luma},
+    vision::{Pixels, locate::quantile, luma},
 };
 
 /// About this many pixels are looked at, along each side.
@@ -38,12 +38,9 @@ impl FrameStats {
         along(height).for_each(|y| samples.extend(along(width).map(|x| pixels.pixel(x, y))));
         let mut hasher = DefaultHasher::new();
         hasher.write(samples.as_flattened());
-        let mut levels: Vec<u8> = samples.into_iter().map(luma).collect();
-        let mut level = |percent: usize| match levels.len() {
-            0 => 0,
-            count => *levels.select_nth_unstable(count * percent / 100).1,
-        };
-        Self { brightness: level(50), highlights: level(99), fingerprint: hasher.finish() }
+        let levels: Vec<u8> = samples.into_iter().map(luma).collect();
+        let level = |share: f32| quantile(levels.iter().copied(), share);
+        Self { brightness: level(0.5), highlights: level(0.99), fingerprint: hasher.finish() }
     }
 }
 

@@ -72,17 +72,15 @@ impl Grid {
     /// Combines each value with its eight neighbours. `combine` is a minimum or a maximum.
     /// The grid must be at least two pixels wide and high.
     pub fn spread(self, values: &[u8], output: &mut [u8], combine: impl Fn(u8, u8) -> u8) {
-        let (width, count, mut tall) = (self.width, self.count(), values.to_vec());
+        let (width, count, mut tall) = (self.width, self.count(), vec![0; self.count()]);
         wide(
             #[inline(always)]
             || {
                 // As one long row, which is quickest. That leaves the picture's first and last rows and columns to mend.
-                let three = |own: u8, before: u8, after: u8| combine(own, combine(before, after));
-                by_vectors(&mut tall[width..count - width], values, &values[2 * width..], three);
-                by_vectors(&mut tall[..width], values, &values[width..], three);
-                by_vectors(&mut tall[count - width..], &values[count - 2 * width..], &values[count - width..], three);
-                output.copy_from_slice(&tall);
-                by_vectors(&mut output[1..count - 1], &tall, &tall[2..], three);
+                combine_three(&mut tall[..width], values, [0, width], &combine);
+                combine_three(&mut tall[width..], values, [width, 2 * width], &combine);
+                combine_three(&mut tall[count - width..], &values[count - 2 * width..], [0, width], &combine);
+                combine_three(&mut output[1..], &tall, [1, 2], &combine);
                 for (output, tall) in output.chunks_exact_mut(width).zip(tall.chunks_exact(width)) {
                     (output[0], output[width - 1]) =
                         (combine(tall[0], tall[1]), combine(tall[width - 2], tall[width - 1]));
@@ -93,48 +91,41 @@ impl Grid {
 
     /// The largest value in each block, among the pixels where `mask` is 255.
     pub fn block_peaks(self, values: &[u8], mask: &[u8]) -> Vec<u8> {
-        let (mut peaks, mut columns) =
-            (Vec::with_capacity(self.blocks().count()), vec![0; self.blocks().width * BLOCK]);
+        let (mut peaks, mut columns) = (Vec::with_capacity(self.blocks().count()), vec![0; self.padded_width()]);
         wide(
             #[inline(always)]
             || {
-                for (values, mask) in values.chunks(BLOCK * self.width).zip(mask.chunks(BLOCK * self.width)) {
+                for top in (0..self.height).step_by(BLOCK) {
                     columns.fill(0);
-                    for (values, mask) in values.chunks_exact(self.width).zip(mask.chunks_exact(self.width)) {
-                        by_vectors(&mut columns[..self.width], values, mask, |peak, value, mask| {
-                            peak.max(value & mask)
-                        });
+                    for start in (top..self.height.min(top + BLOCK)).map(|y| y * self.width) {
+                        for (peak, (&value, &mask)) in
+                            columns.iter_mut().zip(values[start..].iter().zip(&mask[start..]))
+                        {
+                            *peak = (*peak).max(value & mask);
+                        }
                     }
-                    for block in columns.as_chunks::<BLOCK>().0 {
-                        peaks.push(block.iter().fold(0, |peak, &value| value.max(peak)));
-                    }
+                    peaks.extend(
+                        columns[..self.width].chunks(BLOCK).map(|block| block.iter().fold(0, |a, &b| b.max(a))),
+                    );
                 }
             },
         );
         peaks
     }
+
+    /// A row is quickest as a whole number of vectors. Such a row runs on into the next, and its end means nothing.
+    pub fn padded_width(self) -> usize {
+        self.width.next_multiple_of(128)
+    }
 }
 
-/// Changes each of `own` with the two values at its place. The last vector overlaps the one before it, which is far
-/// quicker than single values for a short row, so changing a value twice must do no more than changing it once.
+/// Combines each value with those that lie `steps` after it.
 #[inline(always)]
-pub(super) fn by_vectors(own: &mut [u8], a: &[u8], b: &[u8], change: impl Fn(u8, u8, u8) -> u8) {
-    const LANES: usize = 32;
-    let (count, a, b) = (own.len(), &a[..own.len()], &b[..own.len()]);
-    if count < LANES {
-        return (0..count).for_each(|at| own[at] = change(own[at], a[at], b[at]));
-    }
-    let mut start = 0;
-    while start < count {
-        let from = start.min(count - LANES);
-        if let (Some(own), Some(&a), Some(&b)) =
-            (own[from..].first_chunk_mut::<LANES>(), a[from..].first_chunk::<LANES>(), b[from..].first_chunk::<LANES>())
-        {
-            for lane in 0..LANES {
-                own[lane] = change(own[lane], a[lane], b[lane]);
-            }
-        }
-        start += LANES;
+fn combine_three(output: &mut [u8], values: &[u8], steps: [usize; 2], combine: impl Fn(u8, u8) -> u8) {
+    for (output, ((&a, &b), &c)) in
+        output.iter_mut().zip(values.iter().zip(&values[steps[0]..]).zip(&values[steps[1]..]))
+    {
+        *output = combine(a, combine(b, c));
     }
 }
 

@@ -8,7 +8,7 @@ use std::array;
 
 use super::{
     belt::{BRIGHTER, DARKER, Difference, WHOLE},
-    grid::{BLOCK, Grid, by_vectors, median},
+    grid::{BLOCK, Grid, median},
 };
 use crate::base::simd::wide;
 
@@ -98,20 +98,20 @@ impl Noise {
         for (first, marks) in [(0, pixels), (3, areas)] {
             for (top, marks) in (0..).step_by(BLOCK).zip(marks.chunks_mut(BLOCK * width)) {
                 let limits: [Vec<u8>; 3] = array::from_fn(|way| {
-                    let mut limits = vec![0; width];
-                    let blocks = (0..).step_by(BLOCK).zip(limits.chunks_mut(BLOCK));
+                    let mut limits = vec![0; self.grid.padded_width()];
+                    let blocks = (0..width).step_by(BLOCK).zip(limits.chunks_mut(BLOCK));
                     blocks.for_each(|(x, block)| block.fill(self.limit(first + way, x, top)));
                     limits
                 });
                 wide(
                     #[inline(always)]
                     || {
-                        for (y, marks) in (top..).zip(marks.chunks_exact_mut(width)) {
-                            marks.fill(0);
-                            for (plane, limits) in difference.planes[first..].iter().zip(&limits) {
-                                by_vectors(marks, &plane[y * width..], limits, |mark, value, limit| {
-                                    if value > limit { u8::MAX } else { mark }
-                                });
+                        for start in (0..marks.len()).step_by(width) {
+                            let row = |way: usize| {
+                                difference.planes[first + way][top * width + start..].iter().zip(&limits[way])
+                            };
+                            for (mark, ((a, b), c)) in marks[start..].iter_mut().zip(row(0).zip(row(1)).zip(row(2))) {
+                                *mark = if (a.0 > a.1) | (b.0 > b.1) | (c.0 > c.1) { u8::MAX } else { 0 };
                             }
                         }
                     },

@@ -67,13 +67,15 @@ impl Finder {
             return Sight::Belt { finds: Vec::new(), seams: Vec::new() };
         }
         // A difference hardly counts on the belt's own edges, which must not cut a part in two.
-        let (mut closed, mut scratch) = (grown, vec![0; self.grid.count()]);
-        self.grid.spread(&self.marks, &mut scratch, u8::max);
-        self.grid.spread(&scratch, &mut closed, u8::max);
-        self.grid.spread(&closed, &mut scratch, u8::min);
-        self.grid.spread(&scratch, &mut closed, u8::min);
-        for ((mark, &closed), &edge) in self.marks.iter_mut().zip(&closed).zip(&belt.edges) {
-            *mark |= if edge > WALL { closed } else { 0 };
+        if belt.edges.iter().fold(0, |most, &edge| edge.max(most)) > WALL {
+            let (mut closed, mut scratch) = (grown, vec![0; self.grid.count()]);
+            self.grid.spread(&self.marks, &mut scratch, u8::max);
+            self.grid.spread(&scratch, &mut closed, u8::max);
+            self.grid.spread(&closed, &mut scratch, u8::min);
+            self.grid.spread(&scratch, &mut closed, u8::min);
+            for ((mark, &closed), &edge) in self.marks.iter_mut().zip(&closed).zip(&belt.edges) {
+                *mark |= if edge > WALL { closed } else { 0 };
+            }
         }
         let Self { grid, ref small, ref seen, ref difference, ref noise, ref marks, ref areas, ref open, .. } = *self;
         let search = Search { grid, small, seen, belt, difference, noise, marks, areas, open };

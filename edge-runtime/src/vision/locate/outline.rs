@@ -52,10 +52,11 @@ impl Outline {
     pub fn circle(&self) -> ([f32; 2], f32) {
         let [(left, right), (top, bottom)] = self.extent();
         let mut centre = [(left + right) as f32 / 2.0, (top + bottom) as f32 / 2.0];
+        let corners = Vec::from_iter(self.hull.iter().map(|point| [point.x as f32, point.y as f32]));
         let farthest = |centre: [f32; 2]| {
-            let offsets = self.hull.iter().map(|point| [point.x as f32 - centre[0], point.y as f32 - centre[1]]);
-            let square = |[x, y]: &[f32; 2]| x * x + y * y;
-            offsets.max_by(|a, b| square(a).total_cmp(&square(b))).unwrap_or_default()
+            let offsets = corners.iter().map(|[x, y]| [x - centre[0], y - centre[1]]);
+            let squared = offsets.map(|[x, y]| (x * x + y * y, [x, y]));
+            squared.fold((0.0, [0.0; 2]), |best, next| if next.0 >= best.0 { next } else { best }).1
         };
         for step in 2..CIRCLE_ITERATIONS {
             let [x, y] = farthest(centre);

@@ -7,7 +7,7 @@ use std::{array, ops::Range};
 
 use glam::{Vec3, Vec4};
 
-use super::{FROM_YUV, Layout, Pixels, YUV_ZERO, unpack};
+use super::{FROM_YUV, Layout, Pixels, YUV_ZERO, bytes_of};
 use crate::{
     base::simd::{to_byte, wide},
     settings::PixelFormat,
@@ -16,6 +16,13 @@ use crate::{
 
 /// The weights of the rows under a small one add up to this, so that their sums fit 16 bits.
 const ROW_WEIGHT: f32 = 256.0;
+/// So many small rows are made at once, so that one vector holds four bytes of each.
+const BATCH: usize = 4;
+/// So many bytes of a row are summed at once, in registers.
+const STRETCH: usize = 64;
+
+/// A group of bytes in each row of a batch, or their weights.
+type Lanes = [u16; 4 * BATCH];
 
 /// Holds its weights and its memory from frame to frame.
 #[derive(Default)]
@@ -25,12 +32,12 @@ pub(crate) struct Shrinker {
     rows: Vec<Vec<(usize, u16)>>,
     /// The bytes of each row that are read.
     bytes: Range<usize>,
-    /// For each small column, the first of the averaged bytes that it takes, and as many weights as every other has.
+    /// For each small column, the first group that it takes, and as many weights as every other has, in 65,536ths.
     starts: Vec<usize>,
-    weights: Vec<Vec4>,
+    weights: Vec<Lanes>,
     sums: [Vec<u16>; 2],
-    line: Vec<f32>,
-    averages: Vec<[f32; 4]>,
+    line: Vec<Lanes>,
+    averages: Vec<Lanes>,
     colours: Vec<u32>,
 }
 
@@ -41,15 +48,14 @@ impl Shrinker {
             self.plan(pixels, small.dimensions());
         }
         let (encoding, width) = (pixels.layout.encoding, small.width() as usize);
-        for (y, small) in small.as_chunks_mut::<3>().0.chunks_exact_mut(width).enumerate() {
+        for (top, small) in (0..).step_by(BATCH).zip(small.as_chunks_mut::<3>().0.chunks_mut(BATCH * width)) {
             wide(
                 #[inline(always)]
                 || {
-                    self.average_rows(pixels, y);
-                    match encoding {
-                        PixelFormat::Rgb => self.average_columns::<3>(),
-                        _ => self.average_columns::<4>(),
+                    for y in top..top + small.len() / width {
+                        self.average_rows(pixels, y);
                     }
+                    self.average_columns();
                     self.convert(conversion(encoding), small);
                 },
             );
@@ -92,68 +98,87 @@ impl Shrinker {
         let triangles: Vec<_> = (0..columns).map(|column| triangle(column, columns, width)).collect();
         let group = |at: usize| (x + at) / group_pixels - groups.start;
         let span = |taps: &Vec<(usize, f32)>| group(taps[taps.len() - 1].0) - group(taps[0].0) + 1;
-        let span = triangles.iter().map(span).max().unwrap_or(1).next_multiple_of(4);
-        self.starts = triangles.iter().map(|taps| group(taps[0].0) * group_bytes).collect();
-        self.weights = vec![Vec4::ZERO; span * triangles.len()];
-        for (weights, taps) in self.weights.chunks_mut(span).zip(&triangles) {
+        let span = triangles.iter().map(span).max().unwrap_or(1);
+        self.starts = triangles.iter().map(|taps| group(taps[0].0)).collect();
+        let mut weights = vec![Vec4::ZERO; span * triangles.len()];
+        for (weights, taps) in weights.chunks_mut(span).zip(&triangles) {
             for &(at, weight) in taps {
-                weights[group(at) - group(taps[0].0)] += lanes(x + at) * weight / ROW_WEIGHT;
+                weights[group(at) - group(taps[0].0)] += lanes(x + at) * weight;
             }
         }
-        self.sums = array::from_fn(|_| vec![0; self.bytes.len()]);
-        self.line = vec![0.0; (groups.len() + span) * group_bytes + 4];
-        (self.averages, self.colours) = (vec![[0.0; 4]; triangles.len()], vec![0; triangles.len()]);
+        self.weights =
+            weights.iter().map(|weight| array::from_fn(|lane| (weight[lane % 4] * 65536.0) as u16)).collect();
+        self.sums = array::from_fn(|_| vec![0; group_bytes * groups.len() + 4]);
+        self.line = vec![Lanes::default(); groups.len() + span];
+        self.averages = vec![Lanes::default(); triangles.len()];
+        self.colours = vec![0; BATCH * triangles.len()];
     }
 
     #[inline(always)]
     fn average_rows(&mut self, pixels: &Pixels, y: usize) {
-        let (rows, [luma, colour]) = (&self.rows[y], &mut self.sums);
-        add_rows(luma, rows, |row| &pixels.row(row)[self.bytes.clone()]);
-        if pixels.layout.encoding == PixelFormat::Nv12 {
-            add_rows(colour, rows, |row| &pixels.row(pixels.colour_row(row))[self.bytes.clone()]);
-            for (pair, (&luma, &colour)) in self.line.as_chunks_mut().0.iter_mut().zip(luma.iter().zip(&*colour)) {
-                *pair = [luma.into(), colour.into()];
+        let (rows, [luma, colour], count) = (&self.rows[y], &mut self.sums, self.bytes.len());
+        add_rows(&mut luma[..count], rows, |row| &pixels.row(row)[self.bytes.clone()]);
+        let groups = self.line.iter_mut().map(|lanes| &mut lanes.as_chunks_mut::<4>().0[y % BATCH]);
+        match pixels.layout.encoding {
+            PixelFormat::Nv12 => {
+                add_rows(&mut colour[..count], rows, |row| &pixels.row(pixels.colour_row(row))[self.bytes.clone()]);
+                for (group, (&[left, right], &[u, v])) in
+                    groups.zip(luma.as_chunks().0.iter().zip(colour.as_chunks().0))
+                {
+                    *group = [left, u, right, v];
+                }
             }
-        } else {
-            for (value, &sum) in self.line.iter_mut().zip(&*luma) {
-                *value = sum.into();
-            }
+            PixelFormat::Rgb => groups.zip(luma.windows(4).step_by(3)).for_each(|(to, sums)| to.copy_from_slice(sums)),
+            _ => groups.zip(luma.as_chunks().0).for_each(|(group, sums)| *group = *sums),
         }
     }
 
     #[inline(always)]
-    fn average_columns<const GROUP_BYTES: usize>(&mut self) {
-        let (line, weights) = (&self.line[..], self.weights.chunks_exact(self.weights.len() / self.starts.len()));
+    fn average_columns(&mut self) {
+        let weights = self.weights.chunks_exact(self.weights.len() / self.starts.len());
         for (average, (&start, weights)) in self.averages.iter_mut().zip(self.starts.iter().zip(weights)) {
-            let mut sum = Vec4::ZERO;
-            for (step, &[a, b, c, d]) in weights.as_chunks().0.iter().enumerate() {
-                let values = &line[start + 4 * GROUP_BYTES * step..][..16];
-                let group = |group: usize| Vec4::from_slice(&values[group * GROUP_BYTES..]);
-                sum += (group(0) * a + group(1) * b) + (group(2) * c + group(3) * d);
+            let mut sums = Lanes::default();
+            for (values, weights) in self.line[start..].iter().zip(weights) {
+                for lane in 0..sums.len() {
+                    let share = u32::from(values[lane]).wrapping_mul(weights[lane].into()) >> 16;
+                    sums[lane] = sums[lane].saturating_add(share as u16);
+                }
             }
-            *average = sum.into();
+            *average = sums;
         }
     }
 
     #[inline(always)]
     fn convert(&mut self, (weights, offset): ([Vec3; 4], Vec3), small: &mut [[u8; 3]]) {
-        let ([of_a, of_b, of_c, of_d], offset) = (weights.map(<[f32; 3]>::from), offset.to_array());
-        for (colour, &[a, b, c, d]) in self.colours.iter_mut().zip(&self.averages) {
+        let ([of_a, of_b, of_c, of_d], offset) = (weights.map(|of| (of / ROW_WEIGHT).to_array()), offset.to_array());
+        for (colour, &[a, b, c, d]) in self.colours.iter_mut().zip(self.averages.as_flattened().as_chunks().0) {
+            let (a, b, c, d) = (f32::from(a), f32::from(b), f32::from(c), f32::from(d));
             let level = |to: usize| to_byte(a * of_a[to] + b * of_b[to] + c * of_c[to] + d * of_d[to] + offset[to]);
             *colour = level(0) | level(1) << 8 | level(2) << 16;
         }
-        unpack(&self.colours, small);
+        for (y, row) in (0..BATCH).zip(small.chunks_exact_mut(self.averages.len())) {
+            for (pixel, column) in row.iter_mut().zip(self.colours.as_chunks::<BATCH>().0) {
+                *pixel = bytes_of(column[y]);
+            }
+        }
     }
 }
 
 #[inline(always)]
 fn add_rows<'a>(sums: &mut [u16], rows: &[(usize, u16)], bytes: impl Fn(usize) -> &'a [u8]) {
-    sums.fill(0);
-    for pair in rows.chunks(2) {
-        let ((a, of_a), (b, of_b)) = (pair[0], pair.get(1).copied().unwrap_or((pair[0].0, 0)));
-        for (sum, (&a, &b)) in sums.iter_mut().zip(bytes(a).iter().zip(bytes(b))) {
-            *sum = sum.wrapping_add(of_a.wrapping_mul(a.into())).wrapping_add(of_b.wrapping_mul(b.into()));
+    let rows = Vec::from_iter(rows.iter().map(|&(row, weight)| (bytes(row).as_chunks::<STRETCH>(), weight)));
+    let (stretches, rest) = sums.as_chunks_mut::<STRETCH>();
+    for (at, stretch) in stretches.iter_mut().enumerate() {
+        let mut sums = [0_u16; STRETCH];
+        for &((bytes, _), weight) in &rows {
+            for (sum, &byte) in sums.iter_mut().zip(&bytes[at]) {
+                *sum = sum.wrapping_add(weight.wrapping_mul(byte.into()));
+            }
         }
+        *stretch = sums;
+    }
+    for (at, sum) in rest.iter_mut().enumerate() {
+        *sum = rows.iter().map(|&((_, bytes), weight)| weight * u16::from(bytes[at])).sum();
     }
 }
 
