@@ -31,6 +31,8 @@ const ALIKE: (f32, f32, f32) = (0.09, 0.4, 0.25);
 const FAINT: (f32, f32) = (0.2, 2.5);
 /// A seam shows, or is hidden by a part, along this share of its length. It shows itself along that one.
 const COVERED: (f32, f32) = (0.9, 0.15);
+/// What is darker than a seam by this share of the belt's level, over the three colours, lies on it.
+const DEEPER: f32 = 0.15;
 /// In levels: what is added before a ratio is taken, and where the sensor ends.
 const DARKEST: f32 = 6.0;
 const BURNT_OUT: f32 = 248.0;
@@ -203,8 +205,17 @@ impl Seam {
         // The faint shadow just beyond a part hides no seam.
         let is_in_shadow =
             |place: IVec2| (0.5..=SHADOW).contains(&(first - line.along(place)).max(line.along(place) - last));
+        let depth_at = |point: Vec2| {
+            search.grid.nearest(point).map_or(0.0, |at| lighter(at, search).dot(shade.normalize_or_zero()))
+        };
+        let deepest = |step: i32| {
+            let across = [-1.0, 0.0, 1.0].map(|across| depth_at(line.at(extent[0] + step as f32, across)));
+            across.into_iter().fold(0.0, f32::max)
+        };
+        let usual = median(&mut Vec::from_iter((0..steps).map(deepest))).unwrap_or_default().max(shade.length());
         let is_seam = |place: IVec2| {
-            if !is_on(&place) {
+            // A slender part may lie along a dark seam, with bare belt on both sides.
+            if !is_on(&place) || (shade.max_element() < 0.0 && depth_at(place.as_vec2()) > usual + DEEPER) {
                 return false;
             }
             let share = lighter(search.grid.clamped(place), search);

@@ -3,6 +3,8 @@
 //! Travel is evidence and no condition: belts stop, and parts are put down by hand. Lengths are shares of the view's
 //! shorter side.
 
+use glam::Vec2;
+
 use super::{
     area::Area,
     motion::{Belt, Step},
@@ -13,12 +15,16 @@ use crate::vision::find::{Evidence, Ground, Role};
 const MIN_SIGHTINGS: u32 = 3;
 /// A piece that has come off a part must stay apart for this many frames.
 const OFFSHOOT_SIGHTINGS: u32 = 6;
+/// The joints of a belt show now and then as they travel. So a small thing needs this many more for each lapse, up to the second.
+const PER_LAPSE: (u32, u32) = (2, 4);
 /// A sharp thing that lies still for this many frames is a part. Off the belt it takes that many.
 const LASTING: (u32, u32) = (10, 45);
 /// A thing this large is no flaw of one frame.
 const LARGE: f32 = 0.15;
 /// How far a thing must travel if it is never whole, or was slight when it was put down.
 const SHORT_WAY: f32 = 0.25;
+/// The same if it was on its way out in the first frame.
+const WAY_OUT: f32 = 0.08;
 /// A part shows all the way across the view, and light only under its lamp. These are the shares of that way which a
 /// thing must show for: if it is slight or in the dark, and if it may be light.
 const CROSSING: (f32, f32) = (0.3, 0.55);
@@ -87,6 +93,8 @@ impl<F: Clone> Track<F> {
         {
             // The belt runs, and this does not.
             false
+        } else if best.part.cut_off && self.was_on_its_way_out(belt) {
+            true
         } else if self.is_suspect(belt) {
             self.is_lasting()
         } else if best.part.cut_off && !self.is_host {
@@ -102,7 +110,8 @@ impl<F: Clone> Track<F> {
     pub fn is_credible_at_end(&self, belt: &Belt) -> bool {
         let is_plain = match self.evidence() {
             Evidence::Solid => {
-                self.sightings > 1 || self.origin.is_start || (!self.origin.is_offshoot && self.is_alone)
+                let may_be_new = self.last.part.cut_off || self.is_large(belt);
+                self.sightings > 1 || self.origin.is_start || (!self.origin.is_offshoot && self.is_alone && may_be_new)
             }
             Evidence::Slight => self.sightings >= MIN_SIGHTINGS && self.step != Step::Jump,
             Evidence::Glint => self.sightings >= MIN_SIGHTINGS && self.motion.has_never_stirred(),
@@ -136,11 +145,27 @@ impl<F: Clone> Track<F> {
         let [moved_on, _] = self.motion.expected(&self.last.part, belt);
         let has_run_out = moved_on.low.cmpge(belt.view).any() || moved_on.high.min_element() <= 0.0;
         let is_fast = belt.velocity.unwrap_or(self.motion.velocity()).length() > SHORT_WAY * belt.view.min_element();
-        let is_large = self.last.part.diameter >= LARGE * belt.view.min_element();
+        let is_large = self.is_large(belt);
         let is_fleeting = self.has_left() && ((is_fast && has_run_out) || (is_large && self.is_alone));
         let needed =
             if self.origin.is_offshoot && !self.origin.was_brought { OFFSHOOT_SIGHTINGS } else { MIN_SIGHTINGS };
-        self.sightings >= needed || (is_fleeting && !self.origin.is_offshoot)
+        let for_lapses = if is_large { 0 } else { self.lapses.saturating_mul(PER_LAPSE.0).min(PER_LAPSE.1) };
+        self.sightings >= needed + for_lapses || (is_fleeting && !self.origin.is_offshoot)
+    }
+
+    fn is_large(&self, belt: &Belt) -> bool {
+        self.last.part.diameter >= LARGE * belt.view.min_element()
+    }
+
+    /// Whether the first frame showed it leaving with the belt, with no room to travel farther.
+    fn was_on_its_way_out(&self, belt: &Belt) -> bool {
+        let (first, last) = (Vec2::from(self.first.part.centre), Vec2::from(self.last.part.centre));
+        let heading = belt.velocity.unwrap_or_default().normalize_or_zero();
+        self.origin.is_start
+            && self.sightings >= MIN_SIGHTINGS
+            && self.first.evidence >= Evidence::Slight
+            && (first - belt.view / 2.0).dot(heading) > 0.0
+            && (last - first).dot(heading) > WAY_OUT * belt.view.min_element()
     }
 
     fn is_lasting(&self) -> bool {

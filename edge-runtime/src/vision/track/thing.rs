@@ -58,6 +58,8 @@ pub(super) struct Track<F> {
     pub whole_pixels: f32,
     pub sightings: u32,
     pub whole_sightings: u32,
+    /// How often it has come back after a readable frame did not show it.
+    pub lapses: u32,
     /// How many sightings gave each kind of evidence.
     evidence: [u32; Evidence::ALL.len()],
     unseen: u32,
@@ -82,6 +84,7 @@ impl<F: Clone> Track<F> {
             whole_pixels: 0.0,
             sightings: 0,
             whole_sightings: 0,
+            lapses: 0,
             evidence: Default::default(),
             unseen: 0,
         };
@@ -172,6 +175,7 @@ impl<F: Clone> Track<F> {
     }
 
     fn record(&mut self, frame: &F, find: Find, step: Step, belt: &Belt) {
+        self.lapses = self.lapses.saturating_add(u32::from(self.unseen > 0));
         (self.last, self.unseen, self.sightings) = (find, 0, self.sightings.saturating_add(1));
         let count = &mut self.evidence[find.evidence as usize];
         *count = count.saturating_add(1);

@@ -13,7 +13,7 @@ const FAMILIES: usize = 7;
 
 #[derive(Debug, Default, PartialEq)]
 struct Count {
-    /// Parts that were never due, or never whole when they were.
+    /// Parts that were never due, or not whole when they were, though some frame showed them whole.
     missed: usize,
     /// Tracks that were due and are no part, or not its first.
     spurious: usize,
@@ -43,14 +43,26 @@ fn run(nuisances: &[Nuisance], seed: u64) -> Vec<Passage> {
     passages
 }
 
+/// Whether the first frame shows a part already crossing the border on its way out.
+fn is_never_whole(belt: &Belt, part: usize, length: f32) -> bool {
+    let inset = |frame: u32| {
+        let place = belt.shown_places(frame).nth(part).unwrap();
+        place.min(Vec2::new(480.0, 270.0) - place).min_element()
+    };
+    inset(0) < length / 2.0 && inset(1) < inset(0)
+}
+
 fn count(nuisances: &[Nuisance], seeds: std::ops::Range<u64>) -> Count {
     let mut count = Count::default();
     for seed in seeds {
         let ((belt, lengths), passages) = (belt(nuisances, seed), run(nuisances, seed));
         let shows = |shot: &PartInFrame, part: usize| {
             let (place, length) = (SCALE * belt.shown_places(number(shot)).nth(part).unwrap(), SCALE * lengths[part]);
-            let is_there = Vec2::from(shot.part.centre).distance(place) < 0.3 * length;
-            is_there && !shot.part.cut_off && (0.7..1.6).contains(&(shot.part.diameter / length))
+            let gap = Vec2::from(shot.part.centre).distance(place);
+            if is_never_whole(&belt, part, lengths[part]) {
+                return gap < length;
+            }
+            gap < 0.3 * length && !shot.part.cut_off && (0.7..1.6).contains(&(shot.part.diameter / length))
         };
         let found =
             (0..lengths.len()).filter(|&part| passages.iter().any(|passage| shows(&passage.best, part))).count();
@@ -84,6 +96,18 @@ fn all_but_camouflage() -> Vec<Nuisance> {
 fn no_part_is_missed_among_many_nuisances_at_once() {
     let count = count(&all_but_camouflage(), 0..4);
     assert!(count.missed == 0 && count.spurious <= 2, "{count:?}");
+}
+
+#[test]
+fn a_part_that_is_leaving_at_the_start_or_lies_along_a_seam_is_judged() {
+    for seed in [100, 112] {
+        assert_eq!(count(&all_but_camouflage()[..9], seed..seed + 1).missed, 0, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_link_that_shows_now_and_then_is_no_part() {
+    assert_eq!(count(&all_but_camouflage(), 9..10).spurious, 0);
 }
 
 #[test]
