@@ -57,7 +57,7 @@ fn draw(folder: &Path, seed: u64) -> Result<(), Box<dyn Error>> {
         save(&format!("run/{name}"), &own, RUN_PARTS, &|_| {})?;
         save(&format!("good/{name}"), &own, GOOD_PARTS, &|_| {})?;
         save(&format!("bad/other/{class}"), &design(CLASSES + class), OF_EACH_STRANGER, &|_| {})?;
-        save(&format!("bad/twin/{class}"), &own.twin(seed << 8 | class), OF_EACH_STRANGER, &|_| {})?;
+        save(&format!("bad/twin/{class}"), &own.twin_from_above(seed << 8 | class), OF_EACH_STRANGER, &|_| {})?;
         for scale in [NEXT_SIZE, NEXT_SIZE.recip()] {
             save(&format!("bad/size/{class}"), &own, OF_EACH_STRANGER / 2, &|specimen| specimen.scale = scale)?;
         }

@@ -189,7 +189,7 @@ fn load_data(recipe: &Recipe, divide: Divide) -> Result<(Split, usize)> {
     );
     if recipe.data.generated_stations > 0 {
         tell(format_args!("generating parts at {} simulated stations", recipe.data.generated_stations));
-        groups.extend(generate_stations(recipe.data.generated_stations, &recipe.input, recipe.seed));
+        groups.extend(generate_stations(recipe));
     }
     let random = &mut Random::seed_from_u64(recipe.seed);
     let mut split = divide(groups, held_out, &recipe.data, random)?;

@@ -9,6 +9,8 @@ use super::{shapes::ShapeBuilder, solid::Solid};
 /// A twin's shape differs from its original's at no less than this share of the places that either fills.
 const TWIN_DIFFERENCE: f32 = 0.08;
 const TWIN_ATTEMPTS: u64 = 8;
+/// From above, a shape is looked at in so many steps each way from its middle.
+const TOP_STEPS: i32 = 20;
 
 /// A kind of part. Its members differ in proportions and features.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,8 +126,38 @@ impl Design {
             shape.vary();
             Self { bounds: bounds(&shape.solids), solids: shape.solids, holes: shape.holes, ..*self }
         };
-        let dyed = || Self { finish: ShapeBuilder::new(seed).finish(0.0), ..self.clone() };
-        (0..TWIN_ATTEMPTS).map(varied).find(|twin| self.difference(twin) >= TWIN_DIFFERENCE).unwrap_or_else(dyed)
+        (0..TWIN_ATTEMPTS)
+            .map(varied)
+            .find(|twin| self.difference(twin) >= TWIN_DIFFERENCE)
+            .unwrap_or_else(|| self.dyed(seed))
+    }
+
+    /// A near twin that differs where a camera above it can see, when both are drawn equally long.
+    pub fn twin_from_above(&self, seed: u64) -> Self {
+        let own = self.heights();
+        let shows = |twin: &Self| {
+            let either = own.iter().zip(twin.heights()).filter(|(own, other)| own.or(*other).is_some());
+            let differs =
+                Vec::from_iter(either.map(|(own, other)| own.zip(other).is_none_or(|(a, b)| (a - b).abs() > 2)));
+            differs.iter().filter(|&&differs| differs).count() as f32 >= TWIN_DIFFERENCE * differs.len() as f32
+        };
+        let mut twins = (0..TWIN_ATTEMPTS).map(|attempt| self.twin(seed.wrapping_add(attempt << 32)));
+        twins.find(shows).unwrap_or_else(|| self.dyed(seed))
+    }
+
+    fn dyed(&self, seed: u64) -> Self {
+        Self { finish: ShapeBuilder::new(seed).finish(0.0), ..self.clone() }
+    }
+
+    /// The height of its top, in steps from its middle, at a place that is given in such steps.
+    fn top(&self, at: Vec2) -> Option<i32> {
+        let [low, high] = self.bounds;
+        let (middle, step) = ((low + high) / 2.0, (high - low).length() / 2.0 / TOP_STEPS as f32);
+        (-TOP_STEPS..TOP_STEPS).rfind(|&z| self.distance(middle + step * at.extend(z as f32)) < step / 2.0)
+    }
+
+    fn heights(&self) -> Vec<Option<i32>> {
+        top_places().map(|at| self.top(at)).collect()
     }
 
     /// The same shape, made of what `other` is made of.
@@ -135,19 +167,13 @@ impl Design {
 
     /// Whether its mirror image plainly differs from it, seen from above, however that is turned.
     pub fn is_handed(&self) -> bool {
-        const STEPS: i32 = 20;
-        let [low, high] = self.bounds;
-        let (middle, step) = ((low + high) / 2.0, (high - low).length() / 2.0 / STEPS as f32);
-        let top =
-            |at: Vec2| (-STEPS..STEPS).rfind(|&z| self.distance(middle + step * at.extend(z as f32)) < step / 2.0);
-        let places = (-STEPS..STEPS).flat_map(|y| (-STEPS..STEPS).map(move |x| Vec2::new(x as f32, y as f32)));
-        let covered = Vec::from_iter(places.filter(|&at| top(at).is_some()));
+        let covered = Vec::from_iter(top_places().filter(|&at| self.top(at).is_some()));
         let centre = covered.iter().sum::<Vec2>() / covered.len().max(1) as f32;
         let is_plain = |turn: u8| {
             let turned = |at: Vec2| {
                 centre + Vec2::from_angle(f32::from(turn) * TAU / 72.0).rotate((at - centre) * Vec2::new(1.0, -1.0))
             };
-            covered.iter().filter(|&&at| top(turned(at)).is_none()).count() as f32
+            covered.iter().filter(|&&at| self.top(turned(at)).is_none()).count() as f32
                 >= TWIN_DIFFERENCE * covered.len() as f32
         };
         !self.rolls && (0..72).all(is_plain)
@@ -169,6 +195,10 @@ impl Design {
     pub(super) fn distance(&self, point: Vec3) -> f32 {
         distance(&self.solids, &self.holes, point)
     }
+}
+
+fn top_places() -> impl Iterator<Item = Vec2> {
+    (-TOP_STEPS..TOP_STEPS).flat_map(|y| (-TOP_STEPS..TOP_STEPS).map(move |x| Vec2::new(x as f32, y as f32)))
 }
 
 /// The distance to what is left of `solids` once `holes` are drilled.

@@ -70,6 +70,8 @@ pub(crate) struct DataRecipe {
     pub generated_stations: usize,
     /// The share of batches drawn from generated stations, where there is also a folder.
     pub generated_share: f64,
+    /// The share of generated stations whose parts are all of one material.
+    pub alike_share: f64,
 }
 
 impl Default for DataRecipe {
@@ -81,6 +83,7 @@ impl Default for DataRecipe {
             validation_groups: Vec::new(),
             generated_stations: 0,
             generated_share: 0.5,
+            alike_share: 0.0,
         }
     }
 }
@@ -156,6 +159,7 @@ impl Recipe {
         objective.check()?;
         within("head.strangers_passed", head.strangers_passed, 0.0..=0.5)?;
         within("data.validation_share", data.validation_share, 0.0..=0.5)?;
+        within("data.alike_share", data.alike_share, 0.0..=1.0)?;
         within("data.generated_stations", data.generated_stations, 0..=10_000)?;
         within("data.generated_share", data.generated_share, 0.0..=1.0)?;
         within("augment.rotation", augment.rotation, 0.0..=180.0)?;

@@ -51,6 +51,16 @@ impl RandomStation {
         }
     }
 
+    /// The same station with its camera overhead, and parts that always lie the same way up.
+    pub fn flattened(self) -> Self {
+        Self {
+            handling: Handling::Laid { upset: 0.0 },
+            slant: 0.25 * self.slant,
+            unevenness: 0.4 * self.unevenness,
+            ..self
+        }
+    }
+
     /// A square picture of a part about `diameter` pixels long, from 16 to 400, with `neighbours` reaching in.
     ///
     /// `seed` picks its pose, its place under the lamps and its stains. Its heading in the picture is always about the same.
