@@ -37,6 +37,8 @@ const BUSY_BACKGROUND: f32 = 20.0;
 const CLUTTER: (f32, u8) = (9.0, 24);
 /// The blur widens an outline by about this many search pixels on each side.
 const EDGE_SPREAD: f32 = 1.5;
+/// What is this many times as long without the grain had shown only in fragments.
+const FRAGMENT: f32 = 1.1;
 /// A part that spans this share of a picture makes the picture a tight crop.
 const TIGHT_CROP: f32 = 0.65;
 
@@ -49,6 +51,11 @@ pub(crate) fn find_parts(picture: &Picture) -> Vec<Region> {
     let is_cluttered = background > CLUTTER.0 && survey.rim_spread() > CLUTTER.1;
     if is_cluttered || (parts.is_empty() && background > BUSY_BACKGROUND) {
         return vec![Region::whole(picture)];
+    }
+    // A small part has few edges, however plain it is, and the median would wipe a thin one out.
+    let longest = |parts: &[Region]| parts.first().map_or(0.0, |main| main.diameter);
+    if let Some(found) = survey.without_grain().map(|smooth| search(&smooth)) {
+        parts = if longest(&found) > FRAGMENT * longest(&parts) { found } else { parts };
     }
     if let Some(&main) = parts.first().filter(|main| is_tight_crop(picture, main)) {
         // What else shows in a crop is a scrap of the scene, unless it could well be the subject itself.

@@ -2,6 +2,7 @@
 
 use glam::{IVec2, Vec2};
 use image::GrayImage;
+use imageproc::filter::median_filter;
 
 use super::{
     blob,
@@ -12,6 +13,12 @@ use crate::vision::{crop, picture::Picture, runs, strength};
 
 /// Edges this many steps apart belong together.
 const REACH: i32 = 3;
+/// A background with edges of this strength is grainy. It drowns a part if the strongest few edges in a thousand are
+/// less than that many times what starts an outline.
+const GRAIN: f32 = 5.0;
+const DROWNED: (f32, f32) = (0.996, 1.2);
+/// The median of this radius takes the grain away, and leaves a part's rim.
+const GRAIN_RADIUS: u32 = 2;
 
 pub(super) struct Survey<'a> {
     pub picture: &'a Picture,
@@ -28,13 +35,27 @@ impl<'a> Survey<'a> {
     pub fn of(picture: &'a Picture) -> Option<Self> {
         let (width, height) = search_size(picture.dimensions())?;
         let whole = [0.0, 0.0, picture.width().into(), picture.height().into()];
-        let small = crop::resample(picture, whole, width, height);
+        Some(Self::in_copy(picture, crop::resample(picture, whole, width, height)))
+    }
+
+    /// The same without the background's grain, if no outline stands well clear of that.
+    pub fn without_grain(&self) -> Option<Self> {
+        let is_drowned = self.background >= GRAIN
+            && f32::from(quantile(self.strength.iter().copied(), DROWNED.0)) < DROWNED.1 * self.strong;
+        let smooth =
+            is_drowned.then(|| Self::in_copy(self.picture, median_filter(&self.small, GRAIN_RADIUS, GRAIN_RADIUS)))?;
+        // The median leaves faint blotches, which must not join an outline.
+        Some(Self { weak: smooth.weak.midpoint(smooth.strong), ..smooth })
+    }
+
+    fn in_copy(picture: &'a Picture, small: Picture) -> Self {
+        let (width, height) = small.dimensions();
         let strength = strength::blurred(&small);
         // The rim tells the background where a part fills the middle.
         let on_rim = quantile(rim(&strength, width, height).copied(), 0.5);
         let background = f32::from(on_rim.min(quantile(strength.iter().step_by(3).copied(), 0.5)));
         let [weak, strong] = edge_levels(background);
-        Some(Self { picture, small, strength, background, weak, strong })
+        Self { picture, small, strength, background, weak, strong }
     }
 
     pub fn size(&self) -> (u32, u32) {

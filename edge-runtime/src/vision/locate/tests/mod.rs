@@ -118,3 +118,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_pale_part_is_found_on_a_grainy_belt_and_the_grain_is_no_part() {
+    use rand::{RngExt, SeedableRng};
+    let random = &mut rand::rngs::ChaCha8Rng::seed_from_u64(1);
+    let mut picture = Picture::from_fn(200, 180, |_, _| Rgb([random.random_range(185..235); 3]));
+    assert_parts(&picture, &[]);
+    draw_box(&mut picture, [60, 50, 80, 60], Rgb([182; 3]));
+    assert_parts(&picture, &[[60, 50, 80, 60]]);
+}
