@@ -137,6 +137,21 @@ fn a_model_without_feature_maps_skips_it_and_says_so() {
 }
 
 #[test]
+fn views_that_fit_turned_over_show_that_a_brick_has_no_mirror_image() {
+    let (scratch, station) = (Scratch::new(), FixedStation::new(105));
+    let brick = Design::new(Family::Brick, 105 << 8);
+    let save = |serial: u64| {
+        scratch.save(format!("{serial}.png"), &station.photograph(&brick, Specimen::good((105 << 16) + serial)));
+        format!("{serial}.png ")
+    };
+    scratch
+        .run(&format!("enroll --data data --name brick --run --force {}", String::from_iter((1..31).map(save))))
+        .ok();
+    let answers = scratch.run(&format!("identify --data data --json {}", String::from_iter((31..56).map(save)))).ok();
+    assert_eq!(answers.json().iter().filter(|answer| answer["mirrored"] == true).count(), 0);
+}
+
+#[test]
 fn a_hard_shadow_makes_no_mirror_image_of_a_wheel_and_no_larger_part() {
     let (scratch, station) = (Scratch::new(), FixedStation::new(14));
     let wheel = Design::new(Family::Wheel, 14 << 8 | 1).made_like(&Design::new(Family::Wheel, 14 << 8));

@@ -26,6 +26,9 @@ const MIN_VIEWS_FOR_WEIGHTS: usize = 3;
 /// The tower sees about this many cells beyond a cell, so an ignored area is widened by as much.
 const IGNORED_SPILL: f32 = 1.5;
 const WATCHED_WEIGHT: f32 = 1.5;
+/// Up to so many views are turned over. A class is symmetric if the second share of them, and at least the third
+/// number, then fit their anchor better. One or two that were taught by mistake must not end the check for mirror images.
+const SYMMETRY: (usize, f32, usize) = (16, 0.25, 3);
 const JPEG_QUALITY: u8 = 80;
 
 /// A view, and what the library says of it.
@@ -91,8 +94,19 @@ impl Pattern {
         };
         let bad_limit = limits::bad_limit(&distances, &bad_parts.iter().map(bad_distance).collect::<Result<Vec<_>>>()?);
         let outline_limits = (!gaps.is_empty()).then(|| Measures::limits(&gaps));
-        Ok(Self { poses, limit: limits::limit(&distances), distances, bad_limit, outline_limits })
+        let is_symmetric = is_symmetric(&poses, &examples);
+        Ok(Self { poses, limit: limits::limit(&distances), distances, bad_limit, outline_limits, is_symmetric })
     }
+}
+
+fn is_symmetric(poses: &[Pose], examples: &[Example]) -> bool {
+    let tried = examples.iter().step_by(examples.len().div_ceil(SYMMETRY.0));
+    let needed = SYMMETRY.2.max((SYMMETRY.1 * tried.len() as f32).ceil() as usize);
+    let fits_turned_over = |example: &&Example| {
+        let misfit = |hand| pose::place(poses.iter(), &example.thumbnail, hand).alignment.misfit;
+        misfit(Hand::Mirrored) < misfit(Hand::Same).min(super::NEW_POSE_MISFIT)
+    };
+    examples.len() > needed && tried.filter(fits_turned_over).take(needed).count() == needed
 }
 
 /// The poses with their views, and each one's anchor.

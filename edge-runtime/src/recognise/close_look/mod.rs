@@ -38,7 +38,7 @@ const SLIGHT_MIRROR: [f32; 2] = [0.1, 0.35];
 /// A part that fits no better than this does not lie as any view does.
 const NEW_POSE_MISFIT: f32 = 0.2;
 /// A flat area that is there or missing hardly shows in the cells. So one view allows this misfit, and the second for slack.
-const ONE_VIEW_MISFIT: [f32; 2] = [0.22, 0.6];
+const ONE_VIEW_MISFIT: [f32; 2] = [0.22, 0.8];
 /// A class tumbles if it has a pose for every so many views.
 const VIEWS_PER_POSE: usize = 4;
 
@@ -55,6 +55,8 @@ pub(crate) struct Pattern {
     bad_limit: f32,
     /// `None` until there are views enough to learn them from.
     outline_limits: Option<Measures>,
+    /// Whether its views show that it is its own mirror image, so that only a shadow can make a part seem one.
+    is_symmetric: bool,
 }
 
 /// How strictly one part is judged.
@@ -98,7 +100,7 @@ impl Pattern {
         };
         let limit = (limit * strictness.leniency).min(self.bad_limit);
         let (mut difference, mut is_mirrored) = (found.distance / limit, false);
-        if difference > MIRROR_FROM {
+        if difference > MIRROR_FROM && !self.is_symmetric {
             let turned = pose::place(self.poses.iter(), &thumbnail, Hand::Mirrored);
             if turned.alignment.misfit < MIRROR_MISFIT * misfit {
                 let bar = found.distance * if misfit < SLIGHT_MIRROR[0] { SLIGHT_MIRROR[1] } else { MIRROR_DISTANCE };

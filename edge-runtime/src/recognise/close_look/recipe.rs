@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Goes up whenever the same views would give another pattern, so that stored ones are made again.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 /// Of a class with more views, the pattern has the newest half of this number, an even choice of the others, and
 /// those that are painted.
 const MAX_VIEWS: usize = 100;

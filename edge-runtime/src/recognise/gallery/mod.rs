@@ -31,7 +31,7 @@ const MAX_COUNTED_VIEWS: usize = 4;
 /// The outline adds this many times the mean gap between the logarithms of two parts' length, width and root of area.
 /// No gap counts for more than the second, since a part that lies otherwise has quite another outline.
 const OUTLINE_WEIGHT: f32 = 2.0;
-const MAX_OUTLINE_GAP: f32 = 0.5;
+const MAX_OUTLINE_GAP: f32 = 0.25;
 
 #[derive(Default)]
 pub(crate) struct Gallery {
