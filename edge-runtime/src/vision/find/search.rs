@@ -58,16 +58,18 @@ impl Finder {
         let Some(belt) = &self.belt else { return Sight::Damaged };
         self.noise.mark(&self.difference, &mut self.marks, &mut self.areas);
         let mut grown = vec![0; self.grid.count()];
-        self.grid.spread(&self.areas, &mut grown, u8::max);
+        if is_any_above(&self.areas, 0) {
+            self.grid.spread(&self.areas, &mut grown, u8::max);
+        }
         for ((mark, grown), open) in self.marks.iter_mut().zip(&grown).zip(&self.open) {
             *mark = (*mark | grown) & open;
         }
-        if !self.marks.contains(&u8::MAX) {
+        if !is_any_above(&self.marks, 0) {
             (self.pieces, self.mottles) = Default::default();
             return Sight::Belt { finds: Vec::new(), seams: Vec::new() };
         }
         // A difference hardly counts on the belt's own edges, which must not cut a part in two.
-        if belt.edges.iter().fold(0, |most, &edge| edge.max(most)) > WALL {
+        if is_any_above(&belt.edges, WALL) {
             let (mut closed, mut scratch) = (grown, vec![0; self.grid.count()]);
             self.grid.spread(&self.marks, &mut scratch, u8::max);
             self.grid.spread(&scratch, &mut closed, u8::max);
@@ -183,6 +185,11 @@ impl Search<'_> {
             sharpness: Sharpness::of(piece, self),
         })
     }
+}
+
+/// Reading on to the end runs on vectors, and is quicker than stopping at the first.
+fn is_any_above(plane: &[u8], level: u8) -> bool {
+    plane.iter().fold(0, |most, &value| value.max(most)) > level
 }
 
 fn evidence(piece: &Piece, diameter: f32, is_in_glare: bool) -> Evidence {

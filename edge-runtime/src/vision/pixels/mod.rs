@@ -112,6 +112,7 @@ impl Pixels {
         Self { window: [self.window[0] + x, self.window[1] + y, width, height], ..self.clone() }
     }
 
+    #[inline]
     pub fn pixel(&self, x: u32, y: u32) -> [u8; 3] {
         let (x, y) = ((self.window[0] + x) as usize, (self.window[1] + y) as usize);
         match self.layout.encoding {
