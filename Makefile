@@ -64,9 +64,10 @@ bench-arm: $(VENV)/ready
 # them, and TIMED one station's folder in such a set.
 figures: setup $(VENV)-torch/ready
 	cargo build --locked --release --bin edge-runtime --example stations
-	rm -rf $(TARGET_DIR)/stations
-	$(TARGET_DIR)/release/examples/stations $(TARGET_DIR)/stations 201 208
-	$(VENV)-torch/bin/python tests/benchmarks/stations.py $(TARGET_DIR)/release/edge-runtime $(TARGET_DIR)/stations
+	for first in 201 301; do \
+		rm -rf $(TARGET_DIR)/stations && $(TARGET_DIR)/release/examples/stations $(TARGET_DIR)/stations $$first $$((first + 7)) && \
+		$(VENV)-torch/bin/python tests/benchmarks/stations.py $(TARGET_DIR)/release/edge-runtime $(TARGET_DIR)/stations || exit; \
+	done
 	$(VENV)-torch/bin/python tests/benchmarks/figures.py $(TARGET_DIR)/release/edge-runtime $(SETS)
 	$(VENV)-torch/bin/python tests/benchmarks/speed.py $(TARGET_DIR)/release/edge-runtime $(TIMED)
 
