@@ -44,7 +44,9 @@ fn relative_error(cpu: &[f32], gpu: &[f32]) -> f32 {
 fn one_step(recipe: &Recipe, device: &Device) -> [Vec<f32>; 3] {
     let random = &mut Random::seed_from_u64(1);
     let Network { mut top, head, .. } = Network::build(recipe, device, random).unwrap();
-    let groups = generate_stations(recipe);
+    let mut of_parts = recipe.clone();
+    of_parts.seed = 1;
+    let groups = generate_stations(&of_parts);
     let batches = Batches::new(&groups, recipe);
     let (batch, head, mut seen) = (batches.batch(1), head.train(), [Vec::new(), Vec::new()]);
     let pictures: Vec<_> = batch.draws.iter().map(|draw| batches.render(draw)).collect();
