@@ -11,9 +11,6 @@ mod depths;
 mod doctor;
 mod flash;
 mod formats;
-#[macro_use]
-#[path = "../interface.rs"]
-mod interface;
 mod layout;
 mod library;
 mod line;
@@ -25,7 +22,6 @@ mod nuisances;
 mod pictures;
 mod pipes;
 mod plates;
-mod released;
 mod runs;
 mod service;
 mod setups;

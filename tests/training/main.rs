@@ -8,12 +8,8 @@ mod glyphs;
 #[cfg(feature = "wgpu")]
 mod gpu;
 mod import;
-#[macro_use]
-#[path = "../interface.rs"]
-mod interface;
 mod methods;
 mod pretrained;
-mod released;
 mod runs;
 
 use std::{

@@ -73,9 +73,6 @@ use crate::{
     },
 };
 
-/// The earlier name of [`ActiveFault`].
-pub type Raised = ActiveFault;
-
 /// Frames that may wait for inspection.
 const FRAME_QUEUE: usize = 4;
 

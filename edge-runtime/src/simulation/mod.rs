@@ -19,5 +19,5 @@ pub use design::{Design, Family};
 pub use fixed_station::{Defect, FixedStation, Specimen};
 pub use nuisance::Nuisance;
 use rand::rngs::ChaCha8Rng as Random;
-pub use random_station::{RandomStation, RandomStation as Shoot};
+pub use random_station::RandomStation;
 pub use studio::Studio;
