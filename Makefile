@@ -71,6 +71,13 @@ figures: setup $(VENV)-torch/ready
 	$(VENV)-torch/bin/python tests/benchmarks/figures.py $(TARGET_DIR)/release/edge-runtime $(SETS)
 	$(VENV)-torch/bin/python tests/benchmarks/speed.py $(TARGET_DIR)/release/edge-runtime $(TIMED)
 
+# PHOTOGRAPHS names the validation set of real parts, as episodes.py describes it.
+.PHONY: fit-limits
+fit-limits: setup $(VENV)-torch/ready
+	cargo build --locked --release --bin edge-runtime --example stations --example evidence
+	rm -rf $(TARGET_DIR)/stations && $(TARGET_DIR)/release/examples/stations $(TARGET_DIR)/stations 101 130 --for-fitting
+	$(VENV)-torch/bin/python tests/benchmarks/fit_limits.py $(TARGET_DIR)/release $(TARGET_DIR)/stations $(PHOTOGRAPHS)
+
 test-soak: setup
 	cargo test $(QUICK) --test station -- --ignored --nocapture soak
 
@@ -126,6 +133,8 @@ lint: setup $(VENV)/ready
 		boards/debian/postinst boards/debian/p*rm tests/*/*.sh
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/ruff format --no-cache --line-length 120 --check .
+	$(VENV)/bin/mypy --cache-dir $(TARGET_DIR)/mypy --disallow-untyped-defs --follow-imports silent --ignore-missing-imports \
+		tests/benchmarks/evidence.py tests/benchmarks/fit_limits.py
 
 setup:
 	@scripts/setup.sh build video zones

@@ -1,10 +1,15 @@
 //! Draws stations of flat-lying parts of one material, for `tests/benchmarks/stations.py`.
 //!
 //! `stations FOLDER FIRST LAST` gives each seed from FIRST to LAST a folder, with `run`, `good` and `bad` in it.
+//! With `--for-fitting`, every third station is well built, and `aged` has good parts after the lamp and the focus have drifted.
 
 use std::{env, error::Error, fs, path::Path};
 
-use edge_runtime::simulation::{Defect, Design, Family, FixedStation, Specimen};
+use edge_runtime::{
+    picture::Picture,
+    simulation::{Defect, Design, Family, FixedStation, Specimen},
+};
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 const FAMILIES: [Family; 8] = [
     Family::Plate,
@@ -20,6 +25,7 @@ const CLASSES: u64 = 4;
 /// For each class.
 const RUN_PARTS: usize = 30;
 const GOOD_PARTS: usize = 25;
+const AGED_PARTS: usize = 8;
 const OF_EACH_STRANGER: usize = 4;
 /// From an M5 to an M6.
 const NEXT_SIZE: f32 = 1.2;
@@ -27,14 +33,30 @@ const NEXT_SIZE: f32 = 1.2;
 const DEFECT_WIDTHS: [f32; 3] = [0.04, 0.08, 0.16];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, folder, first, last] = &Vec::from_iter(env::args())[..] else {
-        return Err("expected FOLDER FIRST LAST".into());
+    let mut words = Vec::from_iter(env::args());
+    let is_for_fitting = words.pop_if(|last| last == "--for-fitting").is_some();
+    let [_, folder, first, last] = &words[..] else {
+        return Err("expected FOLDER FIRST LAST [--for-fitting]".into());
     };
-    (first.parse()?..=last.parse()?).try_for_each(|seed: u64| draw(&Path::new(folder).join(seed.to_string()), seed))
+    (first.parse()?..=last.parse()?)
+        .try_for_each(|seed: u64| draw(&Path::new(folder).join(seed.to_string()), seed, is_for_fitting))
 }
 
-fn draw(folder: &Path, seed: u64) -> Result<(), Box<dyn Error>> {
+/// Up to a quarter dimmer, of a colour that is up to a seventh off, and a little softer.
+fn aged(picture: &Picture, seed: u64) -> Picture {
+    let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    let (level, warmth) = (random.random_range(0.75..1.0), random.random_range(-0.14..0.14_f32));
+    let mut aged = image::imageops::blur(picture, random.random_range(0.1..0.6));
+    for pixel in aged.pixels_mut() {
+        let gains = [1.0 + warmth / 2.0, 1.0, 1.0 - warmth];
+        pixel.0 = [0, 1, 2].map(|channel| (f32::from(pixel[channel]) * level * gains[channel]).round() as u8);
+    }
+    aged
+}
+
+fn draw(folder: &Path, seed: u64, is_for_fitting: bool) -> Result<(), Box<dyn Error>> {
     let (station, family) = (FixedStation::new(seed), FAMILIES[seed as usize % FAMILIES.len()]);
+    let station = if is_for_fitting && seed.is_multiple_of(3) { station.well_built() } else { station };
     let material = Design::new(family, seed << 8);
     let design = |number: u64| Design::new(family, seed << 8 | number).made_like(&material);
     let mut serial = seed << 16;
@@ -46,7 +68,8 @@ fn draw(folder: &Path, seed: u64) -> Result<(), Box<dyn Error>> {
                 let mut specimen = Specimen::good(serial);
                 vary(&mut specimen);
                 let file = folder.join(kind).join(format!("{serial}_{:.2}.png", specimen.radians.to_degrees()));
-                station.photograph(design, specimen).save(file)?;
+                let picture = station.photograph(design, specimen);
+                if kind.starts_with("aged") { aged(&picture, serial) } else { picture }.save(file)?;
             }
             Ok(())
         };
@@ -56,6 +79,9 @@ fn draw(folder: &Path, seed: u64) -> Result<(), Box<dyn Error>> {
         let name = format!("{class}{}", if own.is_handed() { "-handed" } else { "" });
         save(&format!("run/{name}"), &own, RUN_PARTS, &|_| {})?;
         save(&format!("good/{name}"), &own, GOOD_PARTS, &|_| {})?;
+        if is_for_fitting {
+            save(&format!("aged/{name}"), &own, AGED_PARTS, &|_| {})?;
+        }
         save(&format!("bad/other/{class}"), &design(CLASSES + class), OF_EACH_STRANGER, &|_| {})?;
         save(&format!("bad/twin/{class}"), &own.twin_from_above(seed << 8 | class), OF_EACH_STRANGER, &|_| {})?;
         for scale in [NEXT_SIZE, NEXT_SIZE.recip()] {

@@ -35,7 +35,7 @@ pub mod simulation;
 mod store;
 mod vision;
 
-pub use base::{Answer, Cause, Check, Decision, Error, Fault, HeatMap, Measures, PartAnswer, Result, Verdict};
+pub use base::{Answer, Cause, Decision, Error, Fault, HeatMap, Measures, PartAnswer, Result, Verdict};
 #[doc(hidden)]
 pub use base::{durable, toml_file};
 pub use device::{panel, source};
@@ -45,12 +45,13 @@ pub use recognise::{
     Station, TrialTally,
 };
 #[doc(hidden)]
-pub use recognise::{ClipOutcome, TrialLibrary};
+pub use recognise::{Clip, TrialLibrary};
 pub use settings::Tuning;
 pub use store::{
     history::{Downtime, FaultTime, History, Reading, Record, Scope, Selection},
     library::{
-        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, Paint, Program, Setup, SetupFiles, Trial, ViewInfo,
+        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, Paint, Program, Settling, SettlingState, Setup,
+        SetupFiles, Trial, ViewInfo,
     },
 };
 pub use vision::{locate, picture, quality::Warning};

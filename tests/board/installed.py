@@ -104,7 +104,7 @@ class Installed(StationTest):
             answers = map(json.loads, self.debian(answers).splitlines())
             records = map(json.loads, self.debian(f"edge-runtime history --data {DATA} --json").splitlines())
             return (
-                [(answer["verdict"], answer["class"], round(answer["score"], 2)) for answer in answers],
+                [(answer["verdict"], answer["class"]) for answer in answers],
                 [(record["id"], record["verdict"], record["score"]) for record in records],
                 self.debian(f"cat {SETTINGS} {DATA}/password.toml && edge-runtime list --data {DATA}"),
             )

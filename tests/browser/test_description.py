@@ -90,6 +90,7 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
         "scores",
         "changes",
         "classes",
+        "unsettled-classes",
         "classes/1",
         "classes/1/views",
         "programs",

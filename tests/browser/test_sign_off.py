@@ -101,11 +101,23 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
-def test_a_released_library_is_moved_over_only_when_asked(released, visit):
+def test_a_released_library_has_todays_checks_and_locking_warns_that_it_has_not_settled(released, visit):
     page = visit(released.url)
     go(page, "Classes")
-    expect(page.locator(".class").first).to_contain_text("not looked at closely")
-    press(page, "Move it over…")
-    press(page, "Move it over")
-    expect(page.locator("#upgrade")).to_be_hidden()
+    expect(page.locator(".class").first).to_contain_text("not settled")
     assert released.get("classes/1")["close_look"]["on"]
+    go(page, "Station")
+    expect(page.locator("#changes")).to_contain_text("the program rings keeps its threshold")
+    press(page, "Lock teaching")
+    expect(page.locator("#toast")).to_contain_text("Not settled, so most damage may pass: ring, Kreuz Ø8")
+
+
+def test_live_shows_a_class_that_is_settling(station, visit):
+    page = visit(station.url)
+    station.bring("ring")
+    wait_for(lambda: station.get("status")["frames"] == 30 and station.get("live")["frame"] == 30)
+    track = station.get("live")["parts"][0]["track"]
+    station.call("POST", "teach", {"frame": 30, "track": track, "shows": "new-class", "name": "ring"})
+    station.take_away("ring")
+    station.carry("ring")
+    expect(page.locator("#settling")).to_contain_text("ring is settling: 1 of 30 parts")

@@ -4,7 +4,6 @@ use std::fs;
 
 use edge_runtime::{
     History,
-    model::{Features, Metadata, Size},
     settings::{Level, PixelFormat, Pull, Settings, TriggerMode, WordOrder},
 };
 use rusqlite::Connection;
@@ -15,7 +14,7 @@ use crate::Scratch;
 const LIBRARY_1: &[u8] = include_bytes!("../formats/1/library.sqlite3");
 const HISTORY_1: &[u8] = include_bytes!("../formats/1/history.sqlite3");
 
-fn version_1() -> Scratch {
+pub fn version_1() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("data/library.sqlite3", LIBRARY_1);
     scratch.write("data/history.sqlite3", HISTORY_1);
@@ -54,47 +53,6 @@ fn a_version_1_data_folder_keeps_its_tuning_and_its_history_and_runs_with_its_se
 }
 
 #[test]
-fn a_version_1_library_scores_as_it_did_until_it_is_moved_over_and_so_does_a_model_file() {
-    let scratch = version_1();
-    scratch.write("parts.onnx", include_bytes!("../../models/parts.onnx"));
-    let picture = edge_runtime::picture::load(&scratch.path("cross.png")).unwrap();
-    scratch.save("other.png", &image::imageops::resize(&picture, 110, 80, image::imageops::FilterType::Triangle));
-    let answer = |flags: &str| {
-        let answer = &scratch.run(&format!("identify {flags} --json other.png")).ok().json()[0];
-        (answer["score"].as_f64().unwrap(), answer["difference"].is_null())
-    };
-    let released = answer("--data data");
-    assert!(released.1 && answer("--data data --model parts.onnx") == released, "{released:?}");
-    scratch.run("backup --data data saved").ok();
-    scratch.run("restore --data new saved").ok();
-    assert_eq!(answer("--data new"), released);
-
-    scratch.run("upgrade --data data").ok();
-    assert!((answer("--data data").0 - released.0).abs() > 1e-4);
-    assert_eq!(scratch.run("limits --data data").stdout.matches("close look on").count(), 2);
-    assert_eq!(answer("--data data --model parts.onnx").0, released.0);
-    scratch.run("upgrade --data data").fails_with(&["already"]);
-    scratch.undo_last();
-    assert_eq!(answer("--data data"), released);
-}
-
-#[test]
-fn a_model_file_scores_by_its_own_head_and_calibration() {
-    let (scratch, model) = (Scratch::taught(), edge_runtime::model::Model::built_in().unwrap());
-    scratch.write("parts.onnx", include_bytes!("../../models/parts.onnx"));
-    let Metadata { input, head, calibration, .. } = model.metadata();
-    let [view, part] = [0, 1].map(|pose| {
-        let picture = crate::photograph("bolt", pose);
-        let part = input.parts(&picture)[0];
-        Features::new(model.embed_turns(&input.crop(&picture, &part)).unwrap(), part.diameter)
-    });
-    let logit = head.logit(&part.upright(head), &view, Size::Compared);
-    let expected = calibration.scale_among(2, 2, head, Size::Compared).score(logit);
-    let answer = &scratch.run("identify --data data --model parts.onnx --json bolt.png").ok().json()[0];
-    assert!((answer["score"].as_f64().unwrap() - expected).abs() < 1e-4, "{answer}, and not {expected}");
-}
-
-#[test]
 fn a_version_1_backup_restores_whole() {
     let scratch = version_1();
     scratch.write("saved", LIBRARY_1);
@@ -112,10 +70,11 @@ fn version(scratch: &Scratch, file: &str) -> i64 {
     Connection::open(scratch.path(file)).unwrap().pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
 }
 
-/// Every value that `file` has in the tables and columns of the file `like`.
+/// Every value that `file` has in the tables and columns of the file `like`, but for a migration's entry in the log.
 fn rows(scratch: &Scratch, file: &str, like: &str) -> Vec<(String, Option<String>)> {
     let [file, like] = [file, like].map(|name| Connection::open(scratch.path(name)).unwrap());
     let sql = "SELECT 'SELECT group_concat(quote(' || info.name || ')) FROM ' || list.name
+                      || iif(list.name = 'changes', ' WHERE origin != ''upgrade''', '')
                FROM sqlite_schema AS list, pragma_table_info(list.name) AS info WHERE list.type = 'table'";
     let mut queries = like.prepare(sql).unwrap();
     let queries = queries.query_map([], |row| row.get::<_, String>(0)).unwrap().map(Result::unwrap);
@@ -128,7 +87,7 @@ fn assert_migrates_whole(scratch: &Scratch) {
     scratch.run("check --data data").ok();
     scratch.run("history --data data").ok();
     let files = [
-        ("library.sqlite3", LIBRARY_1, 2),
+        ("library.sqlite3", LIBRARY_1, 3),
         ("history.sqlite3", HISTORY_1, 2),
         ("library.version-1.backup", LIBRARY_1, 1),
     ];
@@ -229,7 +188,7 @@ fn every_key_of_the_version_1_settings_is_read() {
     assert_eq!(mqtt.and_then(|mqtt| mqtt.password_file), Some(scratch.path("mqtt-password")));
 }
 
-fn version_2() -> Scratch {
+pub fn version_2() -> Scratch {
     let scratch = Scratch::new();
     for name in ["library.sqlite3", "history.sqlite3", "setup.backup"] {
         let stored = format!("{}/../tests/formats/2/{name}", env!("CARGO_MANIFEST_DIR"));
@@ -276,4 +235,21 @@ fn a_version_2_data_folder_keeps_its_belt_its_marks_its_masks_and_its_part_ids()
     let record = &scratch.run("history --data data --json").ok().json().pop().unwrap();
     assert_eq!((&record["review"], &record["can_be_marked"]), (&json!("not-a-part"), &json!(true)));
     assert!(record["part_id"].as_u64() > Some(1 << 40), "{record}");
+}
+
+#[test]
+fn a_version_3_library_keeps_its_samples_and_what_it_has_settled_on_and_a_version_2_model_reads_it() {
+    let scratch = Scratch::new();
+    for name in ["library.sqlite3", "model.onnx", "good.png", "bad.png"] {
+        scratch.write(name, fs::read(format!("{}/../tests/formats/3/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap());
+    }
+    scratch.write("data/library.sqlite3", scratch.read("library.sqlite3"));
+    scratch.run("restore --data new library.sqlite3").ok();
+    for data in ["data", "new"] {
+        let run = |words: &str| scratch.run(&format!("{words} --data {data}")).ok();
+        run("check");
+        assert_eq!(run("limits").stdout, "step: close look on, sensitivity 50, 1 bad part, settled on 30 parts\n");
+        assert_eq!(run("identify --json good.png bad.png").column("passed"), ["true", "false"]);
+        assert_eq!(run("identify --json --model model.onnx good.png").column("class"), ["step"]);
+    }
 }

@@ -9,7 +9,7 @@ const SIDE: u32 = 300;
 const BELT: f32 = 200.0;
 
 /// An L of 120 by 70 pixels, about the middle of its box.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub struct Plate {
     /// 0 makes it a rectangle.
     pub notch: f32,
@@ -56,6 +56,24 @@ impl Scratch {
             file
         };
         Vec::from_iter((first..first + count).map(save)).join(" ")
+    }
+
+    /// Saves a folder of frames, in which the plates cross a belt one after another, from the angle `first` on.
+    pub fn belt_of(&self, folder: &str, plates: &[Plate], first: u32) {
+        let empty = Plate { scale: 1e-3, ..GOOD }.draw(0.0);
+        let mut frames = vec![empty.clone(); 3];
+        for (number, plate) in (first..).zip(plates) {
+            let middle = plate.draw((number * 47 % 360) as f32);
+            for shift in (-4..=4).map(|step| 50 * step + i64::from(number % 7)) {
+                let mut frame = empty.clone();
+                image::imageops::replace(&mut frame, &middle, shift, i64::from(number % 5));
+                frames.push(frame);
+            }
+            frames.push(empty.clone());
+        }
+        for (number, frame) in frames.into_iter().enumerate() {
+            self.write(format!("{folder}/{number}.bmp"), crate::common::encode(frame, image::ImageFormat::Bmp));
+        }
     }
 
     /// A library in `data` whose one class has so many views of the good plate.

@@ -8,7 +8,7 @@ use crate::{
 };
 
 #[test]
-fn a_run_keeps_what_adds_something_sets_odd_ones_aside_and_is_undone_at_once() {
+fn a_run_learns_from_every_part_sets_odd_ones_aside_and_is_undone_at_once() {
     let scratch = Scratch::new();
     let odd = [
         ("spot", Plate::spotted(8.0)),
@@ -19,10 +19,12 @@ fn a_run_keeps_what_adds_something_sets_odd_ones_aside_and_is_undone_at_once() {
     let said = scratch
         .run(&format!("enroll --data data --run --name plate {files} {}", scratch.plates("run", GOOD, 0, 22)))
         .ok();
-    assert!(said.stdout.contains("of 25 parts as views of plate, and set 3 aside as odd"), "{said:?}");
+    assert!(
+        said.stdout.contains("Learnt plate from 22 of 25 parts, kept 20 as views, and set 3 aside as odd"),
+        "{said:?}"
+    );
     assert!(said.stdout.contains("Of the last 10, 10 would have passed. That is enough."), "{said:?}");
-    let views = scratch.run("list --data data --json").json()[0]["views"].as_u64().unwrap();
-    assert!((12..20).contains(&views), "{views}");
+    assert!(scratch.run("limits --data data").stdout.contains("taught from 22 parts"));
     assert_eq!(scratch.judge(GOOD, "class"), "plate");
     for (name, plate) in odd {
         assert!(said.stderr.contains(&format!("{name}/7.png: it is unlike the others")), "{said:?}");
@@ -30,6 +32,61 @@ fn a_run_keeps_what_adds_something_sets_odd_ones_aside_and_is_undone_at_once() {
     }
     scratch.undo_last();
     assert_eq!(scratch.run("list --data data").ok().stdout, "");
+}
+
+#[test]
+fn three_parts_with_the_same_flaw_do_not_vouch_for_each_other_unless_they_are_forced() {
+    let (scratch, flawed) = (Scratch::new(), Plate::spotted(4.0));
+    let parts = (0..30).map(|number| scratch.plates("run", if number % 10 == 4 { flawed } else { GOOD }, number, 1));
+    let enroll = format!("enroll --data data --run --name plate {}", Vec::from_iter(parts).join(" "));
+    let said = scratch.run(&enroll).ok();
+    assert_eq!(said.stderr.matches("4.png: it is unlike the others").count(), 3, "{said:?}");
+    assert!(said.stdout.contains("set 3 aside") && scratch.judge(flawed, "cause") == "difference", "{said:?}");
+    // The class passes these already, so they are not odd the second time either.
+    assert!(scratch.run(&enroll).ok().stdout.contains("from 27 of 30 parts, kept 0 as views, and set 3 aside"));
+    scratch.undo_last();
+    assert!(scratch.run("limits --data data").stdout.contains("taught from 27 parts"));
+    scratch.run(&format!("{enroll} --force")).ok();
+    assert_eq!(
+        scratch.run("identify --data data --json run/4.png run/14.png run/24.png").column("class"),
+        ["plate"; 3]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_that_is_killed_at_any_write_teaches_all_or_nothing() {
+    let scratch = Scratch::new();
+    scratch
+        .run(&format!("enroll --data data --name bar {}", scratch.plates("bar", Plate { notch: 0.0, ..GOOD }, 0, 1)))
+        .ok();
+    let enroll = format!("enroll --data data --run --name plate {}", scratch.plates("run", GOOD, 0, 8));
+    let kills = (1..).take_while(|step| {
+        scratch.is_killed_at(150 * step, &enroll) && scratch.run("list --data data").ok().stdout == "bar (1 view)\n"
+    });
+    assert!(kills.count() > 3);
+    assert_eq!(scratch.run("list --data data").ok().stdout, "bar (1 view)\nplate (8 views)\n");
+    scratch.run("check --data data").ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_video_of_five_parts_is_taught_by_running_and_its_samples_keep_the_sources_resolution() {
+    let (scratch, mut plates) = (Scratch::new(), [GOOD; 23]);
+    plates[3] = Plate::spotted(8.0);
+    scratch.belt_of("frames", &plates, 0);
+    let mut film = scratch.command(
+        "ffmpeg",
+        "-v error -i frames/%d.bmp -vf scale=900:900 -c:v libx264 -preset ultrafast -crf 10 line.mp4",
+    );
+    crate::Outcome::of(&mut film).ok();
+    let said = scratch.run("enroll --data data --name plate line.mp4").ok();
+    assert!(said.stdout.contains("from 22 of 23 parts, kept 20 as views, and set 1 aside"), "{said:?}");
+    let library = rusqlite::Connection::open(scratch.path("data/library.sqlite3")).unwrap();
+    let sql = "SELECT diameter, source_diameter, close_up FROM samples";
+    let (diameter, source, jpeg): (f32, f32, Vec<u8>) = library.query_row(sql, [], |row| row.try_into()).unwrap();
+    let side = image::load_from_memory(&jpeg).unwrap().width() as f32;
+    assert!(diameter == source && diameter > 400.0 && side > 1.45 * diameter, "{diameter} of {source} in {side}");
 }
 
 #[test]

@@ -74,6 +74,8 @@ faults! {
         "Shorten the exposure and add light, or slow the belt.";
     BeltUnreadable = 112, "belt-unreadable", "A learnt belt or a mark cannot be read, and is not used.",
         "Learn the empty belt again, or remove the mark.";
+    ViewOdd = 113, "view-odd", "A class cannot settle, since what it was taught is unlike the parts that pass as it.",
+        "If those parts are good, teach one of them and remove the odd view. If not, undo this in the list of changes.";
 }
 
 impl Fault {

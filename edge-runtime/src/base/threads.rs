@@ -22,7 +22,11 @@ pub(crate) struct Pool(LazyLock<Option<ThreadPool>>);
 
 impl Pool {
     /// Maps `items` in order. A caller that is in some pool already, as the trainer is, keeps its cores busy itself.
-    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+    pub fn map<'a, T: Sync, R: Send>(
+        &self,
+        items: &'a [T],
+        work: impl Fn(&'a T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
         match (items.len() > 1 && rayon::current_thread_index().is_none()).then(|| self.0.as_ref()).flatten() {
             Some(pool) => pool.install(|| items.par_iter().map(&work).collect()),
             None => items.iter().map(work).collect(),

@@ -6,7 +6,7 @@ use image::ImageError;
 
 /// The largest picture that is decoded, in millions of pixels.
 pub(crate) const MAX_MEGAPIXELS: u64 = 80;
-pub(crate) const MODEL_VERSION: u32 = 1;
+pub(crate) const MODEL_VERSION: u32 = 2;
 
 /// Why a picture could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -75,7 +75,7 @@ pub enum ModelFault {
     NotOnnx,
     #[error("an ONNX file without Twinsight's head and calibration; give it both with host-trainer import")]
     Foreign,
-    #[error("its format version is {0}, and this program reads version {MODEL_VERSION}; upgrade edge-runtime")]
+    #[error("its format version is {0}, and this program reads up to version {MODEL_VERSION}; upgrade edge-runtime")]
     UnknownVersion(String),
     #[error("the file is damaged or was edited: its checksum does not match")]
     Checksum,

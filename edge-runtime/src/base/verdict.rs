@@ -1,17 +1,18 @@
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::Serialize;
 
 use super::{HeatMap, Measures};
 
 /// What the station makes of a part. Only `Known` may pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
-    /// One class reaches the threshold and clearly leads.
+    /// One class passes it in every check, and clearly leads.
     Known,
-    /// No class reaches the threshold.
+    /// It is like no class, or it fails a check of the class that it is like.
+    #[default]
     Unfamiliar,
     /// Two classes are too close to call.
     Ambiguous,
@@ -37,24 +38,6 @@ impl Verdict {
     }
 }
 
-/// What a part must get through to be known.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Check {
-    /// Its score against the nearest class reaches the threshold.
-    Look,
-    /// It lies within the largest turn.
-    Turn,
-    /// Its size is within the tolerance.
-    Size,
-    /// No other class fits it as well.
-    Rival,
-    /// Its length, width and lightness are within the class's limits.
-    Outline,
-    /// It is like the class's views in every place.
-    Difference,
-}
-
 /// Why a part is not known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,7 +45,7 @@ pub enum Check {
 pub enum Cause {
     /// It looks like no class, or lies the wrong way round.
     Look,
-    /// It has another size or lightness.
+    /// It has another size, shape, lightness or colour.
     Outline,
     /// It differs from its class in some place.
     Difference,
@@ -86,7 +69,7 @@ impl Cause {
 }
 
 /// A verdict and what it rests on.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Decision {
     /// The verdict.
@@ -99,6 +82,9 @@ pub struct Decision {
     pub score: Option<f64>,
     /// The close look's result against the nearest class, if it was run: 0 for no difference, and 1 at the limit.
     pub difference: Option<f64>,
+    /// Each check that was made against that class, by its name. 1 is its limit.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub checks: BTreeMap<&'static str, f32>,
     /// Why a part that was matched is not known.
     pub cause: Option<Cause>,
     /// That cause in words, with the measure and its limit.
@@ -127,54 +113,31 @@ pub struct Decision {
     /// The id of that class's most alike view.
     #[serde(skip)]
     pub nearest_view: Option<i64>,
-    /// The rotation of that view that fits best, in degrees.
+    /// Whether it is known, and the program passes its class.
     #[serde(skip)]
-    pub turn: Option<f32>,
-    /// The first check that the part failed against that class.
-    #[serde(skip)]
-    pub failed: Option<Check>,
+    pub(crate) is_accepted: bool,
 }
 
 impl Decision {
     pub(crate) fn unmatched(verdict: Verdict) -> Self {
-        let (class, nearest, score, rival, part_id, nearest_id, nearest_view, turn, failed) = Default::default();
-        let (difference, cause, explanation, mirrored, heat_map, measures, measures_mm) = Default::default();
-        Self {
-            verdict,
-            class,
-            nearest,
-            score,
-            difference,
-            cause,
-            explanation,
-            mirrored,
-            heat_map,
-            measures,
-            measures_mm,
-            rival,
-            part_id,
-            nearest_id,
-            nearest_view,
-            turn,
-            failed,
-        }
+        Self { verdict, ..Self::default() }
     }
 
-    /// Makes a decision on a class unfamiliar or ambiguous, for a check that it has failed.
-    pub(crate) fn fail(&mut self, check: Check, explanation: String) {
-        let cause = match check {
-            Check::Look | Check::Turn => Cause::Look,
-            Check::Size | Check::Outline => Cause::Outline,
-            Check::Difference => Cause::Difference,
-            Check::Rival => Cause::Rival,
-        };
+    /// Makes a decision on a class unfamiliar or ambiguous.
+    pub(crate) fn fail(&mut self, cause: Cause, explanation: String) {
         self.verdict = if cause == Cause::Rival { Verdict::Ambiguous } else { Verdict::Unfamiliar };
-        (self.class, self.failed, self.cause, self.explanation) = (None, Some(check), Some(cause), Some(explanation));
+        self.is_accepted = false;
+        (self.class, self.cause, self.explanation) = (None, Some(cause), Some(explanation));
+    }
+
+    /// The share of its limit that the worst check has reached.
+    pub(crate) fn worst_check(&self) -> f32 {
+        self.checks.values().copied().fold(0.0, f32::max)
     }
 
     /// Makes a decision on a class ambiguous.
     pub(crate) fn tie_with(&mut self, rival: String) {
-        self.fail(Check::Rival, "both fit it equally well".to_owned());
+        self.fail(Cause::Rival, "both fit it equally well".to_owned());
         self.rival = Some(rival);
     }
 
@@ -191,25 +154,30 @@ pub struct PartAnswer {
     /// The part's x, y, width and height in source pixels.
     #[serde(rename = "box")]
     pub bounds: [u32; 4],
+    /// Whether the picture's edge cuts it off.
+    #[serde(skip)]
+    pub cut_off: bool,
     /// The decision.
     #[serde(flatten)]
     pub decision: Decision,
 }
 
 impl PartAnswer {
-    /// The decision's measures are from the part's centre, and the part's picture lies at `origin` in the camera's.
+    /// The part has a box and a centre, and may be cut off. The decision's measures are from that centre,
+    /// and the part's picture lies at `origin` in the camera's.
     pub(crate) fn new(
-        part: ([u32; 4], [f32; 2]),
+        part: ([u32; 4], [f32; 2], bool),
         origin: [u32; 2],
         mm_per_pixel: Option<f64>,
         decision: Decision,
     ) -> Self {
-        let ([x, y, width, height], centre) = part;
+        let ([x, y, width, height], centre, cut_off) = part;
         let centre = [0, 1].map(|axis| centre[axis] + origin[axis] as f32);
         let placed = |scale: f64| decision.measures.map(|measures| measures.placed(centre, scale));
         let (measures, measures_mm) = (placed(1.0), mm_per_pixel.and_then(placed));
         Self {
             bounds: [x + origin[0], y + origin[1], width, height],
+            cut_off,
             decision: Decision { measures, measures_mm, ..decision },
         }
     }
@@ -233,6 +201,12 @@ impl Answer {
     pub(crate) fn of(parts: Vec<PartAnswer>) -> Self {
         let main = parts.first().map_or(Decision::unmatched(Verdict::Empty), |part| part.decision.clone());
         Self { main, parts, error: None }
+    }
+
+    /// Whether there is a whole part, and each whole part is of a class that the program accepts.
+    pub fn passed(&self) -> bool {
+        let mut whole = self.parts.iter().filter(|part| !part.cut_off).peekable();
+        whole.peek().is_some() && whole.all(|part| part.decision.is_accepted)
     }
 
     /// The answer for a picture that could not be judged.

@@ -8,12 +8,12 @@ use super::{Figure, Times, design, photograph};
 use crate::{
     base::{Error, Result},
     firmware::FrameStats,
-    model::{Features, Model},
-    recognise::{Station, close_look::Recipe},
+    model::Model,
+    recognise::{Station, recogniser::Shot},
     settings::PixelFormat,
     simulation::{Belt, Studio},
     store::library::Library,
-    vision::{Frame, Layout, crop, picture, picture::Picture, shape::Pictured, watch::Watcher},
+    vision::{Frame, Layout, crop, picture, picture::Picture, watch::Watcher},
 };
 
 const LAYOUT: Layout = Layout { encoding: PixelFormat::Yuyv, width: 1280, height: 720, stride: 2560 };
@@ -36,7 +36,7 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
     let film = |parts: &[_]| Belt::new(&Studio::tidy(), parts, 1).map(|frame| enlarge(&frame));
     let [mut empty, mut search, mut cropping, mut tower, mut matching, mut whole, mut decoding, mut still] =
         Default::default();
-    let mut close: [Times; 4] = Default::default();
+    let mut close = Times::default();
     let mut play = |buffers: &[Vec<u8>], station: &Station| -> Result<()> {
         let (mut watcher, matcher) = (Watcher::new(), &station.matcher);
         for buffer in buffers.iter().cycle().take(ROUNDS * buffers.len()) {
@@ -46,28 +46,17 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
                 None if watcher.in_view().is_empty() => push(&mut empty, stages.0[0]),
                 None => {}
                 Some(seen) => {
-                    let (crop, outline) = stages.time(|| {
-                        let (near, part) = frame.around(&seen.part);
-                        let outline = Pictured { picture: &near, part }.proportions();
-                        (matcher.model.metadata().input.crop(&near, &part), Some(outline))
-                    });
-                    let embeddings = stages.time(|| matcher.model.embed(&crop))?;
-                    let features = Features { embeddings, size: seen.part.diameter, outline };
-                    let found = stages.time(|| matcher.decide(&[vec![features]]));
-                    let nearest = found.parts[0].decision.nearest_id;
-                    let recipe = nearest.and_then(|id| Recipe::of(&matcher.snapshot(), &matcher.model, id));
-                    if let Some(recipe) = recipe {
-                        let ((near, part), pattern) =
-                            (frame.around(&seen.part), matcher.patterns.get(&recipe, &matcher.model)?);
-                        let mut steps = Times::default();
-                        pattern.rehearse(&matcher.model, Pictured { picture: &near, part }, &mut |step| {
-                            steps.time(step)
-                        })?;
-                        stages.0.push(steps.0.iter().sum());
-                        close.iter_mut().zip(steps.0).for_each(|(times, time)| push(times, time));
+                    let (near, part) = stages.time(|| frame.around(&seen.part));
+                    let shot = stages.time(|| Shot::new(&matcher.model, &near, &part))?;
+                    let frames = [vec![shot.features.clone()]];
+                    let nearest = stages.time(|| matcher.decide(&frames)).parts[0].decision.nearest_id;
+                    let close_look = nearest.and_then(|id| matcher.close_look_of(&matcher.snapshot(), id));
+                    if let Some((recipe, strictness)) = close_look {
+                        let pattern = matcher.patterns.get(&recipe, &matcher.model)?;
+                        stages.time(|| pattern.examine(&matcher.model, &shot.part(), strictness))?;
                     }
                     push(&mut whole, stages.0.iter().sum());
-                    let each = [&mut search, &mut cropping, &mut tower, &mut matching];
+                    let each = [&mut search, &mut cropping, &mut tower, &mut matching, &mut close];
                     each.into_iter().zip(stages.0).for_each(|(times, time)| push(times, time));
                 }
             }
@@ -84,22 +73,12 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
         picture::spare::give_back(decoded.into_raw());
     }
 
-    let [aligning, cutting, mapping, comparing] = close;
-    let close = [
-        (aligning, "align"),
-        (cutting, "cut to the box"),
-        (mapping, "two stages of the tower"),
-        (comparing, "compare with a view"),
-    ];
-    let close = close
-        .into_iter()
-        .filter(|(times, _)| !times.0.is_empty())
-        .map(|(times, name)| times.figure(format!("  close look: {name}")));
+    let close = (!close.0.is_empty()).then(|| close.figure("  close look"));
     let [empty, search, cropping, tower, matching, whole, decoding, still] = [
         (empty, "empty YUYV frame"),
         (search, "YUYV frame with a part: find and follow"),
-        (cropping, "  convert, crop and outline"),
-        (tower, "  embed"),
+        (cropping, "  convert"),
+        (tower, "  crop, outline and embed"),
         (matching, "  match against 100 classes"),
         (whole, "  all of these"),
         (decoding, "decode an MJPEG frame"),

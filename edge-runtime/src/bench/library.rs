@@ -11,10 +11,10 @@ use crate::{
     recognise::{
         Station,
         gallery::{Rule, embed_view},
-        matcher::Scoring,
-        recogniser::measure,
+        matcher::scoring_key,
+        recogniser::Shot,
     },
-    store::library::{Library, Target, View},
+    store::library::{Library, NewView, Target, View},
     vision::{locate::Region, picture::Picture},
 };
 
@@ -41,7 +41,7 @@ pub fn library(
     let query = |number: usize| {
         let class = if number.is_multiple_of(2) { number / 2 % real } else { STRANGERS + number };
         let picture = photograph(class, 1 + (number / 2 / real) as u64);
-        Ok(measure(&model, &picture, &main_part(&model, &picture))?.0)
+        Ok(Shot::new(&model, &picture, &main_part(&model, &picture))?.features)
     };
     let queries = (0..QUERIES.min(2 * classes)).map(query).collect::<Result<Vec<_>>>()?;
     // Pictures would only fill the disk, since a start reads the cached embeddings alone.
@@ -53,13 +53,8 @@ pub fn library(
         let mut library = Library::open(folder.path())?;
         for class in count..size {
             let features = if class < real { embed_class(&model, class)? } else { blend(&parents, random) };
-            library.add_view(
-                &Target::Named(class.to_string()),
-                &dot,
-                None,
-                &Scoring::new(&model, true).key,
-                &features,
-            )?;
+            let view = NewView { view: &dot, features: &features, shift: None, repeats: None };
+            library.add_view(&Target::Named(class.to_string()), &view, &scoring_key(&model))?;
             parents.extend((class < real.min(PARENTS)).then_some(features));
         }
         count = size;

@@ -3,6 +3,7 @@
 //! Times are the process's CPU time, on all its threads, so that other programs hardly show in them.
 
 mod belt;
+mod evidence;
 mod library;
 
 use std::{
@@ -11,6 +12,7 @@ use std::{
 };
 
 pub use belt::belt;
+pub use evidence::{evidence, samples};
 pub use library::library;
 use serde::Serialize;
 

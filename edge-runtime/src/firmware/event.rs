@@ -60,6 +60,9 @@ pub enum Teaching {
     /// The last teaching, which was of this class, has been taken back.
     #[non_exhaustive]
     Undone { class: String },
+    /// The class has learnt its limits from so many parts of the line, of which so many wait for review.
+    #[non_exhaustive]
+    Settled { class: String, parts: u32, set_aside: usize },
 }
 
 /// Why the button taught nothing. The number is the red lamp's count of blinks.
@@ -98,6 +101,7 @@ impl Teaching {
             }
             Self::Taught { class, .. } if class.views == 1 => Signal::Taught,
             Self::Taught { .. } => Signal::ViewAdded,
+            Self::Settled { .. } => Signal::Taught,
             Self::Known { .. } => Signal::Known,
             Self::Refused { cause, .. } => Signal::Refused { blinks: *cause as u8 },
             Self::Undone { .. } => Signal::Undone,

@@ -189,7 +189,7 @@ impl Handle {
         let station = lock(&self.shared.station);
         let snapshot = station.matcher.snapshot();
         let rule = station.matcher.rule(&snapshot);
-        Some(LookAlike::new(snapshot.gallery.look_alike(class_id, rule)?, rule.scale.threshold))
+        Some(LookAlike::new(snapshot.gallery.look_alike(class_id, rule)?, rule.threshold))
     }
 
     /// [`Station::calibrate`] on the views. *Blocking*; teaching waits meanwhile.

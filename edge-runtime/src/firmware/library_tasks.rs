@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     base::{Error, Fault, Result, Verdict},
-    recognise::{Enrolment, Station},
+    recognise::{Enrolment, RunOutcome, Station, recogniser::Recognised},
     store::library::{Class, Library, Target, View},
     vision::quality::Warning,
 };
@@ -39,13 +39,16 @@ pub(super) enum Job {
 pub(super) struct Undoable {
     class_id: i64,
     views: Vec<i64>,
+    /// The change that takes back a run, with its samples.
+    run: Option<i64>,
     at: Instant,
 }
 
-/// The class that a hold adds views to, and whether it has added any.
+/// The class that a hold adds views to, how many it has added, and the id of the first. All show one part.
 struct Hold {
     class_id: i64,
     views: usize,
+    first: Option<i64>,
 }
 
 pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
@@ -54,7 +57,11 @@ pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
     // A recording is in no danger of running for months on a decaying card.
     let mut next_check = shared.is_live.then(Instant::now);
     while !shared.is_stopping() {
-        match jobs.recv_timeout(if unprepared.is_empty() { POLL_TIME } else { Duration::ZERO }) {
+        match jobs.recv_timeout(if unprepared.is_empty() && shared.settler.is_idle() {
+            POLL_TIME
+        } else {
+            Duration::ZERO
+        }) {
             Ok(job) => match work(button, job, &mut hold) {
                 Ok(Some(teaching)) => shared.tell(teaching),
                 Ok(None) => {}
@@ -65,10 +72,12 @@ pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
             },
             Err(RecvTimeoutError::Timeout) => {
                 follow(shared, &mut lock(&shared.station));
-                if shared.has_new_classes.swap(false, Ordering::SeqCst) {
+                shared.settler.work(shared);
+                let has_lost_one = shared.matcher.patterns.has_lost_one.swap(false, Ordering::SeqCst);
+                if shared.has_new_classes.swap(false, Ordering::SeqCst) || has_lost_one {
                     unprepared = shared.matcher.unprepared_classes();
                 }
-                unprepared.pop().inspect(|recipe| shared.matcher.prepare(recipe));
+                unprepared.pop().inspect(|recipe| shared.matcher.patterns.prepare(recipe, &shared.matcher.model));
             }
             Err(RecvTimeoutError::Disconnected) => return,
         }
@@ -113,16 +122,15 @@ fn work(button: &Handle, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
     change(shared, BUTTON, |station| {
         require_unlocked(shared)?;
         let features = station.embed_view(&view)?;
-        let upright = features.upright(&station.matcher.model.metadata().head);
-        let (found, threshold) = station.matcher.recognise_view(&view, upright)?;
-        let (is_plain, decision) = (found.is_plainly_known(threshold), found.decision);
+        let Recognised { decision, is_plainly_known: is_plain, .. } =
+            station.matcher.recognise_measured(&view, &features)?;
         let known_as = decision.nearest_id.filter(|_| decision.verdict != Verdict::Unfamiliar);
         let is_redundant = is_plain && decision.difference < Some(0.5);
         let target = match (hold.as_ref(), known_as) {
             (None, None) => Target::New { name: None, accept: true },
             (None, Some(class_id)) => {
                 // What only just passes may be a look-alike, whose views would teach the class to pass its like.
-                *hold = (is_held && is_plain).then_some(Hold { class_id, views: 0 });
+                *hold = (is_held && is_plain).then_some(Hold { class_id, views: 0, first: None });
                 return Ok(Some(Teaching::Known { class: decision.nearest.unwrap_or_default() }));
             }
             (Some(hold), Some(class_id))
@@ -132,10 +140,12 @@ fn work(button: &Handle, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
             }
             (Some(hold), _) => Target::Existing(hold.class_id),
         };
-        let enrolment = station.add_view(&target, &view, features, Vec::new())?;
-        let hold = hold.get_or_insert(Hold { class_id: enrolment.class.id, views: 0 });
+        let enrolment =
+            station.add_view(&target, &view, features, hold.as_ref().and_then(|hold| hold.first), Vec::new())?;
+        let hold = hold.get_or_insert(Hold { class_id: enrolment.class.id, views: 0, first: None });
         acknowledge(shared, &enrolment.class, &[enrolment.view_id], &enrolment.warnings, hold.views > 0);
         hold.views += 1;
+        hold.first.get_or_insert(enrolment.view_id);
         Ok(None)
     })
 }
@@ -144,11 +154,14 @@ fn undo(shared: &Shared) -> Result<Teaching> {
     change(shared, BUTTON, |station| {
         require_unlocked(shared)?;
         let mut undoable = lock(&shared.undoable);
-        let views =
-            undoable.as_ref().filter(|last| last.at.elapsed() < UNDO_TIME).map(|last| (last.class_id, &last.views[..]));
-        let (class_id, views) =
-            views.ok_or_else(|| Error::Refused("there is no recent teaching to undo".to_owned()))?;
-        let class = station.library.undo_views(class_id, views)?;
+        let last = undoable.as_ref().filter(|last| last.at.elapsed() < UNDO_TIME);
+        let last = last.ok_or_else(|| Error::Refused("there is no recent teaching to undo".to_owned()))?;
+        let class = match last.run {
+            Some(run) => {
+                station.library.class(last.class_id).and_then(|class| station.library.undo(run).map(|()| class))?
+            }
+            None => station.library.undo_views(last.class_id, &last.views)?,
+        };
         *undoable = None;
         Ok(Teaching::Undone { class: class.name })
     })
@@ -164,17 +177,22 @@ pub(super) fn teach(
 ) -> Result<Enrolment> {
     change(shared, origin, |station| {
         require_unlocked(shared)?;
-        let enrolment = station.add_view(target, view, station.embed_view(view)?, warnings)?;
+        let enrolment = station.add_view(target, view, station.embed_view(view)?, None, warnings)?;
         acknowledge(shared, &enrolment.class, &[enrolment.view_id], &enrolment.warnings, false);
         Ok(enrolment)
     })
 }
 
-pub(super) fn acknowledge(shared: &Shared, class: &Class, views: &[i64], warnings: &[Warning], continues_last: bool) {
+pub(super) fn acknowledge_run(shared: &Shared, RunOutcome { class, warnings, change, .. }: &RunOutcome) {
+    acknowledge(shared, class, &[], warnings, false);
+    lock(&shared.undoable).iter_mut().for_each(|last| last.run = Some(*change));
+}
+
+fn acknowledge(shared: &Shared, class: &Class, views: &[i64], warnings: &[Warning], continues_last: bool) {
     let mut undoable = lock(&shared.undoable);
     let earlier = undoable.take().filter(|last| continues_last && last.class_id == class.id).map(|last| last.views);
     let views = earlier.into_iter().flatten().chain(views.iter().copied()).collect();
-    *undoable = Some(Undoable { class_id: class.id, views, at: Instant::now() });
+    *undoable = Some(Undoable { class_id: class.id, views, run: None, at: Instant::now() });
     drop(undoable);
     shared.set_fault(Fault::LibraryUnwritable, None);
     shared.tell(Teaching::Taught { class: class.clone(), warnings: warnings.to_vec() });

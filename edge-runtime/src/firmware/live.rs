@@ -94,9 +94,14 @@ impl Scene {
     }
 
     pub fn cut_view(&self, inspected: &Picture, part: &Region, matcher: &Matcher) -> View {
+        self.cut_in_full(inspected, part, matcher).reduced()
+    }
+
+    /// With the source's resolution.
+    pub fn cut_in_full(&self, inspected: &Picture, part: &Region, matcher: &Matcher) -> View {
         let input = &matcher.model.metadata().input;
         let camera = matcher.size_drift().geometry.as_ref().and_then(Geometry::camera);
-        let view = View { is_crop: false, camera, ..View::cut(inspected, part, input) };
+        let view = View { is_crop: false, camera, ..View::cut_in_full(inspected, part, input) };
         // A model that does not locate takes the inspected picture's size for the part's.
         if input.locate { View { source_size: self.size, ..view } } else { view }
     }

@@ -7,7 +7,7 @@
 //! | the caller's | Finds and follows parts, and announces their verdicts | the examiner, once that is far behind |
 //! | examiner | Recognises parts | reading a class's pattern |
 //! | panel | Reads and sets the pins | nothing |
-//! | library | Teaches, and follows other programs' changes | the disk |
+//! | library | Teaches, settles, and follows other programs' changes | the disk |
 //! | freshness | Stops inspection while a change takes long to load | the disk |
 //! | recorder | Writes the history | the disk |
 //!
@@ -31,6 +31,7 @@ mod recorder;
 mod replay;
 mod review;
 mod runs;
+mod settling;
 mod shared;
 mod signals;
 mod stand_in;
@@ -54,7 +55,7 @@ pub use review::{Backlog, Review};
 pub use runs::{Purpose, RunResult, RunStatus};
 use shared::Shared;
 pub use stand_in::ButtonGesture;
-pub use status::{Counters, Counts, Status};
+pub use status::{Counters, Counts, SettlingClass, Status};
 
 pub use crate::{
     base::{ActiveFault, Inspection, Lock, Overruling, Rejection, Withheld},
@@ -149,6 +150,7 @@ impl Firmware {
         });
         shared.pulses.iter().for_each(|pulses| shared::lock(pulses).abandon(Instant::now()));
         verdicts::tell_overruled(&shared);
+        shared.settler.work(&shared);
         library_tasks::warn_of_misfits(&shared);
         shared.recorder.note_transition(Transition::Stop);
         shared.recorder.flush(&shared);

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{Event, Handle, library_tasks, live, shared::lock};
 use crate::{
-    base::{Error, HeatMap, Result},
+    base::{Decision, Error, HeatMap, Result, Verdict},
     recognise::{Enrolment, Forecast},
     store::{
         history::{CONFIRMED, NAMED, NOT_A_PART, Record, Reviewed, Selection, TAUGHT},
@@ -87,8 +87,7 @@ impl Handle {
     /// Where a record's picture differs from its nearest class, by today's library. *Blocking*.
     pub fn heat_map_of_record(&self, record: i64) -> Result<Arc<HeatMap>> {
         let (view, matcher) = (self.untaught_view(record)?, &self.shared.matcher);
-        let (found, _) = matcher.recognise_view(&view, matcher.measure_view(&view)?)?;
-        found.decision.heat_map.ok_or(Error::NoSuchId { noun: "heat map", id: record })
+        matcher.recognise_view(&view)?.decision.heat_map.ok_or(Error::NoSuchId { noun: "heat map", id: record })
     }
 
     /// What would follow if a record's picture were taught as the class with this id, or as a new one. *Blocking*.
@@ -180,10 +179,8 @@ impl Handle {
                 Err(Error::NoSuchId { .. }) => return Ok(()),
                 view => view?,
             };
-            let Forecast { score, threshold, .. } = self.shared.matcher.forecast(&view, Some(class_id))?;
-            match score.is_some_and(|score| score >= threshold)
-                && self.shared.matcher.refuses(class_id, &view)? != Some(true)
-            {
+            let Decision { nearest_id, verdict, .. } = self.shared.matcher.recognise_view(&view)?.decision;
+            match nearest_id == Some(class_id) && verdict != Verdict::Unfamiliar {
                 true => named.push(id),
                 false => taught.push(self.teach_record(id, &view, &Target::Existing(class_id))?),
             }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Handle, Rejection, Teaching, library_tasks, shared::lock};
 use crate::{
     base::{Error, Result, Verdict},
-    recognise::{MAX_RUN_PARTS, Run, RunOutcome, SignOff, Station, TrialTally},
+    recognise::{Run, RunOutcome, SignOff, Station, TrialTally},
     store::{
         history::{NAMED, Record, Reviewed, Selection},
         library::{Target, TrialKind, canonical_name},
@@ -79,7 +79,7 @@ impl RunStatus {
     }
 
     pub(super) fn wants_pictures(&self) -> bool {
-        self.teaches() && self.parts < MAX_RUN_PARTS
+        self.teaches() && self.parts < Run::MAX_PARTS
     }
 }
 
@@ -140,11 +140,10 @@ impl Handle {
             let count = |id: i64, must_be_plain: bool| {
                 found
                     .iter()
-                    .filter(|(part, is_plain)| part.decision.class_id() == Some(id) && (*is_plain || !must_be_plain))
+                    .filter(|part| part.decision.class_id() == Some(id) && (part.is_plainly_known || !must_be_plain))
                     .count()
             };
-            let mut classes =
-                found.iter().filter_map(|(part, _)| part.decision.class_id().zip(part.decision.class.clone()));
+            let mut classes = found.iter().filter_map(|part| part.decision.class_id().zip(part.decision.class.clone()));
             match classes.find(|&(id, _)| 2 * count(id, false) > found.len()) {
                 Some((class_id, _)) if 2 * count(class_id, true) > found.len() => {
                     self.shared.state().run.iter_mut().for_each(|run| run.purpose = Purpose::Teach { class_id });
@@ -153,12 +152,7 @@ impl Handle {
                 None => {}
             }
         }
-        Ok(match self.finish_run(false)? {
-            RunResult::Taught(outcome) if outcome.views.is_empty() => {
-                Some(Teaching::Known { class: outcome.class.name })
-            }
-            _ => None,
-        })
+        self.finish_run(false).map(|_| None)
     }
 
     /// With its records, oldest first.
@@ -176,18 +170,17 @@ impl Handle {
     /// With the ids of the records that have them.
     fn pictures_of(&self, records: &[Record]) -> Result<(Vec<i64>, Run)> {
         let waiting = records.iter().filter(|record| record.has_picture && record.review.is_none());
-        let (ids, mut run) = (Vec::from_iter(waiting.take(MAX_RUN_PARTS).map(|record| record.id)), Run::default());
-        ids.iter().try_for_each(|&id| run.push(String::new(), self.untaught_view(id)?))?;
+        let (ids, mut run) = (Vec::from_iter(waiting.take(Run::MAX_PARTS).map(|record| record.id)), Run::default());
+        let picture = |id| self.shared.recorder.with_history(&self.shared, |history| history.untaught_picture(id));
+        ids.iter().try_for_each(|&id| run.push(String::new(), (picture(id)?, Vec::new())))?;
         Ok((ids, run))
     }
 
     fn teach_records(&self, records: &[Record], target: Target, force: bool) -> Result<RunResult> {
         let (ids, run) = self.pictures_of(records)?;
-        let outcome = self.tune(false, |station| station.teach_run(target, &run, force, false))?;
-        let RunOutcome { class, views, odd, warnings, .. } = &outcome;
-        if !views.is_empty() {
-            library_tasks::acknowledge(&self.shared, class, views, warnings, false);
-        }
+        let outcome = self.tune(false, |station| station.teach_run(&target, &run, force))?;
+        let RunOutcome { class, views, odd, .. } = &outcome;
+        library_tasks::acknowledge_run(&self.shared, &outcome);
         let good =
             Vec::from_iter(ids.into_iter().enumerate().filter(|(place, _)| !odd.contains(place)).map(|good| good.1));
         let addition = views.first().map(|&view| self.addition_of(class.id, view));

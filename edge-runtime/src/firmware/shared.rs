@@ -13,8 +13,9 @@ use std::{
 };
 
 use super::{
-    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, RunStatus, Status, Teaching, belt,
-    library_tasks::Undoable, recorder::Recorder, replay::Player, stand_in::StandIn, triggers::Triggers,
+    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, RunStatus, SettlingClass, Status, Teaching, belt,
+    library_tasks::Undoable, recorder::Recorder, replay::Player, settling::Settler, stand_in::StandIn,
+    triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
 use crate::{
@@ -27,7 +28,7 @@ use crate::{
     settings::{Settings, Tuning},
     store::{
         history::Transition,
-        library::{Listing, SetupFiles},
+        library::{Listing, STAGES, SettlingState, SetupFiles},
     },
 };
 
@@ -59,6 +60,7 @@ pub(super) struct Shared {
     pub belt_requests: Sender<belt::Request>,
     pub verdict_turn: Mutex<()>,
     pub recorder: Recorder,
+    pub settler: Settler,
     pub listeners: Mutex<Vec<Listener>>,
     pub is_stand_in_pressed: AtomicBool,
     /// Whether some class may have changed since the patterns were last made.
@@ -81,6 +83,8 @@ pub(super) struct State {
     pub live: Option<Arc<Live>>,
     /// It may have lapsed.
     pub run: Option<RunStatus>,
+    /// The class of the latest known part and when that came, if the class wanted it.
+    pub settling: Option<(i64, Instant)>,
 }
 
 impl State {
@@ -107,7 +111,10 @@ impl State {
             .as_ref()
             .and_then(|(teaching, since)| Some((teaching, teaching.signal().lamps(now - *since)?)));
         let run_time = self.run().filter(|run| run.teaches()).map(|run| run.age(now));
-        told.map_or((None, Lamps::idle(self.is_ready(), run_time)), |(teaching, lamps)| (Some(teaching), lamps))
+        let settling_time = self.settling.map(|(_, since)| now.saturating_duration_since(since));
+        told.map_or((None, Lamps::idle(self.is_ready(), run_time, settling_time)), |(teaching, lamps)| {
+            (Some(teaching), lamps)
+        })
     }
 }
 
@@ -147,12 +154,14 @@ impl Shared {
                 heat_maps: BTreeMap::new(),
                 live: None,
                 run: None,
+                settling: None,
             }),
             pulses: has_pulses.then(|| Mutex::new(Pulses::new(settings.outputs, now))),
             triggers: Mutex::default(),
             belt_requests,
             verdict_turn: Mutex::default(),
             recorder: Recorder::default(),
+            settler: Settler::default(),
             listeners: Mutex::default(),
             is_stand_in_pressed: AtomicBool::new(false),
             has_new_classes: AtomicBool::new(false),
@@ -233,14 +242,19 @@ impl Shared {
 
     pub fn status(&self) -> Status {
         let teaching_lock = self.teaching_lock();
+        let latest = self.state().settling.filter(|_| teaching_lock.is_none());
         let snapshot = self.matcher.snapshot();
         let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
         let (program, max_turn) = (snapshot.program.clone(), self.matcher.rule(&snapshot).max_turn);
         let Tuning { region, size_tolerance, smallest_part, largest_part, masks, whole, parts, .. } =
             self.matcher.tuning(&snapshot);
         let (learnt_belt, lot) = (snapshot.belt.info, snapshot.lot.clone());
-        let (can_upgrade, mm_per_pixel) = (!snapshot.is_upgraded, snapshot.mm_per_pixel);
-        let margin = self.matcher.tuning(&snapshot).margin.unwrap_or(self.matcher.rule(&snapshot).scale.margin.exp());
+        let (mm_per_pixel, margin) = (snapshot.mm_per_pixel, self.matcher.rule(&snapshot).margin);
+        let settling = latest.and_then(|(id, _)| {
+            let settling =
+                snapshot.guidance.settling(id).filter(|settling| settling.state == SettlingState::Settling)?;
+            Some(SettlingClass { id, name: snapshot.gallery.name(id)?.to_owned(), settling, needed: STAGES[0] })
+        });
         drop(snapshot);
         let state = self.state();
         let (teaching, lamps) = state.lamps(Instant::now());
@@ -265,7 +279,7 @@ impl Shared {
             parts,
             can_look_closely: self.matcher.model.can_look_closely(),
             margin,
-            can_upgrade,
+            settling,
             mm_per_pixel,
             run: state.run().cloned(),
             trigger_mode: self.settings.trigger.mode,

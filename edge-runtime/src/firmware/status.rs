@@ -9,7 +9,7 @@ use crate::{
     base::{ActiveFault, Fault, Lock, Verdict},
     device::panel::Lamps,
     settings::{Masks, ThresholdSource, TriggerMode},
-    store::library::{BeltInfo, Program},
+    store::library::{BeltInfo, Program, Settling},
 };
 
 /// A copy of the state. Taking one never waits for the camera or the disk.
@@ -55,10 +55,10 @@ pub struct Status {
     pub parts: Option<u32>,
     /// Whether the model has the feature maps for a close look.
     pub can_look_closely: bool,
-    /// How many times the odds of the next class the nearest one needs.
+    /// How many times better than another class that passes it a class must fit a part.
     pub margin: f64,
-    /// Whether the library still scores as an earlier release did, and can be [moved over](crate::Library::upgrade).
-    pub can_upgrade: bool,
+    /// The class of the latest known part, if that has not settled and may.
+    pub settling: Option<SettlingClass>,
     /// The scale, if one is set.
     pub mm_per_pixel: Option<f64>,
     /// The run that is going on.
@@ -73,6 +73,21 @@ pub struct Status {
     pub teaching: Option<Teaching>,
     /// The latest verdict.
     pub last: Option<Inspection>,
+}
+
+/// A class that is taking its samples from the line.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SettlingClass {
+    /// Its id.
+    pub id: i64,
+    /// Its name.
+    pub name: String,
+    /// How far it has got.
+    #[serde(flatten)]
+    pub settling: Settling,
+    /// How many parts it has to take.
+    pub needed: u32,
 }
 
 /// The counters that a person or a PLC may reset.

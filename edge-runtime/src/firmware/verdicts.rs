@@ -5,10 +5,11 @@ use std::{borrow::Cow, iter, mem, sync::Arc, time::Instant};
 use super::{
     Event, Inspection, Rejection, RunStatus, library_tasks,
     live::Scene,
+    settling::{self, Offer},
     shared::{Shared, State, lock},
 };
 use crate::{
-    base::{Answer, Decision, Error, PartAnswer, Result, Verdict},
+    base::{Answer, Error, PartAnswer, Result, Verdict},
     device::panel::{Pass, Scheduled},
     recognise::{
         matcher::Matcher,
@@ -16,7 +17,7 @@ use crate::{
     },
     store::{
         history::{Entry, Note},
-        library::View,
+        library::{SettlingState, View},
     },
     vision::{
         Frame,
@@ -25,10 +26,8 @@ use crate::{
     },
 };
 
-/// A pass whose odds are less than this many times the threshold's is a near miss, and its picture is kept.
-const NEAR_MISS_ODDS: f64 = 1.5;
-/// So is one whose difference is over this share of the limit.
-const NEAR_MISS_DIFFERENCE: f64 = 0.9;
+/// A pass that reaches this share of some limit is a near miss, and its picture is kept.
+const NEAR_MISS: f32 = 0.9;
 const KEPT_HEAT_MAPS: usize = 8;
 
 /// [`Matcher::recognise`], or [`Matcher::glance`].
@@ -55,6 +54,8 @@ pub(super) struct PendingVerdict {
     class_mark: Option<i64>,
     /// The main part, if its picture is worth keeping.
     pub view: Option<View>,
+    /// The same part, if its class wants it to settle on.
+    sample: Option<View>,
     pub belt_mark: Option<Mark>,
     /// The name of a class that some part is like.
     pub like_class: Option<String>,
@@ -77,6 +78,7 @@ impl PendingVerdict {
             program,
             class_mark,
             view,
+            sample: None,
             belt_mark,
             like_class,
         }
@@ -123,21 +125,23 @@ impl PendingVerdict {
         parts: &[Vec<PartInFrame>],
         how: Recogniser,
     ) -> Self {
-        let Recognition { parts: recognised, program, threshold, mm_per_pixel } = match recognise(shared, parts, how) {
+        let Recognition { parts: recognised, program, mm_per_pixel } = match recognise(shared, parts, how) {
             Ok(recognition) => recognition,
             Err(error) => return Self { tracks, ..Self::failed(shared, frame.name.clone(), frame.captured, &error) },
         };
         let mut parts: Vec<_> = parts.iter().map(|shots| shots[0].part).zip(recognised).zip(tracks).collect();
-        parts.sort_by_key(|((region, part), _)| (part.is_accepted, region.cut_off));
+        parts.sort_by_key(|((region, part), _)| (part.decision.is_accepted, region.cut_off));
         let (parts, tracks): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-        let odds = |score: f64| score / (1.0 - score);
-        let is_near_miss = |decision: &Decision| {
-            decision.score.is_some_and(|score| odds(score) < NEAR_MISS_ODDS * odds(threshold))
-                || decision.difference > Some(NEAR_MISS_DIFFERENCE)
-        };
         let main = parts.first();
-        let is_wanted = shared.state().run().is_some_and(RunStatus::wants_pictures);
-        let notable = main.filter(|(_, main)| is_wanted || !main.is_accepted || is_near_miss(&main.decision));
+        let cut = |region: &Region| scene.cut_in_full(&frame.to_picture(), region, &shared.matcher);
+        let is_in_run = shared.state().run().is_some_and(RunStatus::wants_pictures);
+        let notable = main.filter(|(_, main)| !main.decision.is_accepted || main.decision.worst_check() > NEAR_MISS);
+        let view = if is_in_run {
+            main.map(|(region, _)| cut(region))
+        } else {
+            notable.map(|(region, _)| cut(region).reduced())
+        };
+        let wanted = main.filter(|(region, main)| main.is_wanted && !region.cut_off && settling::is_allowed(shared));
         Self {
             tracks,
             overrules: None,
@@ -149,16 +153,22 @@ impl PendingVerdict {
                 .and_then(|(_, part)| part.decision.nearest.clone()),
             source: frame.name.clone(),
             captured: frame.captured,
-            is_accepted: main.is_some_and(|(_, main)| main.is_accepted),
+            is_accepted: main.is_some_and(|(_, main)| main.decision.is_accepted),
             is_any_whole: parts.iter().any(|(region, _)| !region.cut_off),
             program,
             class_mark: main.and_then(|(_, main)| main.class_mark),
-            view: notable.map(|(region, _)| scene.cut_view(&frame.to_picture(), region, &shared.matcher)),
+            view,
+            sample: wanted.map(|(region, _)| cut(region)),
             answer: Answer::of(
                 parts
                     .into_iter()
                     .map(|(region, part)| {
-                        PartAnswer::new((region.bounds, region.centre), scene.origin(), mm_per_pixel, part.decision)
+                        PartAnswer::new(
+                            (region.bounds, region.centre, region.cut_off),
+                            scene.origin(),
+                            mm_per_pixel,
+                            part.decision,
+                        )
                     })
                     .collect(),
             ),
@@ -170,6 +180,7 @@ fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>], how: Recogniser) -> Re
     shared.state().heard = Instant::now();
     // A recording is judged by the library as it is at each verdict, and loses no history.
     if !shared.may_be_camera {
+        shared.settler.work(shared);
         library_tasks::follow(shared, &mut lock(&shared.station));
         shared.recorder.keep_pace(shared);
     }
@@ -205,6 +216,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         program,
         class_mark,
         view,
+        sample,
         belt_mark,
         ..
     } = judged;
@@ -238,8 +250,26 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     let (passed, overrules) = (reason.is_none(), overrules.map(|(id, _)| id));
     let inspection = Inspection { passed, reason, overrules, lot, ..inspection };
 
+    // A class that the program rejects must know its own parts too, to keep them from the others.
+    let sample = sample.filter(|_| matches!(reason, None | Some(Rejection::Program)) && shared.state().is_ready());
+    let offer = sample.and_then(|view| {
+        Some(Offer {
+            class: inspection.class_id.zip(class_mark)?,
+            part_id: inspection.answer.main.part_id? as i64,
+            view,
+        })
+    });
+    let is_unsettled = |id: &i64| {
+        shared.matcher.snapshot().guidance.settling(*id).is_some_and(|each| each.state == SettlingState::Settling)
+    };
+    let unsettled = offer.as_ref().map(|offer| offer.class.0).filter(is_unsettled);
+    offer.into_iter().for_each(|offer| shared.settler.offer(offer));
+
     let mut state = shared.state();
-    let State { counters, counts, last, heat_maps, run, .. } = &mut *state;
+    let State { counters, counts, last, heat_maps, run, settling, .. } = &mut *state;
+    if inspection.class_id.is_some() {
+        *settling = unsettled.map(|id| (id, Instant::now()));
+    }
     *counters.verdicts.entry(inspection.answer.main.verdict).or_default() += 1;
     match reason {
         Some(reason) => {

@@ -154,6 +154,10 @@ fn log_teaching(teaching: &Teaching) {
         Teaching::Known { class } => info!("already known: {class}"),
         Teaching::Refused { detail, .. } => info!("refused: {detail}"),
         Teaching::Undone { class } => info!("undone: the last teaching of {class}"),
+        Teaching::Settled { class, parts, set_aside: 0 } => info!("{class} has settled on {parts} parts"),
+        Teaching::Settled { class, parts, set_aside } => {
+            warn!("{class} has settled on {parts} parts; Review has {set_aside} of them, which passed and seem odd")
+        }
         Teaching::Waiting => info!("waiting for a part to teach"),
     }
 }

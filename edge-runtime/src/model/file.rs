@@ -2,7 +2,7 @@
 //!
 //! | key | value |
 //! |---|---|
-//! | `twinsight.version` | the format version, `1` |
+//! | `twinsight.version` | the format version: `2`, or `1` for a file without [`Limits`](super::Limits) |
 //! | `twinsight.metadata` | [`Metadata`] as JSON |
 //! | `twinsight.sha256` | the file's last 64 bytes: the SHA-256, in hex, of all bytes before them |
 
@@ -48,7 +48,7 @@ pub(super) fn open(file: &[u8]) -> Result<Contents, ModelFault> {
     let onnx = ModelProto::decode(file).ok().filter(|onnx| onnx.graph.is_some()).ok_or(ModelFault::NotOnnx)?;
     let value = |key: &str| onnx.metadata_props.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
     let version = value(VERSION_KEY).ok_or(ModelFault::Foreign)?;
-    if version.parse() != Ok(MODEL_VERSION) {
+    if !version.parse().is_ok_and(|version| (1..=MODEL_VERSION).contains(&version)) {
         return Err(ModelFault::UnknownVersion(version.clone()));
     }
     let (body, stored) = file.split_at(file.len().saturating_sub(CHECKSUM_LENGTH));
@@ -108,7 +108,7 @@ mod tests {
     #[test]
     fn each_refusal_gives_its_reason() {
         assert!(fault(&tower()).contains("without Twinsight's head"));
-        assert!(fault(&seal_entries(&tower(), "2", "{}")).contains("version is 2"));
+        assert!(fault(&seal_entries(&tower(), "3", "{}")).contains("version is 3"));
         assert!(fault(&seal_entries(&tower(), "1", &JSON.replace("weighted-l1", "magic"))).contains("magic"));
         assert!(fault(&seal_entries(&tower(), "1", &JSON.replace("32", "0"))).contains("input.size"));
         assert!(fault(&seal_entries(&tower(), "1", &JSON.replace("0.9", "0.0"))).contains("calibration"));

@@ -103,9 +103,17 @@ impl Head {
 
     /// The head's logit for a query against the best rotation of a view.
     pub fn logit(&self, query: &Features, view: &Features, size: Size) -> f32 {
-        let turns = view.embeddings.chunks_exact(self.dimensions().max(1));
-        let distance = turns.map(|turn| self.distance(&query.embeddings, turn)).fold(f32::INFINITY, f32::min);
-        self.bias() - distance - self.size_penalty(query.size, view.size, size)
+        self.bias()
+            - self.least_distance(&query.embeddings, &view.embeddings)
+            - self.size_penalty(query.size, view.size, size)
+    }
+
+    /// From the first of a part's embeddings to the nearest of a view's.
+    pub(crate) fn least_distance(&self, part: &[f32], view: &[f32]) -> f32 {
+        let upright = &part[..self.dimensions().min(part.len())];
+        view.chunks_exact(self.dimensions().max(1))
+            .map(|turn| self.distance(upright, turn))
+            .fold(f32::INFINITY, f32::min)
     }
 
     /// A logit is this, less the distance and the size penalty.

@@ -2,7 +2,7 @@ use std::f32::consts::TAU;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Calibration, Head, ink};
+use super::{Calibration, Head, Limits, ink};
 use crate::vision::{crop, locate, locate::Region, luma, picture::Picture};
 
 /// All that a model file holds beside its tower.
@@ -16,17 +16,26 @@ pub struct Metadata {
     pub head: Head,
     /// How the head's output becomes a score and a verdict.
     pub calibration: Calibration,
+    /// How a class's samples become its limits.
+    #[serde(default)]
+    pub limits: Limits,
 }
 
 impl Metadata {
     /// Puts the pieces together.
     pub fn new(input: Input, head: Head, calibration: Calibration) -> Self {
-        Self { input, head, calibration }
+        Self { input, head, calibration, limits: Limits::default() }
+    }
+
+    /// The head's distance that scores the model's own threshold. [`Limits`] count distances in it, and so suit any head.
+    pub(crate) fn unit_distance(&self) -> f32 {
+        self.calibration.size_compared.reach(&self.head)
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
         self.input.check()?;
         self.head.check()?;
+        self.limits.check()?;
         self.calibration.check()
     }
 }

@@ -6,15 +6,18 @@ mod cells;
 mod file;
 mod head;
 mod ink;
+mod limits;
 mod metadata;
 mod tower;
 
 use std::{fs, path::Path};
 
-pub use calibration::{Calibration, Crowding, Scale};
+pub use calibration::{Calibration, Scale};
 pub(crate) use cells::{CELL_SIDE, Cells};
 pub use file::seal;
 pub use head::{Features, Head, Size};
+pub use limits::Limits;
+pub(crate) use limits::{CellMatching, Learning, Prior, Reach};
 pub use metadata::{Colour, Input, Metadata, Normalisation};
 pub use tower::Arithmetic;
 use tower::Tower;
@@ -34,13 +37,12 @@ pub struct Model {
     tower: Tower,
     metadata: Metadata,
     checksum: String,
-    pub(crate) is_built_in: bool,
 }
 
 impl Model {
     /// The parts tower that is built into this program.
     pub fn built_in() -> Result<Self> {
-        Ok(Self { is_built_in: true, ..Self::from_bytes(BUILT_IN, "(built in)")? })
+        Self::from_bytes(BUILT_IN, "(built in)")
     }
 
     /// Reads a model file.
@@ -71,7 +73,7 @@ impl Model {
             let reason = format!("it gives {} values, and the head takes {}", trial.len(), head.dimensions());
             return Err(ModelFault::Tower(reason));
         }
-        Ok(Self { tower, metadata, checksum, is_built_in: false })
+        Ok(Self { tower, metadata, checksum })
     }
 
     /// The input settings, the head and the calibration.

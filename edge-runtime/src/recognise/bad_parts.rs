@@ -2,7 +2,11 @@
 
 use serde::Serialize;
 
-use super::{Station, matcher::Matcher};
+use super::{
+    Station,
+    matcher::Matcher,
+    pattern::{Finding, Lesson, Part, Pattern, Role},
+};
 use crate::{
     base::{Error, Result},
     model::require_pixels,
@@ -31,7 +35,7 @@ pub struct BadPart {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum BadPartEffect {
-    /// The close look refused it already.
+    /// Some check refused it already.
     AlreadyRefused,
     /// The limit is tighter now, and refuses it.
     Tightened,
@@ -44,7 +48,7 @@ pub enum BadPartEffect {
 impl BadPartEffect {
     fn summary(self) -> &'static str {
         match self {
-            Self::AlreadyRefused => "The close look refuses it already. It is kept, so that it stays refused.",
+            Self::AlreadyRefused => "The class refuses it already. It is kept, so that it stays refused.",
             Self::Tightened => "The limit is tighter now, and refuses it. No good view is lost.",
             Self::TooLikeGoodParts => {
                 "It is kept, but would still pass: good views differ as much. Paint the faulty place as one to watch, \
@@ -78,19 +82,40 @@ impl Station {
         };
         Ok(BadPart { id, effect, summary: effect.summary(), change })
     }
+
+    /// Doubts a teaching that would let a bad part of the class pass which is refused now.
+    pub(super) fn keep_bad_parts_refused(&self, class_id: Option<i64>, new: &[Lesson]) -> Result<()> {
+        let (matcher, model) = (&self.matcher, &self.matcher.model);
+        let close_look = class_id.and_then(|id| matcher.close_look_of(&matcher.snapshot(), id));
+        let Some((recipe, strictness)) = close_look.filter(|(recipe, _)| recipe.has_bad_parts()) else { return Ok(()) };
+        let mut lessons = [&recipe.lessons(&self.library, model, |_| true)?, new].concat();
+        lessons.sort_by_key(|lesson| match lesson.role {
+            Role::View { .. } => 0,
+            Role::Sample { stage, .. } => 1 + stage,
+            Role::Bad { .. } => u32::MAX,
+        });
+        let before = matcher.patterns.get(&recipe, model)?.passing_bad_parts(model, strictness);
+        match Pattern::learn(model, &lessons, recipe.size)?
+            .passing_bad_parts(model, strictness)
+            .difference(&before)
+            .count()
+        {
+            0 => Ok(()),
+            count => Err(Error::Doubted(format!(
+                "that would let {count} of the class's bad parts pass again; if they are good after all, remove them under Limits"
+            ))),
+        }
+    }
 }
 
 impl Matcher {
-    /// Whether the class's close look refuses the view's part, if it has one.
-    pub fn refuses(&self, class_id: i64, view: &View) -> Result<Option<bool>> {
+    /// Whether the class's checks refuse the view's part, if it is looked at closely.
+    fn refuses(&self, class_id: i64, view: &View) -> Result<Option<bool>> {
         let close_look = self.close_look_of(&self.snapshot(), class_id);
         let Some((recipe, strictness)) = close_look else { return Ok(None) };
-        let pattern = self.patterns.get(&recipe, &self.model)?;
-        Ok(Some(
-            pattern
-                .examine(&self.model, &Isolated::of(view.pictured()), view.source_diameter, strictness)?
-                .failure
-                .is_some(),
-        ))
+        let features = self.measure_view(view)?;
+        let part = Part::new(Isolated::of(view.pictured()), view.source_diameter, &features.embeddings);
+        let findings = self.patterns.get(&recipe, &self.model)?.examine(&self.model, &part, strictness)?;
+        Ok(Some(!findings.iter().all(Finding::passes)))
     }
 }

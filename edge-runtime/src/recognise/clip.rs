@@ -1,45 +1,38 @@
-//! Teaching the parts that a clip shows.
+//! The parts that a clip shows.
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use super::{Enrolment, Run, Station, region::check_fit};
+use super::{Run, Station, region::check_fit};
 use crate::{
     base::{Error, Fault, Result},
-    store::library::{Target, canonical_name},
     vision::{
         Frame,
         watch::{Passage, Watcher},
     },
 };
 
-/// What became of something in a clip. `frame` names the frame that shows the part best.
-#[derive(Debug)]
-#[expect(missing_docs, reason = "each variant's line covers its fields")]
-pub enum ClipOutcome {
-    /// The part is a view now.
-    Taught { frame: String, enrolment: Enrolment },
-    /// No frame shows the part whole, so it is not taught.
-    CutOff { frame: String },
-    /// A frame, or the rest of the clip, cannot be read.
-    Unread(Error),
+/// What a clip has beside its whole parts.
+#[derive(Debug, Default)]
+pub struct Clip {
+    /// For each part that no frame shows whole, the frame that shows it best.
+    pub cut_off: Vec<String>,
+    /// Why a frame, or the rest of the clip, cannot be read.
+    pub unread: Vec<Error>,
 }
 
 impl Station {
-    /// Follows the parts in `frames` as a line does, and adds the best frame of each as a view of the class `name`,
-    /// or else to `run`.
+    /// Follows the parts in `frames` as a line does, and adds the best frame of each to `run`.
     #[doc(hidden)]
-    pub fn enroll_clip(
-        &mut self,
-        name: &str,
+    pub fn add_clip_to_run(
+        &self,
+        run: &mut Run,
         frames: impl Iterator<Item = Result<Frame>>,
         region: Option<[u32; 4]>,
-        mut run: Option<&mut Run>,
-        mut report: impl FnMut(ClipOutcome),
-    ) -> Result<()> {
+    ) -> Result<Clip> {
         if self.matcher.tuning(&self.matcher.snapshot()).whole == Some(true) {
             return Err(Error::Refused("with whole, a clip has no parts to follow; teach from stills".to_owned()));
         }
-        let (mut watcher, mut taught, mut size) = (Watcher::new(), BTreeSet::new(), (0, 0));
+        let (mut watcher, mut taken, mut size, mut clip) = (Watcher::new(), BTreeSet::new(), (0, 0), Clip::default());
         for frame in frames.map(Some).chain([None]) {
             let due = match frame {
                 Some(Ok(mut frame)) => {
@@ -51,7 +44,7 @@ impl Station {
                     watcher.observe(&Arc::new(frame))
                 }
                 Some(Err(error)) => {
-                    report(ClipOutcome::Unread(error));
+                    clip.unread.push(error);
                     watcher.miss_frame()
                 }
                 None => watcher.finish(),
@@ -61,23 +54,16 @@ impl Station {
                 return Err(Error::Refused("the belt is too strongly patterned to teach from".to_owned()));
             }
             for Passage { track, best, .. } in due.into_iter().filter(|passage| passage.ignored.is_none()) {
-                let frame = best.frame.name.clone();
                 if best.part.cut_off {
-                    report(ClipOutcome::CutOff { frame });
-                } else if taught.insert(track) {
-                    let (view, warnings) = self.view_of_part(size, &best.frame.to_picture(), &best.part, None);
-                    if let Some(run) = &mut run {
-                        run.push(frame, view)?;
-                        continue;
-                    }
-                    let (target, features) = (Target::Named(canonical_name(name)?), self.embed_view(&view)?);
-                    report(ClipOutcome::Taught {
-                        frame,
-                        enrolment: self.add_view(&target, &view, features, warnings)?,
-                    });
+                    clip.cut_off.push(best.frame.name.clone());
+                } else if taken.insert(track) {
+                    run.push(
+                        best.frame.name.clone(),
+                        self.view_of_part(size, &best.frame.to_picture(), &best.part, None),
+                    )?;
                 }
             }
         }
-        Ok(())
+        Ok(clip)
     }
 }

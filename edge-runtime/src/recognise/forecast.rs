@@ -8,7 +8,6 @@ use super::{
 };
 use crate::{
     base::Result,
-    model::Features,
     store::library::View,
     vision::{quality, quality::Warning},
 };
@@ -48,21 +47,19 @@ pub struct Forecast {
 }
 
 impl Matcher {
-    /// A view as a part on the line would be measured: at one turn.
-    pub fn measure_view(&self, view: &View) -> Result<Features> {
-        let (crop, size) = view.crop(&self.model.metadata().input);
-        Ok(Features { embeddings: self.model.embed(&crop)?, size, outline: view.outline(&self.model.metadata().input) })
-    }
-
     pub fn forecast(&self, view: &View, class_id: Option<i64>) -> Result<Forecast> {
         let (part, warnings) = (self.measure_view(view)?, Vec::from_iter(quality::check(&view.close_up, &view.part())));
         let snapshot = self.snapshot();
         let (gallery, rule) = (&snapshot.gallery, self.rule(&snapshot));
         let views = class_id.into_iter().flat_map(|id| gallery.views_of(id));
-        let logit =
-            views.map(|(_, view)| Rule { max_turn: ANY_TURN, ..rule }.logit(&part, view)).max_by(f32::total_cmp);
-        let threshold = rule.scale.threshold;
-        let other = gallery.nearest_other(&part, class_id, rule).map(|other| LookAlike::new(other, threshold));
-        Ok(Forecast { score: logit.map(|logit| rule.scale.score(logit)), other, threshold, warnings })
+        let distance =
+            views.map(|(_, view)| Rule { max_turn: ANY_TURN, ..rule }.distance(&part, view)).reduce(f32::min);
+        let other = gallery.nearest_other(&part, class_id, rule).map(|other| LookAlike::new(other, rule.threshold));
+        Ok(Forecast {
+            score: distance.map(|distance| rule.score(distance, 1.0)),
+            other,
+            threshold: rule.threshold,
+            warnings,
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Instant};
 
 use super::{gallery::embed_view, matcher::Matcher};
 use crate::{
-    base::{Cause, Check, Decision, Result, Verdict},
+    base::{Cause, Decision, Result, Verdict},
     model::Features,
     store::{history::Record, library::View},
     vision::quality,
@@ -62,7 +62,7 @@ impl Sorter {
             let part = &*self.parts.entry(key(&record)).or_insert_with(measure);
             // A damaged part that came before its class was taught must not hide among the good ones.
             if record.difference.is_none() && record.verdict == Verdict::Unfamiliar.name() && !record.cut_off {
-                let refusal = || refusal(matcher, &view(record.id).ok()?, part.clone()?);
+                let refusal = || refusal(matcher, &view(record.id).ok()?, part.as_ref()?);
                 if let Some(refusal) = self.refusals.entry(key(&record)).or_insert_with(refusal) {
                     tell_of(refusal, &mut record);
                 }
@@ -92,9 +92,9 @@ impl Sorter {
 }
 
 /// Today's decision, if the close look refuses the part. Its heat map is large, and is made again when it is asked for.
-fn refusal(matcher: &Matcher, view: &View, features: Features) -> Option<Decision> {
-    let decision = matcher.recognise_view(view, features).ok()?.0.decision;
-    (decision.difference.is_some() && matches!(decision.failed, Some(Check::Difference | Check::Outline)))
+fn refusal(matcher: &Matcher, view: &View, features: &Features) -> Option<Decision> {
+    let decision = matcher.recognise_measured(view, features).ok()?.decision;
+    (decision.difference.is_some() && matches!(decision.cause, Some(Cause::Difference | Cause::Outline)))
         .then_some(Decision { heat_map: None, ..decision })
 }
 

@@ -10,35 +10,24 @@ use crate::{
     base::{Fault, Result, threads::lock},
     model::{Model, Size},
     recognise::{
-        close_look::Patterns,
         gallery::{ANY_TURN, Gallery, Rule},
+        pattern::{Patterns, Recipe, Strictness},
         sizes::SizeDrift,
     },
     settings::{ThresholdSource, Tuning},
-    store::library::{Captures, FoundThreshold, Guidance, KnownBelt, Library, Program},
+    store::library::{Captures, FoundThreshold, Guidance, KnownBelt, Library, Program, SettlingState},
 };
 
-/// How a library's parts are scored with a model.
-pub(crate) struct Scoring {
-    /// Whether the score covers the outline, and has the station's own scale. That was fitted for the built-in tower,
-    /// so a model file scores as its calibration says.
-    pub uses_outline: bool,
-    /// What cached features and calibrations belong to.
-    pub key: String,
-}
-
-impl Scoring {
-    pub fn new(model: &Model, is_upgraded: bool) -> Self {
-        let uses_outline = is_upgraded && model.is_built_in;
-        Self { uses_outline, key: format!("{}{}", model.checksum(), if uses_outline { "+outline" } else { "" }) }
-    }
+/// What cached features and calibrations belong to. The ending tells them from those of earlier ways of scoring.
+pub(crate) fn scoring_key(model: &Model) -> String {
+    format!("{}+limits", model.checksum())
 }
 
 /// The library as it stood at one moment.
 pub(crate) struct LibrarySnapshot {
     pub gallery: Gallery,
-    pub scoring: Scoring,
-    pub is_upgraded: bool,
+    /// See [`scoring_key`].
+    pub key: String,
     pub mm_per_pixel: Option<f64>,
     pub program: Program,
     /// The active program's.
@@ -56,11 +45,10 @@ pub(crate) struct LibrarySnapshot {
 impl LibrarySnapshot {
     /// All but the gallery, which is left empty.
     pub fn read(library: &Library, model: &Model) -> Result<Self> {
-        let (program, is_upgraded) = (library.active_program()?, library.is_upgraded()?);
+        let program = library.active_program()?;
         Ok(Self {
             gallery: Gallery::default(),
-            scoring: Scoring::new(model, is_upgraded),
-            is_upgraded,
+            key: scoring_key(model),
             mm_per_pixel: library.mm_per_pixel()?,
             belt: Arc::new(library.known_belt(program.id)?),
             program,
@@ -121,27 +109,44 @@ impl Matcher {
     }
 
     pub fn rule(&self, snapshot: &LibrarySnapshot) -> Rule<'_> {
-        let (mut rule, gallery) = (self.models_rule(self.size), &snapshot.gallery);
-        let calibration = &self.model.metadata().calibration;
-        rule.uses_outline = snapshot.scoring.uses_outline;
-        rule.scale = match rule.uses_outline {
-            true => rule.scale.reaching(rule.head, gallery.reach(self.size)),
-            false => calibration.scale_among(gallery.class_count(), gallery.view_count(), rule.head, self.size),
-        };
-        rule.scale.threshold = self.threshold_and_source(snapshot).0;
-        let Tuning { max_turn, size_tolerance, margin, .. } = self.tuning(snapshot);
-        rule.scale.margin = margin.map_or(rule.scale.margin, f64::ln);
-        Rule { max_turn: max_turn.unwrap_or(ANY_TURN), size_tolerance, ..rule }
+        let (rule, Tuning { max_turn, size_tolerance, margin, .. }) =
+            (self.models_rule(self.size), self.tuning(snapshot));
+        let (threshold, margin) = (self.threshold_and_source(snapshot).0, margin.unwrap_or(rule.margin));
+        Rule { threshold, margin, max_turn: max_turn.unwrap_or(ANY_TURN), size_tolerance, ..rule }
+    }
+
+    /// `None` for a class that is not looked at closely.
+    pub fn close_look_of(&self, snapshot: &LibrarySnapshot, class_id: i64) -> Option<(Recipe, Strictness)> {
+        let leniency = snapshot.guidance.close_looks.get(&class_id)?.leniency();
+        // A size tolerance that somebody has set takes the place of the learnt limits on size.
+        let size = if self.tuning(snapshot).size_tolerance.is_some() { Size::Ignored } else { self.size };
+        Some((Recipe::of(snapshot, &self.model, class_id, self.size, None)?, Strictness { leniency, size, room: 1.0 }))
+    }
+
+    /// The classes whose pattern would be made for their first part, which may then be late. Those that the program
+    /// passes come last.
+    pub fn unprepared_classes(&self) -> Vec<Recipe> {
+        let snapshot = self.snapshot();
+        let classes = snapshot.guidance.close_looks.keys();
+        let mut recipes = Vec::from_iter(classes.filter_map(|&id| Some(self.close_look_of(&snapshot, id)?.0)));
+        recipes.sort_by_key(|recipe| snapshot.program.passes(recipe.class_id));
+        drop(snapshot);
+        if self.model.can_look_closely() {
+            self.patterns.keep_only(&recipes);
+        }
+        recipes.retain(|recipe| !self.patterns.is_prepared(recipe));
+        recipes
     }
 
     /// For whether a part has a view's shape, at any size and turn.
     pub fn rule_for_shape(&self) -> Rule<'_> {
-        self.models_rule(Size::Ignored)
+        Rule { can_look_closely: false, ..self.models_rule(Size::Ignored) }
     }
 
     pub(super) fn models_rule(&self, size: Size) -> Rule<'_> {
         let metadata = self.model.metadata();
-        Rule::unlimited(&metadata.head, size, metadata.calibration.scale(size))
+        let rule = Rule::unlimited(&metadata.head, size, metadata.calibration.scale(size), metadata.limits.reach);
+        Rule { can_look_closely: self.model.can_look_closely(), ..rule }
     }
 
     /// Of a calibration and the settings file the stricter applies, since `calibrate` cannot see the file.
@@ -159,19 +164,19 @@ impl Matcher {
     }
 
     fn calibrated(&self, snapshot: &LibrarySnapshot) -> Option<f64> {
-        let fits = |found: &&FoundThreshold| found.model == snapshot.scoring.key && found.size == self.size;
+        let fits = |found: &&FoundThreshold| found.model == snapshot.key && found.size == self.size;
         snapshot.calibrations.iter().find(fits).map(|found| found.threshold)
     }
 
     /// Each warning that the library no longer fits the station, with its detail if it is present.
-    pub fn misfits(&self) -> [(Fault, Option<String>); 4] {
+    pub fn misfits(&self) -> [(Fault, Option<String>); 5] {
         let snapshot = self.snapshot();
         let (threshold, source) = self.threshold_and_source(&snapshot);
         let is_unused = source != ThresholdSource::Program && self.calibrated(&snapshot).is_none();
         let calibration = snapshot.calibrations.first().filter(|_| is_unused).map(|last| {
             let how = match last.size {
                 _ if !last.model.starts_with(self.model.checksum()) => "another model",
-                _ if last.model != snapshot.scoring.key => "another way of scoring",
+                _ if last.model != snapshot.key => "another way of scoring",
                 Size::Compared => "size compared",
                 Size::Ignored => "size ignored",
             };
@@ -181,7 +186,11 @@ impl Matcher {
         let camera = size_drift.misfits(&snapshot.captures).filter(|_| self.uses_size());
         let shift = size_drift.shift(&snapshot.captures);
         let sizes = shift.map(|shift| format!("recent parts are {shift:.2} times their taught size"));
+        let is_doubted =
+            |&&id: &&i64| snapshot.guidance.settling(id).is_some_and(|each| each.state == SettlingState::Doubted);
+        let doubted = snapshot.guidance.settlings.keys().find(is_doubted).and_then(|&id| snapshot.gallery.name(id));
         [
+            (Fault::ViewOdd, doubted.map(|name| format!("the class is {name:?}"))),
             (Fault::CameraChanged, camera),
             (Fault::SizesChanged, sizes),
             (Fault::CalibrationUnused, calibration),

@@ -2,15 +2,19 @@
 
 mod bad_parts;
 pub(crate) mod calibrate;
+pub(crate) mod checks;
 mod clip;
-pub(crate) mod close_look;
+mod copies;
 mod forecast;
 pub(crate) mod gallery;
 pub(crate) mod groups;
+mod limit;
 pub(crate) mod matcher;
+pub(crate) mod pattern;
 pub(crate) mod recogniser;
 mod region;
-mod scrutiny;
+mod rivals;
+pub(crate) mod settling;
 mod sign_off;
 pub(crate) mod sizes;
 mod station;
@@ -18,11 +22,10 @@ mod teaching_run;
 
 pub use bad_parts::{BadPart, BadPartEffect};
 pub use calibrate::{CalibrateOptions, CalibrationReport, ClosestStranger, Figures, Objection, Share};
-pub use clip::ClipOutcome;
+pub use clip::Clip;
 pub use forecast::{Forecast, LookAlike};
-pub use recogniser::TrialLibrary;
+pub use gallery::TrialLibrary;
 pub use sign_off::{ClassSignOff, FalseRejects, SignOff, TrialTally};
 pub use sizes::{RescaleOptions, RescaledClass, Rescaling};
 pub use station::{Enrolment, Station};
-pub(crate) use teaching_run::MAX_RUN_PARTS;
 pub use teaching_run::{Run, RunOutcome};

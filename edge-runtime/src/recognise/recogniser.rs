@@ -1,31 +1,28 @@
 //! The one way from a part's pixels to its decision.
 //!
-//! [`Matcher::recognise`] measures the pixels, [`Gallery::decide`] checks the measurements, and
-//! [`Matcher::scrutinise`] then looks closely at the pixels again. Those that keep only measurements, such as calibration
-//! and the trainer, use the second step alone. Every check has its name in [`Check`].
+//! The gallery shortlists the classes. The part is laid on the best pose of each, where each of the [checks](super::checks)
+//! takes a number from it, and [one rule](super::limit) gives that number's limit. [Another](super::rivals) decides between
+//! the classes. Last, the part must pass the limits that the winner has settled on.
 
-use std::{borrow::Cow, slice};
+use std::borrow::Cow;
 
 use super::{
-    close_look::Strictness,
-    gallery::{Gallery, Rule},
+    checks::{CHECKS, DIFFERENCE, LOOK, MIRROR},
+    limit::Reading,
     matcher::Matcher,
-    scrutiny::Candidate,
+    pattern::{Finding, Part, Recipe, Strictness},
+    rivals::{self, Candidate},
 };
 use crate::{
-    base::{Check, Decision, Result, threads},
-    model::{Features, Head, Model, Scale, Size},
-    store::library::View,
+    base::{Decision, Result, threads},
+    model::{Features, Model},
+    store::library::{Settling, View},
     vision::{
         locate::Region,
         picture::Picture,
-        quality,
         shape::{Isolated, OrientedBox, Pictured, Silhouette},
     },
 };
-
-/// A part is looked at closely against so many classes at most.
-const MAX_CANDIDATES: usize = 3;
 
 /// A picture that holds a part, and where the part lies in it.
 pub(crate) type PartPixels<'a> = (Cow<'a, Picture>, Region);
@@ -36,70 +33,89 @@ pub(crate) struct Recognition {
     pub parts: Vec<Recognised>,
     /// The id of the program.
     pub program: i64,
-    pub threshold: f64,
     pub mm_per_pixel: Option<f64>,
 }
 
+#[derive(Default)]
 pub(crate) struct Recognised {
     pub decision: Decision,
-    /// Whether it is known, and the program passes its class.
-    pub is_accepted: bool,
     /// Whether it has the nearest class's look, or nearly. Such a thing is never ignored.
     pub is_like_a_class: bool,
-    /// That of the nearest class.
-    pub class_mark: Option<i64>,
-    /// Its box, if laying it over that class has given one.
-    pub bounds: Option<OrientedBox>,
-}
-
-impl Recognised {
     /// Whether it is known by so wide a margin that it is no look-alike: halfway from the threshold to certainty.
-    pub fn is_plainly_known(&self, threshold: f64) -> bool {
-        self.decision.failed.is_none() && self.decision.score.is_some_and(|score| 2.0 * score >= 1.0 + threshold)
-    }
+    pub is_plainly_known: bool,
+    /// That of the nearest class, and whether that class takes parts to settle on.
+    pub class_mark: Option<i64>,
+    pub is_wanted: bool,
+    /// Its box, if laying it over that class has given one.
+    bounds: Option<OrientedBox>,
 }
 
-/// A model that does not locate parts gives no silhouette.
-pub(crate) fn measure(model: &Model, picture: &Picture, part: &Region) -> Result<(Features, Option<Silhouette>)> {
-    let input = &model.metadata().input;
-    let silhouette = input.locate.then(|| Silhouette::of(&Pictured { picture, part: *part }));
-    let (embeddings, outline) =
-        (model.embed(&input.crop(picture, part))?, silhouette.as_ref().map(Silhouette::proportions));
-    Ok((Features { embeddings, size: part.diameter, outline }, silhouette))
+/// One part's candidates, with all that is needed to decide once the snapshot has been let go.
+struct Shortlist {
+    candidates: Vec<Candidate>,
+    classes: Vec<Entrant>,
+    threshold: f64,
+    margin: f32,
+}
+
+struct Entrant {
+    close_look: Option<(Recipe, Strictness)>,
+    mark: Option<i64>,
+    is_wanted: bool,
+}
+
+/// A picture of a part, as coarse as a view of it would be, and what the tower makes of it.
+pub(crate) struct Shot<'a> {
+    pub features: Features,
+    pixels: PartPixels<'a>,
+    /// A model that does not locate parts gives none.
+    silhouette: Option<Silhouette>,
+}
+
+impl<'a> Shot<'a> {
+    pub fn new(model: &Model, picture: &'a Picture, part: &Region) -> Result<Self> {
+        let (input, size) = (&model.metadata().input, part.diameter);
+        let (picture, part) = if input.locate { View::as_kept(picture, part) } else { (Cow::Borrowed(picture), *part) };
+        let silhouette = input.locate.then(|| Silhouette::of(&Pictured { picture: &picture, part }));
+        let (embeddings, outline) =
+            (model.embed(&input.crop(&picture, &part))?, silhouette.as_ref().map(Silhouette::proportions));
+        Ok(Self { features: Features { embeddings, size, outline }, pixels: (picture, part), silhouette })
+    }
+
+    pub fn part(&self) -> Part<'_> {
+        let pictured = Pictured { picture: &self.pixels.0, part: self.pixels.1 };
+        let isolated =
+            self.silhouette.as_ref().map_or_else(|| Isolated::of(pictured), |own| Isolated::with(pictured, own));
+        Part::new(isolated, self.features.size, &self.features.embeddings)
+    }
 }
 
 impl Matcher {
     /// Decides each part from one or more pictures of it, the best first. Only the best is looked at closely, and
     /// gives the measures, which are from its region's centre.
     pub fn recognise(&self, parts: &[Vec<PartPixels>]) -> Result<Recognition> {
-        let (measured, silhouettes) = self.measure_all(parts)?;
-        let (mut recognition, candidates) = self.decide_among(&measured);
-        for (pictures, (frames, part)) in parts.iter().zip(measured.iter().zip(&recognition.parts)) {
-            if pictures.first().is_some_and(|(_, part)| !part.cut_off) {
-                self.note_size(frames, &part.decision);
+        let (measured, shots) = self.measure_all(parts)?;
+        let (mut recognition, shortlists) = self.shortlist(&measured);
+        for (((pictures, frames), best), shortlist) in parts.iter().zip(&measured).zip(shots).zip(shortlists) {
+            let mut found = self.judge(shortlist, || best.part())?;
+            found.decision.measures =
+                best.silhouette.map(|own| found.bounds.unwrap_or(own.bounds).measures(frames[0].size));
+            if !pictures[0].1.cut_off {
+                self.note_size(frames, &found.decision);
             }
+            recognition.parts.push(found);
         }
-        let scrutinise =
-            |((first, candidates), (pictures, silhouette)): (_, (&Vec<PartPixels>, Option<Silhouette>))| {
-                let (picture, part) = &pictures[0];
-                let pictured = Pictured { picture, part: *part };
-                let isolate =
-                    || silhouette.as_ref().map_or_else(|| Isolated::of(pictured), |own| Isolated::with(pictured, own));
-                let mut found = self.scrutinise(first, candidates, isolate, part.diameter)?;
-                found.decision.measures =
-                    silhouette.map(|own| found.bounds.unwrap_or(own.bounds).measures(part.diameter));
-                Ok(found)
-            };
-        let each = recognition.parts.into_iter().zip(candidates).zip(parts.iter().zip(silhouettes));
-        recognition.parts = each.map(scrutinise).collect::<Result<_>>()?;
         Ok(recognition)
     }
 
-    /// The same for a view's part, without measures. It also gives the threshold.
-    pub fn recognise_view(&self, view: &View, features: Features) -> Result<(Recognised, f64)> {
-        let (Recognition { mut parts, threshold, .. }, mut candidates) = self.decide_among(&[vec![features]]);
-        let isolate = || Isolated::of(view.pictured());
-        Ok((self.scrutinise(parts.remove(0), candidates.remove(0), isolate, view.source_diameter)?, threshold))
+    /// The same for a view's part, without measures.
+    pub fn recognise_view(&self, view: &View) -> Result<Recognised> {
+        self.recognise_measured(view, &self.measure_view(view)?)
+    }
+
+    pub fn recognise_measured(&self, view: &View, features: &Features) -> Result<Recognised> {
+        let shortlist = self.shortlist(&[vec![features.upright(&self.model.metadata().head)]]).1.remove(0);
+        self.judge(shortlist, || Part::new(Isolated::of(view.pictured()), view.source_diameter, &features.embeddings))
     }
 
     /// Without the close look, which is enough to say whether a thing is like a class.
@@ -107,88 +123,120 @@ impl Matcher {
         Ok(self.decide(&self.measure_all(parts)?.0))
     }
 
-    /// Each part's features in each picture, and its silhouette in the first.
-    fn measure_all(&self, parts: &[Vec<PartPixels>]) -> Result<(Vec<Frames>, Vec<Option<Silhouette>>)> {
-        let measure_part = |pictures: &Vec<PartPixels>| {
-            let each = threads::INSPECTION.map(pictures, |(picture, part)| measure(&self.model, picture, part))?;
-            let (frames, silhouettes): (Frames, Vec<_>) = each.into_iter().unzip();
-            Ok((frames, silhouettes.into_iter().next().flatten()))
+    /// By the measurements alone.
+    pub fn decide(&self, parts: &[Frames]) -> Recognition {
+        let (recognition, shortlists) = self.shortlist(parts);
+        Recognition {
+            parts: shortlists.into_iter().map(|shortlist| shortlist.decide(Vec::new())).collect(),
+            ..recognition
+        }
+    }
+
+    /// Each part's features in each picture, and its first picture.
+    fn measure_all<'a>(&self, parts: &'a [Vec<PartPixels>]) -> Result<(Vec<Frames>, Vec<Shot<'a>>)> {
+        let measure_part = |pictures: &'a Vec<PartPixels>| {
+            let mut shots =
+                threads::INSPECTION.map(pictures, |(picture, part)| Shot::new(&self.model, picture, part))?;
+            Ok((shots.iter().map(|shot| shot.features.clone()).collect::<Frames>(), shots.swap_remove(0)))
         };
         parts.iter().map(measure_part).collect()
     }
 
     pub fn measure(&self, picture: &Picture, part: &Region) -> Result<Features> {
-        Ok(measure(&self.model, picture, part)?.0)
+        Ok(Shot::new(&self.model, picture, part)?.features)
     }
 
-    /// By the measurements alone.
-    pub fn decide(&self, parts: &[Vec<Features>]) -> Recognition {
-        self.decide_among(parts).0
+    /// A view as a part on the line would be measured: at one turn.
+    pub fn measure_view(&self, view: &View) -> Result<Features> {
+        let (crop, size) = view.crop(&self.model.metadata().input);
+        Ok(Features { embeddings: self.model.embed(&crop)?, size, outline: view.outline(&self.model.metadata().input) })
     }
 
     /// Holds the snapshot throughout, so that no switch of program comes between a decision and its acceptance.
-    fn decide_among(&self, parts: &[Vec<Features>]) -> (Recognition, Vec<Vec<Candidate>>) {
+    fn shortlist(&self, parts: &[Frames]) -> (Recognition, Vec<Shortlist>) {
         let snapshot = self.snapshot();
         let rule = self.rule(&snapshot);
-        let recognised = |decision: Decision| Recognised {
-            is_accepted: decision.class_id().is_some_and(|id| snapshot.program.passes(id)),
-            is_like_a_class: decision.score.is_some_and(|score| {
-                !matches!(decision.failed, Some(Check::Look | Check::Outline))
-                    || quality::is_look_alike(score, rule.scale.threshold)
-            }),
-            class_mark: decision.nearest_id.and_then(|id| snapshot.class_marks.get(&id).copied()),
-            bounds: None,
+        let shortlist = |frames: &Frames| {
+            let (mut candidates, mut classes) = (snapshot.gallery.shortlist(frames, rule), Vec::new());
+            for (place, Candidate { decision, is_alike, room, .. }) in candidates.iter_mut().enumerate() {
+                let id = decision.nearest_id.unwrap_or_default();
+                decision.is_accepted = decision.cause.is_none() && snapshot.program.passes(id);
+                // The nearest class explains a reject too. Any other matters only if it may pass the part.
+                let matters = if place == 0 { *is_alike } else { decision.cause.is_none() };
+                let close_look = matters.then(|| self.close_look_of(&snapshot, id)).flatten();
+                let close_look =
+                    close_look.map(|(recipe, strictness)| (recipe, Strictness { room: *room, ..strictness }));
+                let is_wanted =
+                    close_look.is_some() && snapshot.guidance.settling(id).is_some_and(Settling::wants_parts);
+                classes.push(Entrant { close_look, mark: snapshot.class_marks.get(&id).copied(), is_wanted });
+            }
+            Shortlist { candidates, classes, threshold: rule.threshold, margin: rule.margin as f32 }
+        };
+        let recognition =
+            Recognition { parts: Vec::new(), program: snapshot.program.id, mm_per_pixel: snapshot.mm_per_pixel };
+        (recognition, parts.iter().map(shortlist).collect())
+    }
+
+    fn judge<'a>(&self, shortlist: Shortlist, part: impl FnOnce() -> Part<'a>) -> Result<Recognised> {
+        let part = std::cell::LazyCell::new(part);
+        let examine = |class: &Entrant| match &class.close_look {
+            Some((recipe, strictness)) => {
+                self.patterns.get(recipe, &self.model)?.examine(&self.model, &part, *strictness)
+            }
+            None => Ok(Vec::new()),
+        };
+        let findings = shortlist.classes.iter().map(examine).collect::<Result<_>>()?;
+        Ok(shortlist.decide(findings))
+    }
+}
+
+impl Shortlist {
+    /// `findings` has each candidate's, if it was looked at closely. Rivals are judged on their first limits, so that
+    /// settling can only reject more.
+    fn decide(mut self, findings: Vec<Vec<Finding>>) -> Recognised {
+        for (candidate, first) in
+            self.candidates.iter_mut().zip(&findings).filter_map(|(each, found)| Some((each, found.first()?)))
+        {
+            take_in(&mut candidate.decision, first);
+            candidate.readings.extend(&first.readings);
+        }
+        let (best, mut decision) = rivals::choose(&self.candidates, self.margin);
+        let Some(class) = self.classes.get(best) else { return Recognised::default() };
+        let own = findings.get(best).map_or(&[][..], Vec::as_slice);
+        own.iter().skip(1).for_each(|settled| take_in(&mut decision, settled));
+        let is_known = decision.cause.is_none();
+        Recognised {
+            is_like_a_class: self.candidates[0].is_alike,
+            is_plainly_known: is_known && decision.score.is_some_and(|score| 2.0 * score >= 1.0 + self.threshold),
+            class_mark: class.mark,
+            is_wanted: is_known && class.is_wanted,
+            bounds: own.first().and_then(|first| first.bounds).filter(|_| is_known),
             decision,
-        };
-        let candidate = |decision: Decision| Candidate {
-            close_look: decision.nearest_id.and_then(|id| self.close_look_of(&snapshot, id)).map(
-                |(recipe, strictness)| {
-                    // Slack rests on the tower's being sure, so a part that needs a lowered threshold gets none.
-                    let is_sure = decision.score >= Some(self.models_rule(self.size).scale.threshold);
-                    (recipe, if is_sure { strictness } else { Strictness { slack: 0.0, ..strictness } })
-                },
-            ),
-            alone: recognised(decision),
-        };
-        let decide = |frames: &Vec<Features>| {
-            let (decision, each) = snapshot.gallery.decide_among(frames, rule, MAX_CANDIDATES);
-            (recognised(decision), each.into_iter().map(candidate).collect())
-        };
-        let (parts, candidates) = parts.iter().map(decide).unzip();
-        (
-            Recognition {
-                parts,
-                program: snapshot.program.id,
-                threshold: rule.scale.threshold,
-                mm_per_pixel: snapshot.mm_per_pixel,
-            },
-            candidates,
-        )
+        }
     }
 }
 
-/// A library of features that are already measured, which ranks and decides as a station does. It is for the trainer.
-pub struct TrialLibrary<'a> {
-    gallery: Gallery,
-    rule: Rule<'a>,
-}
-
-impl<'a> TrialLibrary<'a> {
-    /// Each view comes with its class's id and its own.
-    pub fn new(head: &'a Head, size: Size, views: impl IntoIterator<Item = (i64, i64, &'a Features)>) -> Self {
-        let mut gallery = Gallery::default();
-        views.into_iter().for_each(|(class, view, features)| gallery.add(class, "", view, features.clone()));
-        Self { gallery, rule: Rule::unlimited(head, size, Scale::new(1.0, 0.0, 1.0)) }
+/// Of two findings, the decision keeps the worse reading of each check.
+fn take_in(decision: &mut Decision, Finding { readings, discount, heat_map, .. }: &Finding) {
+    let is_first = decision.heat_map.is_none();
+    for reading in readings {
+        let worst = decision.checks.entry(reading.check).or_default();
+        if reading.check == DIFFERENCE.name && reading.ratio() >= *worst {
+            (decision.difference, decision.heat_map) = (Some(reading.ratio().into()), Some(heat_map.clone()));
+        }
+        *worst = worst.max(reading.ratio());
     }
-
-    /// Every class's id, with its nearest view's id and their logit, the nearest first.
-    pub fn rank(&self, part: &Features) -> Vec<(i64, i64, f32)> {
-        let ranked = self.gallery.nearest(slice::from_ref(part), self.rule, usize::MAX);
-        ranked.iter().map(|class| (class.class_id, class.view_id, class.logit)).collect()
-    }
-
-    /// The decision of a station whose scores and threshold are `scale`'s.
-    pub fn decide(&self, part: &Features, scale: Scale) -> Decision {
-        self.gallery.decide(slice::from_ref(part), Rule { scale, ..self.rule })
+    let failed = |name: &str| readings.iter().find(|reading| reading.check == name && reading.ratio() > 1.0);
+    if let Some((check, reading)) = CHECKS.iter().find_map(|check| Some((check, failed(check.name)?))) {
+        // A low score says little, if the part has the class's look or is its mirror image.
+        let explains_more = is_first && (check.name == MIRROR.name || failed(LOOK.name).is_none());
+        if decision.cause.is_none() || explains_more {
+            decision.mirrored = check.name == MIRROR.name;
+            let scale = if check.needs_fit { *discount } else { 1.0 };
+            decision.fail(
+                check.cause,
+                (check.words)(&Reading { number: scale * reading.number, limit: scale * reading.limit, ..*reading }),
+            );
+        }
     }
 }

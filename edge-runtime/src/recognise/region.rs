@@ -5,15 +5,14 @@ use image::imageops::crop_imm;
 use super::{Enrolment, Station};
 use crate::{
     base::{Answer, Error, Result},
-    store::library::{Geometry, Target, View, canonical_name},
+    store::library::{Geometry, View},
     vision::{locate::Region, picture::Picture, quality, quality::Warning},
 };
 
 impl Station {
     /// Like [`Self::enroll`], for the main part within `region`: x, y, width and height.
     pub fn enroll_in_region(&mut self, name: &str, picture: &Picture, region: [u32; 4]) -> Result<Enrolment> {
-        let (target, (view, warnings)) = (Target::Named(canonical_name(name)?), self.view_in_region(picture, region)?);
-        self.add_view(&target, &view, self.embed_view(&view)?, warnings)
+        self.enroll_view(name, self.view_in_region(picture, region)?)
     }
 
     pub(super) fn view_in_region(&self, picture: &Picture, region: [u32; 4]) -> Result<(View, Vec<Warning>)> {
@@ -52,7 +51,7 @@ impl Station {
         let warnings = warning.filter(|_| input.locate).into_iter().chain(quality::check(inside, part)).collect();
         // A model that does not locate takes the inspected picture's size for the part's.
         let source_size = if input.locate { size } else { inside.dimensions() };
-        let view = View { is_crop: false, source_size, ..View::cut(inside, part, input) };
+        let view = View { is_crop: false, source_size, ..View::cut_in_full(inside, part, input) };
         self.note_camera(size);
         (view, warnings)
     }

@@ -7,8 +7,7 @@ use serde::Serialize;
 use super::{LookAlike, Run, Station, calibrate::interval, gallery::Rule, recogniser::Recognised};
 use crate::{
     base::{Error, Result, now},
-    model::Scale,
-    store::library::{Class, CloseLook, Trial, TrialKind},
+    store::library::{Class, CloseLook, Settling, Trial, TrialKind},
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -41,7 +40,9 @@ pub struct ClassSignOff {
     pub threshold: f64,
     /// Its close look, which is off if the model has none.
     pub close_look: CloseLook,
-    /// `None` for a class of one view that has had no trial.
+    /// Where its limits come from.
+    pub settling: Settling,
+    /// `None` for a class of one part that has had no trial.
     pub false_rejects: Option<FalseRejects>,
     /// The most alike other class.
     pub rival: Option<LookAlike>,
@@ -59,7 +60,7 @@ pub struct FalseRejects {
     pub parts: u32,
     /// The 95% interval for that share.
     pub interval: [f64; 2],
-    /// Whether they were fresh parts of a trial. If not, they were the class's views, each left out in turn.
+    /// Whether they were fresh parts of a trial. If not, they were the class's samples, each left out in turn.
     pub from_trial: bool,
 }
 
@@ -84,11 +85,11 @@ impl Station {
     /// It says of each whether it passed.
     pub fn tally(&mut self, tally: &mut TrialTally, run: &Run, class_id: Option<i64>) -> Result<Vec<bool>> {
         self.follow_library()?;
-        let count = |(found, _): (Recognised, bool)| {
+        let count = |found: Recognised| {
             let nearest = found.decision.nearest_id.ok_or_else(|| Error::Refused("no class is taught".to_owned()))?;
             let (id, kind, has_passed) = match class_id {
                 Some(id) => (id, TrialKind::Good, found.decision.class_id() == Some(id)),
-                None => (nearest, TrialKind::Bad, found.is_accepted),
+                None => (nearest, TrialKind::Bad, found.decision.is_accepted),
             };
             tally.add(id, kind, has_passed);
             Ok(has_passed)
@@ -120,17 +121,15 @@ impl Station {
         let (matcher, stored) = (&self.matcher, self.library.close_look(class.id)?);
         let snapshot = matcher.snapshot();
         let rule = matcher.rule(&snapshot);
-        let threshold = snapshot.gallery.thresholds.get(&class.id).copied().unwrap_or(rule.scale.threshold);
-        let rival =
-            snapshot.gallery.look_alike(class.id, rule).map(|rival| LookAlike::new(rival, rule.scale.threshold));
+        let threshold = snapshot.gallery.thresholds.get(&class.id).copied().unwrap_or(rule.threshold);
+        let rival = snapshot.gallery.look_alike(class.id, rule).map(|rival| LookAlike::new(rival, rule.threshold));
         drop(snapshot);
         let counts = match self.library.trial(class.id, TrialKind::Good)?.filter(|trial| trial.is_current) {
             Some(Trial { parts, passed, .. }) => Some((parts.saturating_sub(passed), parts, true)),
-            None if class.views < 2 => None,
             None => {
-                let rejected =
-                    self.refused_views(class.id, Rule { scale: Scale { threshold, ..rule.scale }, ..rule })?;
-                Some((class.views.min(rejected as u32), class.views, false))
+                let passes = self.left_out(class.id, Rule { threshold, ..rule })?;
+                let rejected = passes.iter().filter(|passes| !**passes).count();
+                (passes.len() > 1).then_some((rejected as u32, passes.len() as u32, false))
             }
         };
         let false_rejects = counts.map(|(rejected, parts, from_trial)| {
@@ -139,20 +138,23 @@ impl Station {
         });
         let close_look = CloseLook { on: stored.on && matcher.model.can_look_closely(), ..stored };
         let challenge = self.library.trial(class.id, TrialKind::Bad)?;
-        Ok(ClassSignOff { class, threshold, close_look, false_rejects, rival, challenge })
+        let settling = self.library.settling(class.id)?;
+        Ok(ClassSignOff { class, threshold, close_look, settling, false_rejects, rival, challenge })
     }
 
-    /// A view that fails both its score and the close look counts twice, which errs on the safe side.
-    fn refused_views(&self, class_id: i64, rule: Rule) -> Result<usize> {
-        let snapshot = self.matcher.snapshot();
+    /// For each of a class's good parts, whether it would pass if it had not been taught.
+    fn left_out(&self, class_id: i64, rule: Rule) -> Result<Vec<bool>> {
+        let (snapshot, model) = (self.matcher.snapshot(), &self.matcher.model);
         let (own, close_look) =
             (snapshot.gallery.subset(|class, _| class == class_id), self.matcher.close_look_of(&snapshot, class_id));
         drop(snapshot);
-        let by_score = own.views_of(class_id).filter(|&(id, view)| {
-            own.subset(|_, other| other != id).decide(slice::from_ref(&view.upright(rule.head)), rule).failed.is_some()
-        });
-        let Some((recipe, strictness)) = close_look else { return Ok(by_score.count()) };
-        Ok(by_score.count()
-            + self.matcher.patterns.get(&recipe, &self.matcher.model)?.refused_views(strictness.leniency))
+        let by_score = Vec::from_iter(own.views_of(class_id).map(|(id, view)| {
+            own.subset(|_, other| other != id).decide(slice::from_ref(&view.upright(rule.head)), rule).class.is_some()
+        }));
+        let Some((recipe, strictness)) = close_look else { return Ok(by_score) };
+        // A pattern's lessons begin with the views, and the only view has no score.
+        let scores = |lesson: usize| by_score.len() < 2 || by_score.get(lesson) != Some(&false);
+        let by_checks = self.matcher.patterns.get(&recipe, model)?.left_out(model, strictness);
+        Ok(by_checks.into_iter().map(|(lesson, passes)| passes && lesson.is_some_and(scores)).collect())
     }
 }

@@ -1,4 +1,4 @@
-use std::{borrow::Cow, mem};
+use std::{borrow::Cow, mem, sync::Arc};
 
 use serde::Serialize;
 
@@ -8,10 +8,13 @@ use crate::{
     recognise::{
         gallery::{Gallery, embed_view, load, refresh},
         matcher::{LibrarySnapshot, Matcher},
+        pattern::{Lesson, Role},
         recogniser::Recognition,
     },
     settings::Tuning,
-    store::library::{Capture, Class, CloseLook, Geometry, Library, Revision, Target, View, canonical_name, is_crop},
+    store::library::{
+        Capture, Class, CloseLook, Geometry, Library, NewView, Revision, Target, View, canonical_name, is_crop,
+    },
     vision::{locate, locate::Region, picture::Picture, quality, quality::Warning},
 };
 
@@ -39,6 +42,8 @@ pub struct Station {
     revision: Revision,
     /// The newest view that the camera may have moved since. Stills that are enrolled together share one set-up.
     pub(crate) before_batch: i64,
+    /// Whether a teaching that is doubted is carried out all the same.
+    pub(crate) is_forced: bool,
 }
 
 impl Station {
@@ -51,7 +56,13 @@ impl Station {
     pub fn with_progress(mut library: Library, model: Model, mut progress: impl FnMut(usize, usize)) -> Result<Self> {
         let (revision, snapshot) = read(&mut library, &model, &Gallery::default(), &mut progress)?;
         let before_batch = snapshot.captures.views().next_back().map_or(0, |view| view.0);
-        Ok(Self { matcher: Matcher::new(model, snapshot, library.folder()), library, revision, before_batch })
+        Ok(Self {
+            matcher: Matcher::new(model, snapshot, library.folder()),
+            library,
+            revision,
+            before_batch,
+            is_forced: false,
+        })
     }
 
     /// Chooses whether the parts' sizes count.
@@ -72,9 +83,18 @@ impl Station {
         self.matcher.forced.whole = Some(true);
     }
 
+    /// From now on, teaches also what would let a bad part pass again, and a run's odd parts.
+    pub fn force_teaching(&mut self) {
+        self.is_forced = true;
+    }
+
     /// Makes what the close look needs of every class now, and not when the class's first part comes.
     pub fn prepare(&self) {
-        self.matcher.unprepared_classes().iter().rev().for_each(|recipe| self.matcher.prepare(recipe));
+        self.matcher
+            .unprepared_classes()
+            .iter()
+            .rev()
+            .for_each(|recipe| self.matcher.patterns.prepare(recipe, &self.matcher.model));
     }
 
     /// Whether some class is to be looked at closely, and the model has no feature maps for that.
@@ -99,11 +119,15 @@ impl Station {
 
     /// Adds the picture's main part as a view of the class `name`, which is made if it is new.
     pub fn enroll(&mut self, name: &str, picture: &Picture) -> Result<Enrolment> {
-        let (target, (view, warnings)) = (Target::Named(canonical_name(name)?), self.view_of(picture)?);
-        self.add_view(&target, &view, self.embed_view(&view)?, warnings)
+        self.enroll_view(name, self.view_of(picture)?)
     }
 
-    /// The picture's main part, and the doubts about it.
+    pub(super) fn enroll_view(&mut self, name: &str, (view, warnings): (View, Vec<Warning>)) -> Result<Enrolment> {
+        let (target, view) = (Target::Named(canonical_name(name)?), view.reduced());
+        self.add_view(&target, &view, self.embed_view(&view)?, None, warnings)
+    }
+
+    /// The picture's main part at the source's resolution, and the doubts about it.
     pub(super) fn view_of(&self, picture: &Picture) -> Result<(View, Vec<Warning>)> {
         require_pixels(picture)?;
         // Located even for a model that does not locate, since a later model may.
@@ -118,7 +142,7 @@ impl Station {
         });
         warnings.extend(quality::check(picture, if input.locate { part } else { &whole }));
         self.note_geometry(picture, part);
-        Ok((View::cut(picture, part, input), warnings))
+        Ok((View::cut_in_full(picture, part, input), warnings))
     }
 
     /// Judges every part in a still picture.
@@ -133,20 +157,19 @@ impl Station {
         let parts = self.parts(picture);
         parts.iter().take(1).for_each(|main| self.note_geometry(picture, main));
         // The edge of a crop may touch a whole part.
-        let pixels = |part: &Region| {
-            vec![(Cow::Borrowed(picture), Region { cut_off: part.cut_off && !is_crop(picture, part), ..*part })]
-        };
+        let parts = Vec::from_iter(
+            parts.iter().map(|part| Region { cut_off: part.cut_off && !is_crop(picture, part), ..*part }),
+        );
         let Recognition { parts: found, mm_per_pixel, .. } =
-            self.matcher.recognise(&Vec::from_iter(parts.iter().map(pixels)))?;
-        let answers = parts
-            .iter()
-            .zip(found)
-            .map(|(part, found)| PartAnswer::new((part.bounds, part.centre), origin, mm_per_pixel, found.decision));
+            self.matcher.recognise(&Vec::from_iter(parts.iter().map(|&part| vec![(Cow::Borrowed(picture), part)])))?;
+        let answers = parts.iter().zip(found).map(|(part, found)| {
+            PartAnswer::new((part.bounds, part.centre, part.cut_off), origin, mm_per_pixel, found.decision)
+        });
         Ok(Answer::of(answers.collect()))
     }
 
     /// The parts that the model looks at, the main one first.
-    pub(super) fn parts(&self, picture: &Picture) -> Vec<Region> {
+    pub(crate) fn parts(&self, picture: &Picture) -> Vec<Region> {
         if self.matcher.model.metadata().input.locate { self.locate(picture) } else { vec![Region::whole(picture)] }
     }
 
@@ -165,31 +188,35 @@ impl Station {
         embed_view(&self.matcher.model, view)
     }
 
-    /// Stores a view, and adds to `warnings` what the library has against it.
+    /// Stores a view, and adds to `warnings` what the library has against it. It `repeats` a view of the very same part.
     pub(crate) fn add_view(
         &mut self,
         target: &Target,
         view: &View,
         features: Features,
+        repeats: Option<i64>,
         mut warnings: Vec<Warning>,
     ) -> Result<Enrolment> {
         self.follow_library()?;
-        let part = features.upright(&self.matcher.model.metadata().head);
-        let (shift, other_size) = self.matcher.shift_of(&part, self.library.existing_class(target)?, self.before_batch);
-        let key = self.matcher.snapshot().scoring.key.clone();
-        let (class, view_id) = self.library.add_view(target, view, shift, &key, &features)?;
-        warnings.extend(other_size);
-        let snapshot = self.matcher.snapshot();
-        let rule = self.matcher.rule(&snapshot);
-        let nearest = snapshot.gallery.nearest_other(&part, Some(class.id), rule);
-        let look_alike = nearest.filter(|&(_, _, score)| quality::is_look_alike(score, rule.scale.threshold));
-        warnings.extend(look_alike.map(|(_, class, score)| Warning::LooksLike { class, score }));
-        drop(snapshot);
+        let class_id = self.library.existing_class(target)?;
+        if !self.is_forced {
+            let role = Role::View { id: i64::MAX, part: repeats.unwrap_or(i64::MAX), dabs: Vec::new() };
+            let lesson = Lesson { view: Arc::new(view.clone()), features: Arc::new(features.clone()), role };
+            self.keep_bad_parts_refused(class_id, &[lesson])?;
+        }
+        let (shift, doubts) = self.doubts_about(&features, class_id);
+        let key = self.matcher.snapshot().key.clone();
+        let (class, view_id) =
+            self.library.add_view(target, &NewView { view, features: &features, shift, repeats }, &key)?;
+        warnings.extend(doubts);
 
         // The view is taught, whatever becomes of these reads.
         let mark = self.library.class_mark(class.id).ok().flatten();
         let close_look = self.library.close_look(class.id).unwrap_or(CloseLook::NEW);
+        let settling = self.library.settling(class.id).ok();
         let mut snapshot = self.matcher.snapshot_mut();
+        snapshot.guidance.settlings.extend(settling.map(|settling| (class.id, settling)));
+        snapshot.guidance.repeats.extend(repeats.map(|earlier| (view_id, earlier)));
         snapshot.guidance.close_looks.insert(class.id, close_look);
         snapshot.class_marks.extend(mark.map(|mark| (class.id, mark)));
         snapshot.captures.add(view_id, Capture::of(view, class.id, shift));
@@ -198,6 +225,23 @@ impl Station {
             accepted.insert(class.id);
         }
         Ok(Enrolment { class, view_id, warnings, change: self.library.last_undoable().unwrap_or_default() })
+    }
+
+    /// How many times their taught size parts seem, and what the library has against a new view of this class.
+    pub(super) fn doubts_about(&self, features: &Features, class_id: Option<i64>) -> (Option<f32>, Vec<Warning>) {
+        let part = features.upright(&self.matcher.model.metadata().head);
+        let (shift, other_size) = self.matcher.shift_of(&part, class_id, self.before_batch);
+        let snapshot = self.matcher.snapshot();
+        let rule = self.matcher.rule(&snapshot);
+        let nearest = snapshot.gallery.nearest_other(&part, class_id, rule);
+        let look_alike = nearest.filter(|&(_, _, score)| quality::is_look_alike(score, rule.threshold));
+        (
+            shift,
+            other_size
+                .into_iter()
+                .chain(look_alike.map(|(_, class, score)| Warning::LooksLike { class, score }))
+                .collect(),
+        )
     }
 
     /// Loads the library again if it has changed, and says whether it had.

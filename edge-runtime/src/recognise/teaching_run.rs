@@ -1,38 +1,26 @@
-//! Teaching by running: from many good parts of one class to the few views that the class needs.
+//! Teaching by running: every good part becomes a sample of its class, and some become views too.
+
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::Serialize;
 
 use super::{
-    Station,
-    close_look::odd_ones,
-    gallery::{ANY_TURN, Rule, median},
+    Enrolment, Station,
+    pattern::{Lesson, Role, Standing, heat::MAX_SEARCHED, identities, standings},
     recogniser::Recognised,
 };
 use crate::{
-    base::{Error, Result},
-    model::Features,
-    store::library::{Class, Target, View, canonical_name},
+    base::{Error, Result, median},
+    store::library::{Class, NewView, RunPart, Sample, Settling, Target, View, canonical_name},
     vision::{picture::Picture, quality::Warning},
 };
-
-const MIN_PARTS: usize = 5;
-pub(crate) const MAX_RUN_PARTS: usize = 100;
-/// A class is given so many views whether they add anything or not, since its limits are learnt from them.
-const MIN_VIEWS: u32 = 12;
-/// A part adds something unless it passes within this share of the close look's limit.
-const COMFORTABLE: f64 = 0.75;
-/// A part is odd if it lies further from all but one of the others than this many times the usual, plus the second.
-const ODD_LOOK: [f32; 2] = [2.5, 0.3];
-/// So many of the last parts are reported on, and no more than half of all.
-const LAST_PARTS: usize = 10;
-/// A run of fewer is too short to have shown all that good parts do.
-const ENOUGH_PARTS: usize = 20;
 
 /// Good parts of one class, in the order that they came.
 #[derive(Default)]
 pub struct Run {
     sources: Vec<String>,
-    views: Vec<View>,
+    parts: Vec<(Arc<View>, Sample, Vec<Warning>)>,
+    left_out: usize,
 }
 
 /// What a run has taught.
@@ -49,7 +37,7 @@ pub struct RunOutcome {
     pub odd: Vec<usize>,
     /// How many of the last parts `last_passed` is about.
     pub last: usize,
-    /// How many of those the class passed, by the parts that came before each.
+    /// How many of those pass by the other parts.
     pub last_passed: usize,
     /// Whether more parts would help.
     pub wants_more: bool,
@@ -57,23 +45,36 @@ pub struct RunOutcome {
     pub warnings: Vec<Warning>,
     /// All that in words.
     pub summary: String,
-    /// The id of the change that [takes it all back](crate::Library::undo), if a view was kept.
+    /// The id of the change that [takes it all back](crate::Library::undo).
     #[serde(skip)]
-    pub change: Option<i64>,
+    pub change: i64,
 }
 
 impl Run {
+    /// It needs so many parts.
+    pub const MIN_PARTS: usize = 5;
+    /// It uses the first so many.
+    pub const MAX_PARTS: usize = 100;
+
     /// Where each part came from.
     pub fn sources(&self) -> &[String] {
         &self.sources
     }
 
-    pub(crate) fn push(&mut self, source: String, view: View) -> Result<()> {
-        if self.views.len() >= MAX_RUN_PARTS {
-            return Err(Error::Refused(format!("a run takes {MAX_RUN_PARTS} parts at most")));
+    /// How many parts came once it was full.
+    pub fn left_out(&self) -> usize {
+        self.left_out
+    }
+
+    /// The view has the source's resolution.
+    pub(crate) fn push(&mut self, source: String, (view, warnings): (View, Vec<Warning>)) -> Result<()> {
+        if self.parts.len() >= Self::MAX_PARTS {
+            self.left_out += 1;
+            return Ok(());
         }
+        let sample = Sample::of(&view)?;
         self.sources.push(source);
-        self.views.push(view);
+        self.parts.push((Arc::new(view.reduced()), sample, warnings));
         Ok(())
     }
 }
@@ -89,124 +90,173 @@ impl Station {
     ) -> Result<Vec<Warning>> {
         let (view, warnings) =
             region.map_or_else(|| self.view_of(picture), |region| self.view_in_region(picture, region))?;
-        run.push(source.to_owned(), view).map(|()| warnings)
+        run.push(source.to_owned(), (view, warnings.clone())).map(|()| warnings)
     }
 
-    /// Teaches the class `name` those of a run's parts that add something. Without `force`, it sets the odd ones
-    /// aside, and refuses parts that seem to be another class's.
-    pub fn enroll_run(&mut self, name: &str, run: &Run, force: bool) -> Result<RunOutcome> {
-        self.teach_run(Target::Named(canonical_name(name)?), run, force, force)
+    /// Teaches the class `name` a run's parts, all at once or not at all. Unless [forced](Self::force_teaching), it sets
+    /// the odd ones aside, and refuses parts that seem to be another class's.
+    pub fn enroll_run(&mut self, name: &str, run: &Run) -> Result<RunOutcome> {
+        self.teach_run(&Target::Named(canonical_name(name)?), run, self.is_forced)
     }
 
-    /// What the station makes of each part of a run as things stand, and whether it knows it plainly.
-    pub(crate) fn recognise_run(&self, run: &Run) -> Result<Vec<(Recognised, bool)>> {
-        let recognise = |view: &View| {
-            let (found, threshold) = self.matcher.recognise_view(view, self.matcher.measure_view(view)?)?;
-            let is_plain = found.is_plainly_known(threshold);
-            Ok((found, is_plain))
-        };
-        run.views.iter().map(recognise).collect()
+    /// Teaches the part at this place in a run as a view, as for a run that is too short.
+    pub fn enroll_from_run(&mut self, name: &str, run: &Run, place: usize) -> Result<Enrolment> {
+        let (view, _, warnings) = run.parts.get(place).ok_or(Error::NoSuchId { noun: "part", id: place as i64 })?;
+        self.enroll_view(name, (View::clone(view), warnings.clone()))
     }
 
-    pub(crate) fn teach_run(
-        &mut self,
-        mut target: Target,
-        run: &Run,
-        force: bool,
-        keeps_odd: bool,
-    ) -> Result<RunOutcome> {
-        let parts = run.views.len();
-        if parts < MIN_PARTS {
-            return Err(Error::Refused(format!("the run has {parts} whole parts, and needs at least {MIN_PARTS}")));
+    /// What the station makes of each part of a run as things stand.
+    pub(crate) fn recognise_run(&self, run: &Run) -> Result<Vec<Recognised>> {
+        run.parts.iter().map(|(view, ..)| self.matcher.recognise_view(view)).collect()
+    }
+
+    /// `overrules` any doubt about the run as a whole.
+    pub(crate) fn teach_run(&mut self, target: &Target, run: &Run, overrules: bool) -> Result<RunOutcome> {
+        let parts = run.parts.len();
+        if parts < Run::MIN_PARTS {
+            return Err(Error::Refused(format!(
+                "the run has {parts} whole parts, and needs at least {}",
+                Run::MIN_PARTS
+            )));
         }
         self.follow_library()?;
-        let mut class = self.library.existing_class(&target)?.map(|id| self.library.class(id)).transpose()?;
-        let is_another = self.known_as_another(run, class.as_ref(), force)?;
-        let features = run.views.iter().map(|view| self.embed_view(view)).collect::<Result<Vec<_>>>()?;
-        let is_odd = if keeps_odd { vec![false; parts] } else { self.odd_parts(run, &features, &is_another)? };
-        let (mut views, mut warnings, mut passes) = (Vec::new(), Vec::<Warning>::new(), Vec::new());
-        let good = run.views.iter().zip(features).zip(&is_odd).filter(|(_, is_odd)| !**is_odd);
-        let taught = good.into_iter().try_for_each(|((view, features), _)| {
-            self.follow_library()?;
-            let (found, threshold) =
-                self.matcher.recognise_view(view, features.upright(&self.matcher.model.metadata().head))?;
-            let has_passed = class.as_ref().is_some_and(|class| found.decision.class_id() == Some(class.id));
-            let is_comfortable = found.is_plainly_known(threshold) && found.decision.difference < Some(COMFORTABLE);
-            passes.push(has_passed);
-            if !(has_passed && is_comfortable && class.as_ref().is_some_and(|class| class.views >= MIN_VIEWS)) {
-                let enrolment = self.add_view(&target, view, features, Vec::new())?;
-                // One doubt of each kind is enough.
-                warnings.extend(enrolment.warnings);
-                warnings.sort_by_key(|doubt| matches!(doubt, Warning::LooksLike { .. }));
-                warnings.dedup_by_key(|doubt| std::mem::discriminant(&*doubt));
-                views.push(enrolment.view_id);
-                target = Target::Existing(class.insert(enrolment.class).id);
+        let own = self.library.existing_class(target)?.map(|id| self.library.class(id)).transpose()?;
+        let class_id = own.as_ref().map(|class| class.id);
+        // Until they are stored, they have ids beyond any view's.
+        let lesson = |(id, (view, ..)): (i64, &(Arc<View>, _, _))| {
+            let role = Role::View { id, part: id, dabs: Vec::new() };
+            Ok(Lesson { view: view.clone(), features: Arc::new(self.embed_view(view)?), role })
+        };
+        let mut lessons = (i64::MAX / 2..).zip(&run.parts).map(lesson).collect::<Result<Vec<_>>>()?;
+        let found = lessons.iter().map(|each| self.matcher.recognise_measured(&each.view, &each.features));
+        let found = found.collect::<Result<Vec<_>>>()?;
+        let is_another = self.known_as_another(&lessons, &found, own.as_ref(), overrules)?;
+
+        let (bar, identities) = (self.matcher.model.metadata().limits.learning.odd, identities(&lessons));
+        let mut order = self.most_typical_first(&lessons);
+        order.retain(|&place| identities[place] == place);
+        let (mut kept, mut odd, mut passes, mut new_views) =
+            (Vec::new(), Vec::new(), vec![true; parts], BTreeMap::new());
+        for (&place, standing) in order.iter().zip(self.standings_of(class_id, &lessons, &order)?) {
+            if !self.is_forced && (is_another[place] || standing.excess > bar) {
+                odd.push(place);
+                continue;
             }
-            Ok::<_, Error>(())
-        });
-        // Also what a failing disk has cut short can be taken back at once.
-        let logged =
-            class.as_ref().filter(|_| !views.is_empty()).map(|class| self.library.log_run(class, &views, parts));
-        let change = taught.and(logged.transpose())?;
-        let class = class.ok_or_else(|| Error::Refused("the parts are all unlike each other".to_owned()))?;
-        let last = &passes[passes.len() - LAST_PARTS.min(passes.len() / 2)..];
-        let (last, last_passed) = (last.len(), last.iter().filter(|has_passed| **has_passed).count());
-        let odd = Vec::from_iter((0..parts).filter(|&place| is_odd[place]));
-        let wants_more = last_passed < last || passes.len() < ENOUGH_PARTS;
+            passes[place] = standing.excess <= 1.0;
+            let added = new_views.entry(standing.pose).or_insert(0);
+            let is_news = class_id.is_some() && found[place].decision.class_id() != class_id;
+            if !passes[place] || *added + if is_news { 0 } else { standing.known_views } < MAX_SEARCHED {
+                *added += 1;
+            } else {
+                lessons[place].role = Role::Sample { id: 0, newest_view: i64::MAX, stage: 0 };
+            }
+            kept.push(place);
+        }
+        if kept.is_empty() {
+            return Err(Error::Refused("the parts are all unlike each other".to_owned()));
+        } else if !overrules {
+            self.keep_bad_parts_refused(class_id, &Vec::from_iter(kept.iter().map(|&place| lessons[place].clone())))?;
+        }
+
+        let mut warnings = Vec::new();
+        let stored = Vec::from_iter(kept.iter().map(|&place| match &lessons[place] {
+            Lesson { view, features, role: Role::View { .. } } => {
+                let (shift, doubts) = self.doubts_about(features, class_id);
+                warnings.extend(doubts);
+                RunPart::View(NewView { view, features, shift, repeats: None })
+            }
+            _ => RunPart::Sample(&run.parts[place].1),
+        }));
+        // One doubt of each kind is enough.
+        warnings.sort_by_key(|doubt| matches!(doubt, Warning::LooksLike { .. }));
+        warnings.dedup_by_key(|doubt| std::mem::discriminant(&*doubt));
+        let key = self.matcher.snapshot().key.clone();
+        let (class, views) = self.library.add_run(target, &stored, &key)?;
+        let change = self.library.last_undoable().unwrap_or_default();
+        // The run is taught, whatever becomes of these reads.
+        self.follow_library().ok();
+        let taught = self.library.settling(class.id).map_or(0, |settling| settling.taught);
+
+        let odd = Vec::from_iter((0..parts).filter(|&place| odd.contains(&identities[place])));
+        kept.sort_unstable();
+        let last = kept.len().div_ceil(2).min(10);
+        let last_passed = kept.iter().rev().take(last).filter(|&&place| passes[place]).count();
+        let wants_more = last_passed < last || taught < Settling::ENOUGH;
         let aside = if odd.is_empty() { String::new() } else { format!(", and set {} aside as odd", odd.len()) };
         let advice = if wants_more { "More parts would help." } else { "That is enough." };
         let summary = format!(
-            "Kept {} of {parts} parts as views of {}{aside}. Of the last {last}, {last_passed} would have passed. {advice}",
+            "Learnt {} from {} of {parts} parts, kept {} as views{aside}. Of the last {last}, {last_passed} would have passed. {advice}",
+            class.name,
+            kept.len(),
             views.len(),
-            class.name
         );
         Ok(RunOutcome { class, parts, views, odd, last, last_passed, wants_more, warnings, summary, change })
     }
 
-    /// For each part, whether it is known as another class than `own`. Where most are, that is the run's very
-    /// purpose, and needs `force`. So does a run that is unlike `own`.
-    fn known_as_another(&self, run: &Run, own: Option<&Class>, force: bool) -> Result<Vec<bool>> {
-        let found = self.recognise_run(run)?;
-        let other =
-            |found: &Recognised| found.decision.class.clone().filter(|name| own.is_none_or(|own| own.name != *name));
-        let others = Vec::from_iter(found.iter().map(|(found, _)| other(found)));
-        let is_most = |count: usize| 2 * count > found.len();
-        if is_most(others.iter().flatten().count()) {
-            let name = others.iter().flatten().next().cloned().unwrap_or_default();
-            let doubt =
-                format!("most of these parts are known as {name:?}, so parts of both may be rejected as ambiguous");
-            return if force { Ok(vec![false; found.len()]) } else { Err(Error::Doubted(doubt)) };
-        }
-        let is_unlike = |own: &Class| {
-            let scores = run.views.iter().map(|view| Ok(self.matcher.forecast(view, Some(own.id))?.score));
-            Ok::<_, Error>(is_most(
-                scores.collect::<Result<Vec<_>>>()?.iter().filter(|score| **score < Some(0.5)).count(),
-            ))
-        };
-        match own {
-            Some(own) if !force && is_unlike(own)? => {
-                Err(Error::Doubted(format!("most of these parts are unlike {:?}", own.name)))
-            }
-            _ => Ok(others.iter().map(Option::is_some).collect()),
-        }
+    /// The lessons' places. Only the first is moved, since its pose is laid out on it.
+    fn most_typical_first(&self, lessons: &[Lesson]) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..lessons.len());
+        let oddities = self.usual_distances(lessons);
+        order[..=(0..lessons.len()).min_by(|&a, &b| oddities[a].total_cmp(&oddities[b])).unwrap_or(0)].rotate_right(1);
+        order
     }
 
-    fn odd_parts(&self, run: &Run, features: &[Features], is_another: &[bool]) -> Result<Vec<bool>> {
-        let rule = Rule { max_turn: ANY_TURN, ..self.matcher.rule(&self.matcher.snapshot()) };
-        let second_nearest = |own: &Features| {
-            let part = own.upright(rule.head);
-            let mut distances = Vec::from_iter(features.iter().map(|view| rule.distance(&part, view)));
-            distances.sort_by(f32::total_cmp);
-            // The first is itself.
-            distances[2]
+    /// For each lesson, the median of its distances to the others.
+    fn usual_distances(&self, lessons: &[Lesson]) -> Vec<f32> {
+        let rule = self.matcher.models_rule(self.matcher.size);
+        let usual = |own: &Lesson| {
+            let part = own.features.upright(rule.head);
+            median(lessons.iter().map(|other| rule.distance(&part, &other.features)).collect()).unwrap_or(0.0)
         };
-        let distances = Vec::from_iter(features.iter().map(second_nearest));
-        let bar = ODD_LOOK[0] * median(distances.clone()).unwrap_or(0.0) + ODD_LOOK[1];
-        let model = &self.matcher.model;
-        let differs = model.can_look_closely().then(|| odd_ones(model, &run.views, self.matcher.size)).transpose()?;
-        let is_odd = |place: usize| {
-            is_another[place] || distances[place] > bar || differs.as_ref().is_some_and(|differs| differs[place])
-        };
-        Ok((0..features.len()).map(is_odd).collect())
+        lessons.iter().map(usual).collect()
+    }
+
+    /// Of the lessons at these places. Without a close look, only the score tells how they stand.
+    fn standings_of(&self, class_id: Option<i64>, lessons: &[Lesson], order: &[usize]) -> Result<Vec<Standing>> {
+        let (matcher, model) = (&self.matcher, &self.matcher.model);
+        let close_look = class_id.map(|id| matcher.close_look_of(&matcher.snapshot(), id));
+        if !model.can_look_closely() || matches!(close_look, Some(None)) {
+            let (distances, reach) = (self.usual_distances(lessons), model.metadata().unit_distance());
+            let usual = median(distances.clone()).unwrap_or(0.0);
+            return Ok(order
+                .iter()
+                .map(|&place| Standing { excess: distances[place] / (usual + reach), ..Default::default() })
+                .collect());
+        }
+        let known = close_look
+            .flatten()
+            .map(|(recipe, _)| recipe.lessons(&self.library, model, |role| matches!(role, Role::View { .. })));
+        let mut all = known.transpose()?.unwrap_or_default();
+        all.extend(order.iter().map(|&place| lessons[place].clone()));
+        standings(model, &all, all.len() - order.len(), matcher.size)
+    }
+
+    /// For each part, whether it is known as another class than `own`. Where most are, that is the run's very
+    /// purpose, and is doubted. So is a run that is unlike `own`.
+    fn known_as_another(
+        &self,
+        lessons: &[Lesson],
+        found: &[Recognised],
+        own: Option<&Class>,
+        overrules: bool,
+    ) -> Result<Vec<bool>> {
+        let others = Vec::from_iter(
+            found
+                .iter()
+                .map(|part| part.decision.class.as_ref().filter(|name| own.is_none_or(|own| own.name != **name))),
+        );
+        let is_most = |count: usize| 2 * count > found.len();
+        if let Some(name) = others.iter().flatten().next().filter(|_| is_most(others.iter().flatten().count())) {
+            let doubt =
+                format!("most of these parts are known as {name:?}, so parts of both may be rejected as ambiguous");
+            return if overrules { Ok(vec![false; found.len()]) } else { Err(Error::Doubted(doubt)) };
+        }
+        if let Some(own) = own.filter(|_| !overrules) {
+            let scores = lessons.iter().map(|each| Ok(self.matcher.forecast(&each.view, Some(own.id))?.score));
+            if is_most(scores.collect::<Result<Vec<_>>>()?.iter().filter(|score| **score < Some(0.5)).count()) {
+                return Err(Error::Doubted(format!("most of these parts are unlike {:?}", own.name)));
+            }
+        }
+        Ok(others.iter().map(Option::is_some).collect())
     }
 }

@@ -14,7 +14,7 @@ use super::Masks;
 pub struct Tuning {
     /// The lowest score that names a part.
     pub threshold: Option<f64>,
-    /// The odds of the nearest class must be more than so many times those of the next, or the two are tied.
+    /// Of two classes that pass a part, one must fit it more than so many times better, or the two are tied.
     pub margin: Option<f64>,
     /// How far a part may be turned from its views, in degrees either way.
     pub max_turn: Option<f32>,

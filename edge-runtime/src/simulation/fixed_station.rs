@@ -86,6 +86,17 @@ impl FixedStation {
         }
     }
 
+    /// The same station as it should be built: under even light, and seen from straight above. Its good parts are very alike.
+    pub fn well_built(self) -> Self {
+        Self {
+            light: Light::even(self.light.floor),
+            unevenness: 0.0,
+            slant: 0.001,
+            camera: self.camera.steady(),
+            ..self
+        }
+    }
+
     /// A picture of one specimen of a design.
     pub fn photograph(&self, design: &Design, specimen: Specimen) -> Picture {
         let random = &mut Random::seed_from_u64(specimen.seed);

@@ -15,6 +15,19 @@ use crate::{
 
 /// The side of the tower's window, in diameters of the part.
 pub(crate) const WINDOW: f32 = 1.1;
+/// The side of a part's surroundings, in its diameters. It leaves a later model room for a wider window.
+const CONTEXT: f32 = 1.5;
+
+/// The x, y, width and height of a part's surroundings, in a picture of this size.
+pub(crate) fn surroundings(part: &Region, size: (u32, u32)) -> [u32; 4] {
+    let reach = part.diameter * CONTEXT / 2.0 + 2.0;
+    let span = |centre: f32, length: u32| {
+        let from = ((centre - reach) as u32).min(length - 1);
+        (from, ((centre + reach).ceil() as u32).clamp(from + 1, length) - from)
+    };
+    let ((x, width), (y, height)) = (span(part.centre[0], size.0), span(part.centre[1], size.1));
+    [x, y, width, height]
+}
 
 /// A square around the part, `side` pixels wide. Beyond the picture its edge is repeated.
 pub(crate) fn square(picture: &Picture, region: &Region, side: u32) -> Picture {

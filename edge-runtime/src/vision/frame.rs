@@ -1,10 +1,7 @@
 use std::{sync::Arc, time::Instant};
 
 use super::Pixels;
-use crate::vision::{crop::WINDOW, locate::Region, picture::Picture};
-
-/// A crop's filter reaches up to a sixteenth of its side beyond it.
-const FILTER_REACH: f32 = 1.125;
+use crate::vision::{crop, locate::Region, picture::Picture};
 
 /// One picture of a belt.
 #[derive(Debug, Clone)]
@@ -46,14 +43,9 @@ impl Frame {
         Region::filling(self.dimensions())
     }
 
-    /// As much of it as a crop of the part needs, and where the part lies in that.
+    /// The part's surroundings, and where the part lies in them.
     pub(crate) fn around(&self, part: &Region) -> (Picture, Region) {
-        let (reach, size) = (part.diameter * WINDOW / 2.0 * FILTER_REACH + 2.0, self.dimensions());
-        let span = |centre: f32, length: u32| {
-            let from = ((centre - reach) as u32).min(length - 1);
-            (from, ((centre + reach).ceil() as u32).clamp(from + 1, length) - from)
-        };
-        let ((x, width), (y, height)) = (span(part.centre[0], size.0), span(part.centre[1], size.1));
+        let [x, y, width, height] = crop::surroundings(part, self.dimensions());
         let [left, top, across, down] = part.bounds;
         let bounds = [left.saturating_sub(x), top.saturating_sub(y), across.min(width), down.min(height)];
         let centre = [part.centre[0] - x as f32, part.centre[1] - y as f32];
@@ -67,7 +59,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::vision::crop;
 
     proptest! {
         #![proptest_config(crate::seeded(64))]

@@ -1,31 +1,24 @@
 //! Fits the score and the threshold to classes that training never saw.
 
-use edge_runtime::model::{Calibration, Crowding, Features, Head, Scale, Size};
+use edge_runtime::model::{Calibration, Features, Head, Scale, Size};
 
 use super::{
     Episodes,
     trials::{Trial, Trials, total_weight},
 };
-use crate::data::{Group, MIN_GROUP};
+use crate::data::Group;
 
 const FIT_STEPS: usize = 60;
 const DAMPING: f64 = 1e-4;
 /// Targets are kept this far from 0 and 1, so that well-separated classes do not give an endless slope.
 const SMOOTHING: f64 = 0.002;
 const MIN_SLOPE: f64 = 0.05;
-/// Two shares of strangers passed, between which the tail of their distances is measured.
-const TAIL_SHARES: [f64; 2] = [0.08, 0.01];
-const SEVERAL_VIEWS: usize = 3;
-/// A steeper tail comes from a few look-alikes among few classes, and would shut a large library.
-const MAX_POWER: f64 = 0.3;
 
-/// Both scales and the crowding, from one-shot episodes on `groups`.
+/// Both scales, from one-shot episodes on `groups`.
 pub(crate) fn calibrate(groups: &[Group<Features>], head: &Head, strangers_passed: f64) -> Calibration {
     let [with_size, without] =
         [Size::Compared, Size::Ignored].map(|size| Trials::play(groups, head, size, &Episodes::default()));
-    let mut calibration = Calibration::new(fit(&with_size, strangers_passed), fit(&without, strangers_passed));
-    calibration.crowding = crowding(groups, head, &with_size);
-    calibration
+    Calibration::new(fit(&with_size, strangers_passed), fit(&without, strangers_passed))
 }
 
 /// A scale whose scores are probabilities, and whose threshold lets at most `strangers_passed` of the strangers pass.
@@ -51,27 +44,6 @@ fn first_refused(trials: &Trials, share: f64) -> Option<f32> {
         refused.map(|trial| trial.others[0])
     };
     [generated, real].into_iter().filter_map(of_kind).reduce(f32::max)
-}
-
-/// How much nearer strangers come as classes and views are added. `trials` are the one-shot episodes on `groups`.
-fn crowding(groups: &[Group<Features>], head: &Head, trials: &Trials) -> Crowding {
-    let distance = |trials: &Trials, share| first_refused(trials, share).map(|logit| f64::from(head.bias() - logit));
-    let power = |far: Option<f64>, near: Option<f64>, factor: f64| {
-        let power = far.zip(near).map_or(0.0, |(far, near)| (far / near).log(factor));
-        if power.is_nan() { 0.0 } else { power.clamp(0.0, MAX_POWER) }
-    };
-    // With k times the classes, each may pass a stranger only 1/k as often.
-    let [common, rare] = TAIL_SHARES;
-    let class_power = power(distance(trials, common), distance(trials, rare), common / rare);
-
-    let mut groups = groups.to_vec();
-    groups.iter_mut().for_each(|group| group.classes.retain(|class| class.len() > SEVERAL_VIEWS));
-    groups.retain(|group| group.classes.len() >= MIN_GROUP);
-    let with_views = |shots| {
-        let episodes = Episodes { shots, ..Episodes::default() };
-        (!groups.is_empty()).then(|| distance(&Trials::play(&groups, head, Size::Compared, &episodes), common))?
-    };
-    Crowding::new(trials.ways, class_power, power(with_views(1), with_views(SEVERAL_VIEWS), SEVERAL_VIEWS as f64))
 }
 
 /// Platt scaling on one same and one different pair from each trial, by Newton's method on standardised logits.
@@ -142,28 +114,6 @@ mod tests {
         let mut trials = trials(|n| n as f32);
         trials.strangers[..80].iter_mut().for_each(|trial| trial.is_generated = true);
         assert_eq!(first_refused(&trials, 0.11), Some(97.0));
-    }
-
-    #[test]
-    fn crowding_follows_the_dimension_of_the_space_that_classes_fill() {
-        use rand::SeedableRng;
-        // In d dimensions, k times the points bring the nearest closer by the d-th root of k.
-        // A sphere in five dimensions has four, and no edge to bend that.
-        let random = &mut crate::Random::seed_from_u64(0);
-        let mut picture = |_| {
-            let point = [(); 5].map(|()| crate::random::normal(random));
-            let length = point.iter().map(|value| value * value).sum::<f32>().sqrt();
-            Features::new(point.map(|value| value / length).to_vec(), 1.0)
-        };
-        let group = |_| {
-            let classes = (0..12).map(|_| (0..5).map(&mut picture).collect()).collect();
-            Group { name: String::new(), is_generated: true, classes }
-        };
-        let groups: Vec<_> = (0..300).map(group).collect();
-        let head = Head::Euclidean { dimensions: 5, squared: false, weight: 1.0, bias: 2.0, size_weight: 0.0 };
-        let found = crowding(&groups, &head, &Trials::play(&groups, &head, Size::Compared, &Episodes::default()));
-        assert_eq!(found.classes, 8.0);
-        assert!([found.class_power, found.view_power].iter().all(|power| (power - 0.25).abs() < 0.04), "{found:?}");
     }
 
     #[test]

@@ -69,8 +69,7 @@ pub fn evaluate(model: &Model, classes: &Path, size: Size, episodes: &Episodes) 
 pub(crate) fn measure(model: &Model, groups: &[Group], size: Size, episodes: &Episodes) -> Result<Figures> {
     let Metadata { head, calibration, .. } = model.metadata();
     let groups = embed_groups(model, groups)?;
-    let classes = trials::mean_ways(&groups, episodes).round() as usize;
-    let scale = calibration.scale_among(classes, classes * episodes.shots, head, size);
+    let scale = calibration.scale(size);
     Ok(Figures::of(&Trials::decide(&groups, head, size, episodes, scale), scale))
 }
 

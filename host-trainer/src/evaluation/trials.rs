@@ -124,7 +124,7 @@ fn ways(group: &Group<Features>, episodes: &Episodes) -> usize {
     episodes.ways.unwrap_or((2 * group.classes.len() / 3).clamp(2, MAX_DEFAULT_WAYS))
 }
 
-pub(crate) fn mean_ways(groups: &[Group<Features>], episodes: &Episodes) -> f64 {
+fn mean_ways(groups: &[Group<Features>], episodes: &Episodes) -> f64 {
     let total: usize = schedule(groups, episodes).into_iter().map(|group| ways(&groups[group], episodes)).sum();
     total as f64 / episodes.count as f64
 }

@@ -2,7 +2,7 @@
 
 use edge_runtime::{
     Library, Selection,
-    firmware::{Rejection, Review},
+    firmware::{Purpose, Rejection, Review},
     picture::Picture,
     settings::TriggerMode,
 };
@@ -71,4 +71,25 @@ fn a_trigger_rejects_another_number_of_parts_than_the_program_demands() {
         rig.station.trigger().unwrap();
         assert_eq!(rig.verdict().reason, reason);
     }
+}
+
+#[test]
+fn a_settling_class_is_shown_takes_a_part_once_and_takes_none_in_a_trial() {
+    let scratch = Scratch::taught();
+    let mut rig = Rig::start(&scratch, |settings| settings.trigger.mode = TriggerMode::Demand);
+    let trigger = || {
+        rig.station.trigger().unwrap();
+        assert!(rig.verdict().passed);
+    };
+    rig.stop_in_view("gear");
+    rig.station.begin_run(Purpose::Challenge {}).unwrap();
+    trigger();
+    rig.station.cancel_run();
+    assert!(rig.station.status().settling.is_none());
+
+    (0..3).for_each(|_| trigger());
+    wait_until("a sample", || rig.station.status().settling.is_some_and(|class| class.settling.taken > 0));
+    assert_eq!(rig.station.status().settling.unwrap().name, "gear");
+    rig.stop();
+    assert_eq!(rig.station.read(|library| library.settling(2)).unwrap().taken, 1);
 }

@@ -205,13 +205,13 @@ pub struct Enroll {
     pub region: RegionChoice,
     #[command(flatten)]
     pub whole: WholeChoice,
-    /// Teach by running: give 20 to 50 good parts of a class. It keeps those that add something, and sets odd ones aside
+    /// Teach by running: give 20 to 50 good parts of a class. It learns its limits from them, and sets odd ones aside
     #[arg(long)]
     pub run: bool,
-    /// In a run, teach the odd ones too, and parts that seem to be of another class
-    #[arg(long, requires = "run")]
+    /// Teach every part: a run's odd ones, those that seem to be of another class, and those that let a bad part pass again
+    #[arg(long)]
     pub force: bool,
-    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM; or a video or an animated GIF, each of whose parts is taught
+    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM; or a video or an animated GIF, which is a run if it has five parts or more
     #[arg(value_name = "PICTURE")]
     pub pictures: Vec<PathBuf>,
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fmt::Display, path::PathBuf};
 
 use anyhow::Result;
 use edge_runtime::{
-    ClipOutcome, Enrolment, Error, Fault, Run, Station, Warning,
+    Enrolment, Error, Fault, Run, Station, Warning,
     interfaces::{
         logging::log_fault,
         output::{Outcome, count, say},
@@ -35,6 +35,9 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
 
     let mut station = arguments.station.open()?;
     arguments.whole.apply(&mut station);
+    if arguments.force {
+        station.force_teaching();
+    }
     let region = arguments.region.of(&station)?;
     for (name, paths) in &classes {
         let mut run = arguments.run.then(Run::default);
@@ -51,12 +54,12 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
                 }
                 Ok(())
             });
-            tally.settle(outcome.map_err(|error| naming(path, error)))?;
+            tally.settle(outcome.map_err(|error| naming(path, offering_force(error))))?;
         }
         // Where no file could be read, that has been said already.
         if let Some(run) = run.filter(|run| !run.sources().is_empty()) {
-            let outcome = finish_run(&mut station, name, &run, arguments.force, &mut tally);
-            tally.settle(outcome.map_err(|error| naming(name.as_ref(), error)))?;
+            let outcome = finish_run(&mut station, name, &run, &mut tally);
+            tally.settle(outcome.map_err(|error| naming(name.as_ref(), offering_force(error))))?;
         }
     }
     station.prepare();
@@ -70,48 +73,57 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
     Ok(if tally.errors == 0 { Outcome::AllRead } else { Outcome::SomeUnread })
 }
 
+/// Its parts join `run`. Without one, they are a run of their own if they are enough, and otherwise views.
 fn enroll_clip(
     station: &mut Station,
     name: &str,
     frames: Frames,
     region: Option<[u32; 4]>,
-    mut run: Option<&mut Run>,
+    run: Option<&mut Run>,
     tally: &mut Tally,
 ) -> edge_runtime::Result<()> {
-    let found = |tally: &Tally, run: Option<&Run>| tally.views + run.map_or(0, |run| run.sources().len());
-    let before = found(tally, run.as_deref());
-    station.enroll_clip(name, frames, region, run.as_deref_mut(), |outcome| match outcome {
-        ClipOutcome::Taught { frame, enrolment } => tally.taught(frame, enrolment),
-        ClipOutcome::CutOff { frame } => {
-            warn!("{frame}: a part is cut off by the edge in every frame, and is left out")
-        }
-        ClipOutcome::Unread(error) => tally.failed(&error),
-    })?;
-    if found(tally, run.as_deref()) == before {
-        return Err(Error::Refused("the clip shows no whole part, so nothing was taught".to_owned()));
+    let (is_alone, mut own) = (run.is_none(), Run::default());
+    let run = run.unwrap_or(&mut own);
+    let found = |run: &Run| run.sources().len() + run.left_out();
+    let (before, clip) = (found(run), station.add_clip_to_run(run, frames, region)?);
+    clip.unread.iter().for_each(|error| tally.failed(error));
+    for frame in clip.cut_off {
+        warn!("{frame}: a part is cut off by the edge in every frame, and is left out");
     }
-    Ok(())
+    if found(run) == before {
+        Err(Error::Refused("the clip shows no whole part, so nothing was taught".to_owned()))
+    } else if !is_alone {
+        Ok(())
+    } else if found(run) >= Run::MIN_PARTS {
+        finish_run(station, name, run, tally)
+    } else {
+        let mut parts = run.sources().iter().enumerate();
+        parts.try_for_each(|(place, frame)| {
+            station.enroll_from_run(name, run, place).map(|view| tally.taught(frame, view))
+        })
+    }
 }
 
-fn finish_run(
-    station: &mut Station,
-    name: &str,
-    run: &Run,
-    force: bool,
-    tally: &mut Tally,
-) -> edge_runtime::Result<()> {
-    let outcome = station.enroll_run(name, run, force).map_err(|error| match error {
+fn offering_force(error: Error) -> Error {
+    match error {
         Error::Doubted(doubt) => {
-            Error::Refused(format!("nothing was taught: {doubt}; --force teaches them all the same"))
+            Error::Refused(format!("nothing was taught: {doubt}; --force teaches it all the same"))
         }
         other => other,
-    })?;
+    }
+}
+
+fn finish_run(station: &mut Station, name: &str, run: &Run, tally: &mut Tally) -> edge_runtime::Result<()> {
+    let outcome = station.enroll_run(name, run)?;
+    if run.left_out() > 0 {
+        warn!("{name}: a run uses its first {} parts, so the last {} were left out", Run::MAX_PARTS, run.left_out());
+    }
     warn_of(name, &outcome.warnings);
     for source in outcome.odd.iter().map(|&place| &run.sources()[place]) {
         warn!("{source}: it is unlike the others, and was set aside; if it is good, enroll it, or repeat with --force");
     }
     say(&outcome.summary).ok();
-    outcome.change.inspect(|_| tell_undo(station.library(), "takes it all back"));
+    tell_undo(station.library(), "takes it all back");
     tally.classes.insert(outcome.class.id);
     tally.views += outcome.views.len();
     Ok(())

@@ -63,7 +63,8 @@ pub fn choose(choice: &Choice) -> Result<()> {
             (library.close_look(class.id)?, library.bad_parts(class.id)?.len());
         let (state, bad) = (if on { "on" } else { "off" }, count(bad, "bad part"));
         let own = library.class_threshold(class.id)?.map(|own| format!(", threshold {own}")).unwrap_or_default();
-        say(format_args!("{}: close look {state}, sensitivity {sensitivity}, {bad}{own}", class.name))?;
+        let settling = if on { format!(", {}", library.settling(class.id)?) } else { String::new() };
+        say(format_args!("{}: close look {state}, sensitivity {sensitivity}, {bad}{own}{settling}", class.name))?;
     }
     Ok(())
 }

@@ -43,7 +43,7 @@ pub enum Manage {
     /// Learn the empty belt, and manage the marks that are no parts
     #[command(subcommand)]
     Belt(Belt),
-    /// Stop teaching from the button and the console. Commands still work, except calibrate, rescale and belt learn
+    /// Stop teaching from the button and the console, and settling. Commands still work, except calibrate, rescale and belt learn
     Lock(Data),
     /// Allow teaching at the station again
     Unlock(Data),
@@ -61,8 +61,6 @@ pub enum Manage {
     Backup(Backup),
     /// Replace the library and its programs with a backup's, even if it is damaged
     Restore(Restore),
-    /// Move a library that an earlier release made over to today's checks. Until then it scores as it did
-    Upgrade(Data),
     /// Read the whole library, and report any damage
     Check(Data),
     /// List the changes to the library, newest first
@@ -123,7 +121,11 @@ impl Manage {
             Self::Program(command) => command.execute(),
             Self::Belt(command) => command.execute(),
             Self::Lock(data) => {
-                Library::open_existing(&data.data)?.set_locked(true)?;
+                let mut library = Library::open_existing(&data.data)?;
+                library.set_locked(true)?;
+                for Class { name, .. } in library.unsettled_classes()? {
+                    warn!("{name} has not settled, and cannot while teaching is locked, so most damage may pass");
+                }
                 say("teaching is locked")
             }
             Self::Unlock(data) => {
@@ -139,14 +141,6 @@ impl Manage {
             }
             Self::Backup(command) => command.execute(),
             Self::Restore(command) => command.execute(),
-            Self::Upgrade(data) => {
-                let mut library = Library::open_existing(&data.data)?;
-                library.upgrade()?;
-                say("moved over: scores now cover the outline, and every class is looked at closely")?;
-                warn!("scores have changed, and no earlier calibration applies; try good and bad parts before you run");
-                tell_undo(&library, "takes it back");
-                Ok(())
-            }
             Self::Check(data) => {
                 let library = Library::open_existing(&data.data)?;
                 library.check()?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use edge_runtime::{
-    ClipOutcome, Error, Run, Station, TrialTally, Warning,
+    Error, Run, Station, TrialTally, Warning,
     interfaces::{
         output::{Outcome, say},
         report::{self, SignOffSheet, Style},
@@ -59,7 +59,7 @@ impl SignOff {
         let (mut tally, mut errors) = (TrialTally::default(), Vec::new());
         let paths = self.good.iter().map(|path| (path, class_id)).chain(self.bad.iter().map(|path| (path, None)));
         for (path, class_id) in paths {
-            let tried = self.read(&mut station, path, region, &mut errors).and_then(|run| {
+            let tried = self.read(&station, path, region, &mut errors).and_then(|run| {
                 for (source, has_passed) in run.sources().iter().zip(station.tally(&mut tally, &run, class_id)?) {
                     match (class_id, has_passed) {
                         (Some(_), false) => warn!("{source}: this good part was rejected"),
@@ -85,7 +85,7 @@ impl SignOff {
     /// The main part of a picture, or the whole parts of a clip.
     fn read(
         &self,
-        station: &mut Station,
+        station: &Station,
         path: &Path,
         region: Option<[u32; 4]>,
         errors: &mut Vec<Error>,
@@ -93,11 +93,10 @@ impl SignOff {
         let mut run = Run::default();
         let is_blank = match source::frames_of_file(path)? {
             Some(frames) => {
-                station.enroll_clip("", frames, region, Some(&mut run), |outcome| {
-                    if let ClipOutcome::Unread(error) = outcome {
-                        errors.push(error);
-                    }
-                })?;
+                errors.extend(station.add_clip_to_run(&mut run, frames, region)?.unread);
+                if run.left_out() > 0 {
+                    return Err(Error::Refused(format!("a clip may have {} parts at most", Run::MAX_PARTS)));
+                }
                 run.sources().is_empty()
             }
             None => station

@@ -18,6 +18,7 @@ struct Report {
     source: String,
     #[serde(flatten)]
     answer: Answer,
+    passed: bool,
 }
 
 pub fn identify(arguments: &Identify) -> Result<Outcome> {
@@ -44,7 +45,7 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
         arguments.explain.iter().try_for_each(|folder| explain(folder, number, path, &answer))?;
         let source = path.display().to_string();
         if arguments.json {
-            say(serde_json::to_string(&Report { source, answer })?)?;
+            say(serde_json::to_string(&Report { source, passed: answer.passed(), answer })?)?;
         } else {
             print_answer(&source, &answer)?;
         }

@@ -58,10 +58,12 @@ impl Signal {
 
 impl Lamps {
     /// With no signal to show, steady red means that the station is not inspecting. Green blinks through a
-    /// teaching run, which has lasted for `run_time`.
-    pub(crate) fn idle(is_ready: bool, run_time: Option<Duration>) -> Self {
+    /// teaching run, which has lasted for `run_time`. Green and amber flash together for each part that a class takes
+    /// before it has settled, the last of which came `settling_time` ago.
+    pub(crate) fn idle(is_ready: bool, run_time: Option<Duration>, settling_time: Option<Duration>) -> Self {
         let taught = run_time.is_some_and(|time| time.as_millis() % BLINK_MS < BLINK_MS / 2);
-        Self { refused: !is_ready, taught, known: false }
+        let is_settling = settling_time.is_some_and(|time| time.as_millis() < BLINK_MS / 2);
+        Self { refused: !is_ready, taught: taught || is_settling, known: is_settling }
     }
 }
 

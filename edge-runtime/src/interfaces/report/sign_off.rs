@@ -45,7 +45,7 @@ impl SignOffSheet {
         doubts.extend(self.0.classes.is_empty().then(|| vec!["No class has been taught.".to_owned()]));
         let mut tables = vec![
             table("Results", &["Class", "Expected false rejects", "Nearest rival", "Challenge"], rows(results)),
-            table("Limits", &["Class", "Views", "Threshold", "Close look"], rows(limits)),
+            table("Limits", &["Class", "Views", "Threshold", "Close look", "Limits"], rows(limits)),
             table("Before you sign", &[], doubts),
         ];
         tables.retain(|table| !table.rows.is_empty());
@@ -61,7 +61,7 @@ fn results(ClassSignOff { class, false_rejects, rival, challenge, .. }: &ClassSi
     let false_rejects = false_rejects.map(|FalseRejects { rejected, parts, interval, from_trial }| {
         let [rate, low, high] =
             [f64::from(rejected) / f64::from(parts), interval[0], interval[1]].map(|share| 100.0 * share);
-        let tried = if from_trial { "good parts" } else { "views" };
+        let tried = if from_trial { "good parts" } else { "samples" };
         format!("{rate:.1}%, and likely from {low:.1} to {high:.1}%: {rejected} of {parts} {tried} rejected")
     });
     let rival = rival.as_ref().map(|rival| format!("{} ({:.3})", rival.name, rival.score));
@@ -73,18 +73,30 @@ fn results(ClassSignOff { class, false_rejects, rival, challenge, .. }: &ClassSi
         .collect()
 }
 
-fn limits(ClassSignOff { class, threshold, close_look, .. }: &ClassSignOff) -> Vec<String> {
+fn limits(ClassSignOff { class, threshold, close_look, settling, .. }: &ClassSignOff) -> Vec<String> {
     let close_look =
         if close_look.on { format!("On, sensitivity {}", close_look.sensitivity) } else { "Off".to_owned() };
-    vec![class.name.clone(), class.views.to_string(), format!("{threshold:.3}"), close_look]
+    vec![
+        class.name.clone(),
+        class.views.to_string(),
+        format!("{threshold:.3}"),
+        close_look,
+        format!("It is {settling}"),
+    ]
 }
 
-fn doubts(ClassSignOff { class, close_look, false_rejects, rival, challenge, .. }: &ClassSignOff) -> Vec<String> {
+fn doubts(
+    ClassSignOff { class, close_look, settling, false_rejects, rival, challenge, .. }: &ClassSignOff,
+) -> Vec<String> {
     let doubts = [
         (challenge.is_some_and(|trial| trial.passed > 0), "passed bad parts in its challenge."),
         (challenge.is_none(), "has had no challenge with bad parts."),
         (challenge.is_some_and(|trial| !trial.is_current), "had its challenge before the library last changed."),
-        (false_rejects.is_none(), "has one view, which cannot show how much good parts vary. Teach it by running."),
+        (
+            close_look.on && settling.is_unsettled(),
+            "has not settled, so most damage may pass. Run 30 good parts past with teaching unlocked, or teach it by running.",
+        ),
+        (false_rejects.is_none(), "was taught one part, which cannot show how many good ones it rejects."),
         (rival.as_ref().is_some_and(|rival| rival.close), "looks like its rival, so try good parts of both."),
         (!close_look.on, "is not looked at closely, so damaged parts and mirror images may pass."),
     ];

@@ -1,6 +1,5 @@
 //! Setting the threshold from a plant's own pictures.
 
-mod copies;
 mod report;
 mod share;
 mod trials;
@@ -54,7 +53,7 @@ impl Station {
         }
         report.applied = !options.dry_run && (options.force || report.objection.is_none());
         if report.applied {
-            let (model, size) = (self.matcher.snapshot().scoring.key.clone(), self.matcher.size);
+            let (model, size) = (self.matcher.snapshot().key.clone(), self.matcher.size);
             let found = FoundThreshold { model, size, threshold: report.found.threshold };
             self.library.add_calibration(&found, &log_entry(&report, size))?;
         }
@@ -67,7 +66,7 @@ impl Station {
         let (program, own_thresholds) = (snapshot.program.clone(), snapshot.gallery.thresholds.len());
         drop(snapshot);
         let mut decide_at = |threshold| {
-            rule.scale.threshold = threshold;
+            rule.threshold = threshold;
             decide(trials, rule)
         };
         let (before, strangers, good) = decide_at(old)?;
@@ -157,7 +156,7 @@ fn decide<'a>(trials: &'a Trials, rule: Rule) -> Result<(Figures, Decided<'a>, D
         let need = "it takes two taught classes, or one and pictures of something else";
         Error::Refused(format!("there is no stranger to calibrate on: {need}{unread}"))
     })?;
-    let figures = Figures { threshold: rule.scale.threshold, strangers_passed, good_accepted: share(&good, true) };
+    let figures = Figures { threshold: rule.threshold, strangers_passed, good_accepted: share(&good, true) };
     Ok((figures, strangers, good))
 }
 

@@ -5,12 +5,12 @@ use std::{
     slice,
 };
 
-use super::copies::Thumbnails;
 use crate::{
     base::{Decision, Error, Result},
     model::Features,
     recognise::{
         Station,
+        copies::Thumbnails,
         gallery::{ANY_TURN, Gallery, Rule},
     },
     store::library::{View, canonical_name},

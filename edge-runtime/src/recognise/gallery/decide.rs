@@ -1,112 +1,89 @@
-//! The recogniser's second half: from a part's measurements, through every check, to its decision.
+//! The shortlist: the nearest classes, each with its score, and with the limits that a person has set.
 
 use super::{ANY_TURN, Gallery, Likeness, Rule};
 use crate::{
-    base::{Check, Decision, Verdict},
-    model::{Features, Scale, Size},
+    base::{Cause, Decision, Verdict},
+    model::{Features, Size},
+    recognise::{
+        limit::Reading,
+        rivals::{self, Candidate},
+    },
+    vision::quality,
 };
 
+const MAX_CANDIDATES: usize = 3;
 /// The tower forgives a turn, so a part loses this many times what a forbidden turn would have gained it.
 const TURN_PENALTY: f32 = 4.0;
-/// Scores level off near their top, so a class also leads if its distance is at most this share of the next one's.
-const CLEAR_LEAD: f32 = 0.5;
-/// A low score is put down to the outline if some measure is this far off, as a logarithm.
-const PLAIN_GAP: f32 = 0.1;
 
 impl Gallery {
-    /// Decides one part from one or more frames of it.
+    /// Decides one part from one or more frames of it, with no close look.
     pub fn decide(&self, frames: &[Features], rule: Rule) -> Decision {
-        self.decide_among(frames, rule, 2).0
+        rivals::choose(&self.shortlist(frames, rule), rule.margin as f32).1
     }
 
-    /// Also decides it as if its nearest class were the only one, and so for each other of the `count` nearest that
-    /// would then pass it.
-    pub fn decide_among(&self, frames: &[Features], rule: Rule, count: usize) -> (Decision, Vec<Decision>) {
-        let mut ranked = self.nearest(frames, rule, count);
-        let Some(mut at_any_turn) = ranked.first().map(|nearest| nearest.logit) else {
-            return (Decision::unmatched(Verdict::Unfamiliar), Vec::new());
-        };
-        if rule.max_turn < ANY_TURN
-            && let Some(free) = self.nearest(frames, Rule { max_turn: ANY_TURN, ..rule }, 1).first()
-        {
-            let penalty = TURN_PENALTY * (free.logit - ranked[0].logit).max(0.0);
-            ranked.iter_mut().for_each(|class| class.logit -= penalty);
-            at_any_turn = at_any_turn.max(free.logit);
-        }
-        let mut each = Vec::from_iter(ranked.iter().map(|class| self.decide_alone(class, at_any_turn, frames, rule)));
-        if rule.uses_outline && each[0].failed == Some(Check::Size) {
-            let fitting = each.iter().position(|alone| alone.failed.is_none()).unwrap_or(0);
-            ranked.drain(..fitting);
-            each.drain(..fitting);
-        }
-        let mut decision = each[0].clone();
-        let distance = |class: Likeness| rule.head.bias() - class.logit;
-        if let [nearest, second, ..] = ranked[..]
-            && decision.failed.is_none()
-            && matches!(each[1].failed, None | Some(Check::Size))
-            && rule.scale.slope * f64::from(nearest.logit - second.logit) <= rule.scale.margin
-            && !(rule.uses_outline
-                && (each[1].failed.is_some() || is_clear_lead(distance(nearest), distance(second), rule)))
-        {
-            decision.tie_with(second.class.to_owned());
-        }
-        each.retain(|alone| alone.failed.is_none() || alone.nearest_id == decision.nearest_id);
-        (decision, each)
+    /// The nearest first.
+    pub fn shortlist(&self, frames: &[Features], rule: Rule) -> Vec<Candidate> {
+        let ranked = self.nearest(frames, rule, MAX_CANDIDATES);
+        let room =
+            |place: usize| ranked.get(usize::from(place == 0)).map_or(1.0, |other| rule.room_beside(other.distance));
+        let lead = rule.reach.shortlist * rule.scale.reach(rule.head);
+        let near = ranked
+            .iter()
+            .enumerate()
+            .filter(|&(place, class)| place == 0 || class.distance <= ranked[0].distance + lead);
+        near.map(|(place, class)| self.admit(class, room(place), frames, rule)).collect()
     }
 
-    fn decide_alone(&self, class: &Likeness, at_any_turn: f32, frames: &[Features], rule: Rule) -> Decision {
-        let view = self.views_of(class.class_id).find(|view| view.0 == class.view_id).map(|view| view.1);
-        let threshold = self.thresholds.get(&class.class_id).copied().unwrap_or(rule.scale.threshold);
-        let (score, scale) = (rule.scale.score(class.logit), Scale { threshold, ..rule.scale });
+    fn admit(&self, class: &Likeness, room: f32, frames: &[Features], rule: Rule) -> Candidate {
+        let &Likeness { class_id, view_id, .. } = class;
+        let free = (rule.max_turn < ANY_TURN)
+            .then(|| self.likeness(self.places[&class_id], frames, Rule { max_turn: ANY_TURN, ..rule }));
+        let at_any_turn = free.flatten().map_or(class.distance, |free| free.distance);
+        let distance = class.distance + TURN_PENALTY * (class.distance - at_any_turn);
+        let is_checked = rule.can_look_closely && !self.unchecked.contains(&class_id);
+        let reach = if is_checked { rule.reach.widest } else { (rule.reach.unchecked * room).min(1.0) };
+        let (score, threshold) =
+            (rule.score(distance, reach), *self.thresholds.get(&class_id).unwrap_or(&rule.threshold));
         let mut decision = Decision {
             class: Some(class.class.to_owned()),
             nearest: Some(class.class.to_owned()),
             score: Some(score),
-            nearest_id: Some(class.class_id),
-            nearest_view: Some(class.view_id),
-            turn: view.map(|view| rule.best_turn(&frames[0], view).1),
+            nearest_id: Some(class_id),
+            nearest_view: Some(view_id),
             ..Decision::unmatched(Verdict::Known)
         };
-        let size = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32;
-        let tolerance = rule.size_tolerance.filter(|_| rule.size == Size::Compared);
-        if scale.verdict(if rule.max_turn < ANY_TURN { at_any_turn } else { class.logit }, None) != Verdict::Known {
-            let low = format!("its score is below the threshold of {threshold:.3}");
-            match view.and_then(|view| outline_to_blame(&frames[0], view, Rule { scale, ..rule })) {
-                Some(measure) => decision.fail(Check::Outline, format!("{measure}, so {low}")),
-                None => decision.fail(Check::Look, low),
+        let limit = reach * (rule.head.bias() - rule.scale.logit(threshold)).max(f32::EPSILON);
+        let mut readings = vec![Reading { check: "score", number: distance.max(0.0), limit }];
+        let view = self.views_of(class_id).find(|view| view.0 == view_id).filter(|_| rule.size == Size::Compared);
+        if let Some((percent, (_, view))) = rule.size_tolerance.zip(view) {
+            let ratio = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32 / view.size;
+            readings.push(Reading { check: "size", number: ratio - 1.0, limit: percent / 100.0 });
+            if readings[1].ratio() > 1.0 {
+                decision.fail(
+                    Cause::Outline,
+                    format!("its size is {ratio:.2} times its view's, and {percent}% is allowed"),
+                );
             }
-        } else if scale.verdict(class.logit, None) != Verdict::Known {
-            decision.fail(Check::Turn, format!("it is turned by more than {} degrees", rule.max_turn));
-        } else if let Some((percent, view)) = tolerance.zip(view)
-            && 100.0 * (size - view.size).abs() > percent * view.size
-        {
-            let ratio = size / view.size;
-            decision.fail(Check::Size, format!("its size is {ratio:.2} times its view's, and {percent}% is allowed"));
         }
-        decision
+        let is_alike = decision.score >= Some(threshold)
+            || quality::is_look_alike(rule.score(at_any_turn, 1.0), rule.scale.threshold);
+        let passes = |score: f64| score >= threshold;
+        if !passes(score) && (decision.cause.is_none() || !is_alike) {
+            let explanation = match passes(rule.score(at_any_turn, reach)) {
+                true => format!("it is turned by more than {} degrees", rule.max_turn),
+                false => format!("its score is below the threshold of {threshold:.3}"),
+            };
+            decision.fail(Cause::Look, explanation);
+        }
+        decision.checks = readings.iter().map(|reading| (reading.check, reading.ratio())).collect();
+        Candidate { decision, readings, is_alike, room }
     }
-}
-
-/// A margin that somebody has widened asks for a greater lead here too. Two copies of one picture have none.
-fn is_clear_lead(nearest: f32, second: f32, rule: Rule) -> bool {
-    let widening = (rule.scale.margin / 1.5_f64.ln()) as f32;
-    nearest.max(0.0) + 0.01 < CLEAR_LEAD.powf(widening) * second
-}
-
-/// The measure that is furthest off, in words, if the part would pass by the tower alone.
-fn outline_to_blame(part: &Features, view: &Features, rule: Rule) -> Option<String> {
-    let [length, width, root] = rule.outline_gaps(part, view);
-    let measures = [("length", length, length), ("width", width, width), ("area", root, 2.0 * root)];
-    let (name, gap, ratio) = measures.into_iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
-    let by_tower = Rule { uses_outline: false, size: Size::Ignored, ..rule }.logit(part, view);
-    let is_to_blame = gap.abs() >= PLAIN_GAP && rule.scale.verdict(by_tower, None) == Verdict::Known;
-    is_to_blame.then(|| format!("its {name} is {:.2} times its view's", ratio.exp()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Head;
+    use crate::model::{Head, Limits, Reach, Scale};
 
     /// Parts on a line: the logit is 3 less their distance, and a distance up to 1 passes.
     fn decide(views: &[(&str, f32)], query: f32) -> Decision {
@@ -131,7 +108,10 @@ mod tests {
             gallery.add(class.as_bytes()[0].into(), class, id, Features::new(turns, 1.0));
         }
         let scale = Scale::new(1.0, 0.0, 0.88);
-        gallery.decide(frames, Rule { max_turn, size_tolerance, ..Rule::unlimited(&head, Size::Compared, scale) })
+        // No class is tightened by another.
+        let reach = Reach { least: 1.0, unchecked: 1.0, ..Limits::default().reach };
+        gallery
+            .decide(frames, Rule { max_turn, size_tolerance, ..Rule::unlimited(&head, Size::Compared, scale, reach) })
     }
 
     #[test]
@@ -154,17 +134,16 @@ mod tests {
     }
 
     #[test]
-    fn a_decision_names_its_turn_and_the_check_that_failed() {
-        let evidence = |at: f32, size: f32, max_turn| {
+    fn a_decision_names_the_check_that_failed() {
+        let explanation = |at: f32, size: f32, max_turn| {
             let views = vec![("a", vec![0.0, 5.0, 10.0, 15.0]), ("b", vec![16.0])];
-            let decision = decide_under(views, &[Features::new(vec![at], size)], max_turn, Some(10.0));
-            (decision.turn.unwrap(), decision.failed)
+            decide_under(views, &[Features::new(vec![at], size)], max_turn, Some(10.0)).explanation.unwrap_or_default()
         };
-        assert_eq!(evidence(5.1, 1.0, ANY_TURN), (90.0, None));
-        assert_eq!(evidence(8.0, 1.0, ANY_TURN), (180.0, Some(Check::Look)));
-        assert_eq!(evidence(5.1, 1.0, 45.0), (0.0, Some(Check::Turn)));
-        assert_eq!(evidence(5.1, 1.2, ANY_TURN), (90.0, Some(Check::Size)));
-        assert_eq!(evidence(15.45, 1.0, ANY_TURN), (270.0, Some(Check::Rival)));
+        assert_eq!(explanation(5.1, 1.0, ANY_TURN), "");
+        assert!(explanation(8.0, 1.0, ANY_TURN).contains("below the threshold"));
+        assert!(explanation(5.1, 1.0, 45.0).contains("turned by more than 45"));
+        assert!(explanation(5.1, 1.2, ANY_TURN).contains("its size is 1.20 times"));
+        assert!(explanation(15.48, 1.0, ANY_TURN).contains("both fit it"));
     }
 
     #[test]
@@ -189,7 +168,7 @@ mod tests {
 
     #[test]
     fn two_close_classes_are_ambiguous_in_either_order() {
-        for (query, nearest, rival) in [(0.45, "a", "b"), (0.55, "b", "a")] {
+        for (query, nearest, rival) in [(0.46, "a", "b"), (0.54, "b", "a")] {
             let decision = decide(&[("a", 0.0), ("b", 1.0), ("c", 9.0)], query);
             assert_eq!((decision.verdict, decision.class), (Verdict::Ambiguous, None));
             assert_eq!((decision.nearest.unwrap(), decision.rival.unwrap()), (nearest.into(), rival.into()));

@@ -31,9 +31,9 @@ pub(crate) fn load(
     // Read together, or a restore in between would pair one library's classes with another's program.
     let (mut references, mut snapshot) = library.at_one_moment(|library| {
         let snapshot = LibrarySnapshot::read(library, model)?;
-        Ok((library.references(&snapshot.scoring.key, |fingerprint| places.contains_key(fingerprint))?, snapshot))
+        Ok((library.references(&snapshot.key, |fingerprint| places.contains_key(fingerprint))?, snapshot))
     })?;
-    embed_missing(library, model, &snapshot.scoring.key, &mut references, progress)?;
+    embed_missing(library, model, &snapshot.key, &mut references, progress)?;
     let mut gallery = Gallery { index: known.index.as_ref().map(Index::emptied), ..Gallery::default() };
     let mut new_views = 0;
     for Reference { view_id, class_id, class, fingerprint, features } in references {
@@ -53,16 +53,7 @@ pub(crate) fn load(
     if let Some(index) = gallery.better_index(&model.metadata().head) {
         gallery.adopt(index);
     }
-    if snapshot.scoring.uses_outline {
-        let head = &model.metadata().head;
-        // Measuring a large library takes long, and a small edit hardly moves it.
-        gallery.spreads = if gallery.index.is_some() && 8 * new_views < gallery.view_count() {
-            known.spreads
-        } else {
-            gallery.measure_spreads(head)
-        };
-        gallery.spreads = gallery.better_spreads(head).unwrap_or(gallery.spreads);
-    }
+    gallery.unchecked = snapshot.guidance.close_looks.iter().filter(|(_, each)| !each.on).map(|(&id, _)| id).collect();
     gallery.thresholds = snapshot.guidance.thresholds.clone();
     snapshot.gallery = gallery;
     Ok(snapshot)
@@ -93,17 +84,10 @@ fn embed_missing(
     Ok(())
 }
 
-/// Gives a growing gallery its index and its scale. Inspection goes on while they are made.
+/// Gives a growing gallery its index. Inspection goes on while that is made.
 pub(crate) fn refresh(matcher: &Matcher) {
-    let head = &matcher.model.metadata().head;
-    let index = matcher.snapshot().gallery.better_index(head);
+    let index = matcher.snapshot().gallery.better_index(&matcher.model.metadata().head);
     if let Some(index) = index {
         matcher.snapshot_mut().gallery.adopt(index);
-    }
-    let snapshot = matcher.snapshot();
-    let spreads = snapshot.scoring.uses_outline.then(|| snapshot.gallery.better_spreads(head)).flatten();
-    drop(snapshot);
-    if let Some(spreads) = spreads {
-        matcher.snapshot_mut().gallery.spreads = spreads;
     }
 }

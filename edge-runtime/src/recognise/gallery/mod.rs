@@ -4,20 +4,22 @@ mod axes;
 mod decide;
 mod index;
 mod load;
-mod spread;
-mod subset;
 #[cfg(test)]
 mod tests;
+mod trial;
 
-use std::{collections::BTreeMap, slice, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    slice,
+    sync::Arc,
+};
 
 use index::Index;
 pub(crate) use load::{embed_view, load, refresh};
-use spread::Spreads;
-pub(crate) use spread::median;
+pub use trial::TrialLibrary;
 
 use crate::{
-    model::{Features, Head, Scale, Size},
+    model::{Features, Head, Reach, Scale, Size},
     store::library::{Fingerprint, fingerprint},
 };
 
@@ -28,10 +30,6 @@ const SHORTLIST_VIEWS: usize = 128;
 const SPARE_CLASSES: usize = 16;
 /// A class counts as at most this many views, or a large one would crowd its rivals out.
 const MAX_COUNTED_VIEWS: usize = 4;
-/// The outline adds this many times the mean gap between the logarithms of two parts' length, width and root of area.
-/// No gap counts for more than the second, since a part that lies otherwise has quite another outline.
-const OUTLINE_WEIGHT: f32 = 2.0;
-const MAX_OUTLINE_GAP: f32 = 0.25;
 
 #[derive(Default)]
 pub(crate) struct Gallery {
@@ -41,7 +39,8 @@ pub(crate) struct Gallery {
     views: Vec<Embedded>,
     /// Of all the views, once they are many.
     index: Option<Index>,
-    pub spreads: Spreads,
+    /// The ids of the classes whose close look is off.
+    pub unchecked: BTreeSet<i64>,
     /// Of the classes that have their own, by id.
     pub thresholds: BTreeMap<i64, f64>,
 }
@@ -54,15 +53,15 @@ struct Class {
 }
 
 #[derive(Clone)]
-struct Embedded {
-    id: i64,
+pub(super) struct Embedded {
+    pub id: i64,
     /// Its class's place.
     class: usize,
     /// Those of its features as the library caches them.
-    fingerprint: Fingerprint,
-    captured_size: f32,
+    pub fingerprint: Fingerprint,
+    pub captured_size: f32,
     /// Shared with the gallery that the next change of the library brings.
-    features: Arc<Features>,
+    pub features: Arc<Features>,
 }
 
 impl Embedded {
@@ -86,7 +85,7 @@ pub(crate) struct Likeness<'a> {
     /// The best view for the part's first frame.
     pub view_id: i64,
     /// That of the best view, averaged over the part's frames.
-    pub logit: f32,
+    pub distance: f32,
 }
 
 /// How parts are compared, and how alike is alike enough.
@@ -94,19 +93,44 @@ pub(crate) struct Likeness<'a> {
 pub(crate) struct Rule<'a> {
     pub head: &'a Head,
     pub size: Size,
+    /// The model's own, and the threshold and the margin that are in force.
     pub scale: Scale,
+    pub threshold: f64,
+    pub margin: f64,
+    pub reach: Reach,
+    pub can_look_closely: bool,
     /// In degrees either way. A view's rotations beyond it are not matched.
     pub max_turn: f32,
     /// In percent of the nearest view's size. A part beyond it is unfamiliar, whatever its score.
     pub size_tolerance: Option<f32>,
-    /// Whether the score covers the outline.
-    pub uses_outline: bool,
 }
 
 impl<'a> Rule<'a> {
-    /// With no limit on a part's turn or size.
-    pub fn unlimited(head: &'a Head, size: Size, scale: Scale) -> Self {
-        Self { head, size, scale, max_turn: ANY_TURN, size_tolerance: None, uses_outline: false }
+    /// With no limit on a part's turn or size, and no close look.
+    pub fn unlimited(head: &'a Head, size: Size, scale: Scale, reach: Reach) -> Self {
+        let (threshold, margin) = (scale.threshold, scale.margin.exp());
+        Self {
+            head,
+            size,
+            scale,
+            threshold,
+            margin,
+            reach,
+            can_look_closely: false,
+            max_turn: ANY_TURN,
+            size_tolerance: None,
+        }
+    }
+
+    /// From 0 to 1, the room that a class has where the part is this far from another. So that can only tighten a limit.
+    fn room_beside(&self, other: f32) -> f32 {
+        let Reach { per_other, other_power, least, .. } = self.reach;
+        (per_other * (other.max(0.0) / self.scale.reach(self.head)).powf(other_power)).max(least).min(1.0)
+    }
+
+    /// `reach` is the distance that scores the model's threshold, in the model's own.
+    pub fn score(&self, distance: f32, reach: f32) -> f64 {
+        self.scale.score(self.head.bias() - distance / reach)
     }
 
     /// Whether a view's rotation number `turn`, of `turns` evenly spaced ones, is matched.
@@ -114,33 +138,18 @@ impl<'a> Rule<'a> {
         turn == 0 || 360.0 * turn.min(turns - turn) as f32 <= self.max_turn * turns as f32
     }
 
-    pub fn logit(&self, query: &Features, view: &Features) -> f32 {
-        let outline = self.outline_gaps(query, view).map(|gap| gap.abs().min(MAX_OUTLINE_GAP)).iter().sum::<f32>();
-        self.head.bias()
-            - self.best_turn(query, view).0
-            - self.head.size_penalty(query.size, view.size, self.size)
-            - OUTLINE_WEIGHT * outline / 3.0
-    }
-
+    /// The head's, with terms for size and for the outline.
     pub fn distance(&self, query: &Features, view: &Features) -> f32 {
-        self.head.bias() - self.logit(query, view)
-    }
-
-    /// The logarithms of the part's length, width and root of area over the view's, as far as they count.
-    fn outline_gaps(&self, query: &Features, view: &Features) -> [f32; 3] {
-        let Some((own, other)) = query.outline.zip(view.outline).filter(|_| self.uses_outline) else { return [0.0; 3] };
-        let size = if self.size == Size::Compared { (query.size / view.size).ln() } else { 0.0 };
-        [0, 1, 2].map(|kind| own[kind] - other[kind] + size)
-    }
-
-    /// The distance to the nearest of a view's allowed rotations, and its angle in degrees.
-    fn best_turn(&self, query: &Features, view: &Features) -> (f32, f32) {
         let turns = view.embeddings.chunks_exact(self.head.dimensions().max(1));
         let count = turns.len();
         let allowed = turns.enumerate().filter(|&(turn, _)| self.allows(turn, count));
-        let each = allowed.map(|(turn, view)| (self.head.distance(&query.embeddings, view), turn as f32));
-        let (distance, turn) = each.fold((f32::INFINITY, 0.0), |best, next| if next.0 < best.0 { next } else { best });
-        (distance, 360.0 * turn / count as f32)
+        let look = allowed.map(|(_, view)| self.head.distance(&query.embeddings, view)).fold(f32::INFINITY, f32::min);
+        let size = if self.size == Size::Compared { (query.size / view.size).ln() } else { 0.0 };
+        let outline = query.outline.zip(view.outline).map_or(0.0, |(own, other)| {
+            let gaps = [0, 1, 2].map(|kind| (own[kind] - other[kind] + size).abs().min(self.reach.outline_gap));
+            self.reach.outline_weight * self.scale.reach(self.head) * gaps.iter().sum::<f32>() / 3.0
+        });
+        look + self.head.size_penalty(query.size, view.size, self.size) + outline
     }
 }
 
@@ -163,6 +172,10 @@ impl Gallery {
         self.views.push(view);
     }
 
+    pub fn name(&self, class_id: i64) -> Option<&str> {
+        Some(&self.classes[*self.places.get(&class_id)?].name)
+    }
+
     pub fn class_count(&self) -> usize {
         self.classes.len()
     }
@@ -172,7 +185,7 @@ impl Gallery {
     }
 
     /// The `count` classes that are most like a part, the nearest first. Of equals, the older comes first.
-    /// In a large library an index picks the classes that the head then judges, so a logit is always the head's own.
+    /// In a large library an index picks the classes that the head then judges, so a distance is always the head's own.
     pub fn nearest(&self, frames: &[Features], rule: Rule, count: usize) -> Vec<Likeness<'_>> {
         let Some(index) = &self.index else { return self.nearest_of_all(frames, rule, count) };
         let least = count.saturating_add(SPARE_CLASSES);
@@ -204,7 +217,7 @@ impl Gallery {
         count: usize,
     ) -> Vec<Likeness<'_>> {
         let mut ranked: Vec<_> = classes.into_iter().filter_map(|class| self.likeness(class, frames, rule)).collect();
-        ranked.sort_unstable_by(|a, b| b.logit.total_cmp(&a.logit).then(a.class_id.cmp(&b.class_id)));
+        ranked.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance).then(a.class_id.cmp(&b.class_id)));
         ranked.truncate(count);
         ranked
     }
@@ -213,32 +226,41 @@ impl Gallery {
         let Class { id, name, views } = &self.classes[class];
         let mut best_views = frames.iter().filter_map(|query| {
             let views = views.iter().map(|&view| &self.views[view]);
-            views.map(|view| (view.id, rule.logit(query, &view.features))).max_by(|a, b| a.1.total_cmp(&b.1))
+            views.map(|view| (view.id, rule.distance(query, &view.features))).min_by(|a, b| a.1.total_cmp(&b.1))
         });
         let (view_id, first) = best_views.next()?;
-        let logit = (first + best_views.map(|view| view.1).sum::<f32>()) / frames.len() as f32;
-        Some(Likeness { class_id: *id, class: name, view_id, logit })
+        let distance = (first + best_views.map(|view| view.1).sum::<f32>()) / frames.len() as f32;
+        Some(Likeness { class_id: *id, class: name, view_id, distance })
     }
 
-    /// A class's views, oldest first, with their ids.
-    pub fn views_of(&self, class_id: i64) -> impl Iterator<Item = (i64, &Features)> {
-        let views = self.places.get(&class_id).into_iter().flat_map(|&class| &self.classes[class].views);
-        views.map(|&view| (self.views[view].id, &*self.views[view].features))
-    }
-
-    /// The same views' ids, their fingerprints, and their sizes as captured and as rescaled.
-    pub fn sources_of(&self, class_id: i64) -> impl Iterator<Item = (i64, Fingerprint, f32, f32)> {
-        let views = self.places.get(&class_id).into_iter().flat_map(|&class| &self.classes[class].views);
-        views
+    /// A class's views, oldest first.
+    pub(super) fn embedded(&self, class_id: i64) -> impl Iterator<Item = &Embedded> {
+        self.places
+            .get(&class_id)
+            .into_iter()
+            .flat_map(|&class| &self.classes[class].views)
             .map(|&view| &self.views[view])
-            .map(|view| (view.id, view.fingerprint, view.captured_size, view.features.size))
     }
 
-    /// The most alike class other than `own`: its id, its name and the score.
+    /// The same, as their ids and features.
+    pub fn views_of(&self, class_id: i64) -> impl Iterator<Item = (i64, &Features)> {
+        self.embedded(class_id).map(|view| (view.id, &*view.features))
+    }
+
+    /// The views that `keep` wants, by their class's id and their own. They are shared, and have no index.
+    pub fn subset(&self, keep: impl Fn(i64, i64) -> bool) -> Self {
+        let mut subset = Self { unchecked: self.unchecked.clone(), ..Self::default() };
+        for view in self.views.iter().filter(|view| keep(self.classes[view.class].id, view.id)) {
+            subset.insert(self.classes[view.class].id, &self.classes[view.class].name, view.clone(), None);
+        }
+        subset
+    }
+
+    /// The most alike class other than `own`: its id, its name, and its score if both were as near.
     pub fn nearest_other(&self, query: &Features, own: Option<i64>, rule: Rule) -> Option<(i64, String, f64)> {
         let ranked = self.nearest(slice::from_ref(query), rule, 2);
-        let nearest = ranked.iter().find(|class| Some(class.class_id) != own)?;
-        Some((nearest.class_id, nearest.class.to_owned(), rule.scale.score(nearest.logit)))
+        let &Likeness { class_id, class, distance, .. } = ranked.iter().find(|class| Some(class.class_id) != own)?;
+        Some((class_id, class.to_owned(), rule.score(distance, rule.room_beside(distance))))
     }
 
     /// The other class that is most like any view of this one.

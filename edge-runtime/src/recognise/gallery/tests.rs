@@ -2,7 +2,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
 use crate::{
-    model::Model,
+    model::{Limits, Model},
     recognise::Station,
     simulation::{Design, Family, Studio},
     store::library::Library,
@@ -15,7 +15,7 @@ fn head(fields: &str) -> Head {
 }
 
 fn rule(head: &Head, size: Size, max_turn: f32) -> Rule<'_> {
-    Rule { head, size, scale: Scale::new(1.0, 0.0, 0.5), max_turn, size_tolerance: None, uses_outline: false }
+    Rule { max_turn, ..Rule::unlimited(head, size, Scale::new(1.0, 0.0, 0.5), Limits::default().reach) }
 }
 
 /// As in a real embedding, the later values vary less.
@@ -30,12 +30,12 @@ fn only_the_rotations_within_the_largest_turn_are_matched() {
     let (head, mut gallery) = (head(r#""kind": "weighted-l1", "weights": [1]"#), Gallery::default());
     gallery.add(1, "a", 1, Features::new((0..8).map(|turn| 10.0 * turn as f32).collect(), 1.0));
     let matched = |max_turn| {
-        let logit = |turn| {
+        let distance = |turn| {
             gallery.nearest(&[Features::new(vec![10.0 * turn as f32], 1.0)], rule(&head, Size::Compared, max_turn), 1)
                 [0]
-            .logit
+            .distance
         };
-        (0..8).filter(|&turn| logit(turn) == 3.0).collect::<Vec<_>>()
+        (0..8).filter(|&turn| distance(turn) == 0.0).collect::<Vec<_>>()
     };
     assert_eq!(
         [matched(0.0), matched(44.0), matched(45.0), matched(100.0)],

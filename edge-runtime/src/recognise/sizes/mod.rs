@@ -8,12 +8,9 @@ use std::{collections::VecDeque, slice};
 pub use rescale::{RescaleOptions, RescaledClass, Rescaling};
 
 use crate::{
-    base::{Decision, Verdict},
+    base::{Decision, Verdict, median},
     model::{Features, Size},
-    recognise::{
-        gallery::{Gallery, median},
-        matcher::Matcher,
-    },
+    recognise::{gallery::Gallery, matcher::Matcher},
     store::library::{Captures, Geometry},
     vision::quality::Warning,
 };

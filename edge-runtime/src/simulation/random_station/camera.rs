@@ -25,6 +25,8 @@ pub struct Camera {
     sharpness: f32,
     noise: f32,
     saturation: f32,
+    /// From 0 to 1, how much the light and the white balance differ from picture to picture.
+    unsteadiness: f32,
 }
 
 impl Camera {
@@ -37,7 +39,14 @@ impl Camera {
             sharpness: random.random_range(0.65..1.8),
             noise: random.random_range(0.0..0.025),
             saturation: if random.random_bool(0.25) { 0.0 } else { random.random_range(0.6..1.2) },
+            unsteadiness: 1.0,
         }
+    }
+
+    /// The same with locked settings, over a smooth belt that shows no shadows.
+    pub fn steady(self) -> Self {
+        let (shadows, sharpness) = (self.shadows.map(|(_, softness)| (0.0, softness)), self.sharpness.min(0.7));
+        Self { shadows, weave: [0.0, self.weave[1]], sharpness, noise: 0.3 * self.noise, unsteadiness: 0.0, ..self }
     }
 
     /// The picture, at `scale` times the film's size.
@@ -47,8 +56,10 @@ impl Camera {
             std::array::from_fn(|level| (255.5 * (level as f32 / (LEVELS - 1) as f32).powf(self.gamma)) as u8);
         film.soften_shadows(self.shadows);
         let (pattern, side) = (random.random(), film.side());
-        let slope = Vec2::new(random.random_range(-0.3..0.3), random.random_range(-0.3..0.3)) / side as f32;
-        let white = 1.0 + 0.08 * (Vec3::new(random.random(), random.random(), random.random()) - 0.5);
+        let slope =
+            self.unsteadiness * Vec2::new(random.random_range(-0.3..0.3), random.random_range(-0.3..0.3)) / side as f32;
+        let white =
+            1.0 + 0.08 * self.unsteadiness * (Vec3::new(random.random(), random.random(), random.random()) - 0.5);
         // A dark belt makes a camera open up.
         let gain = self.exposure / floor.max_element().max(0.1).powf(0.35);
         let belt = |place: Vec2| {

@@ -31,7 +31,7 @@ impl Database {
             format.migrate(&transaction, version).map_err(explain)?;
         }
         transaction.commit().map_err(explain)?;
-        self.version = format.version();
+        (self.version, self.was_migrated) = (format.version(), version < format.version());
         Ok(())
     }
 
@@ -44,7 +44,7 @@ impl Database {
             self.format.migrate(&copy, self.version).map(|()| copy)
         };
         let connection = copy().map_err(|error| self.explain(&error))?;
-        Ok(Self { connection, version: self.format.version(), ..self })
+        Ok(Self { connection, version: self.format.version(), was_migrated: self.is_outdated(), ..self })
     }
 
     pub fn is_outdated(&self) -> bool {

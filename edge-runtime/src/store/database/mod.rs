@@ -43,6 +43,8 @@ pub(crate) struct Database {
     pub file: FileId,
     format: &'static Format,
     version: usize,
+    /// Whether this very value has brought it up to date.
+    pub was_migrated: bool,
 }
 
 impl Database {
@@ -83,7 +85,7 @@ impl Database {
         if id != format.application_id {
             return Err(format.damage(&path, format!("it is emptied, or is not a Twinsight {}", format.noun)));
         }
-        Ok(Self { version: format.known_version(&path, version)?, connection, path, file, format })
+        Ok(Self { version: format.known_version(&path, version)?, connection, path, file, format, was_migrated: false })
     }
 
     /// Moves on to the new file, if another has taken this one's name.

@@ -34,6 +34,11 @@ impl History {
 
     /// A record's picture as a view, unless it has been taught already.
     pub(crate) fn untaught_view(&self, id: i64) -> Result<View> {
+        self.untaught_picture(id).map(View::reduced)
+    }
+
+    /// The same as it was kept. That of a run's part has the source's resolution.
+    pub(crate) fn untaught_picture(&self, id: i64) -> Result<View> {
         let database = self.database(id)?;
         let sql = format!(
             "SELECT {}, review_class FROM pictures JOIN verdicts ON id = verdict_id WHERE id = ?",

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use image::codecs::jpeg::JpegEncoder;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{FILE_NAME, History, Transition, schema};
 use crate::{
@@ -77,6 +77,22 @@ impl History {
         })
     }
 
+    /// Has a part that passed wait for review after all, unless the cap has taken its verdict.
+    pub(crate) fn reconsider(&mut self, part_id: i64, view: &View, why: &str) -> Result<()> {
+        let (Some(database), Some(pictures)) = (&mut self.database, pictures(view)) else { return Ok(()) };
+        database.regain_writing()?;
+        database.write(|transaction| {
+            let sql = "UPDATE verdicts SET explanation = ?
+                       WHERE id = (SELECT id FROM verdicts WHERE part_id = ? ORDER BY id DESC LIMIT 1) AND review IS NULL
+                       RETURNING id, id IN (SELECT verdict_id FROM pictures)";
+            let found = transaction.query_row(sql, params![why, part_id], |row| <(i64, bool)>::try_from(row)).optional()?;
+            if let Some((id, false)) = found {
+                view.insert(transaction, "pictures", pictures, &[("verdict_id", &id)])?;
+            }
+            Ok(())
+        })
+    }
+
     /// Keeps a damaged file under another name, in place of any before it, which makes room for a new one.
     pub(crate) fn set_aside(folder: &Path) -> Result<()> {
         let path = folder.join(FILE_NAME);
@@ -124,16 +140,17 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
         main.explanation,
         main.mirrored,
     ])?;
-    let Some(view) = view else { return Ok(()) };
-    let (Some(close_up), Some(scene)) = (jpeg(&view.close_up, JPEG_QUALITY), jpeg(&view.scene, JPEG_QUALITY)) else {
-        return Ok(());
-    };
+    let Some((view, pictures)) = view.as_ref().and_then(|view| Some((view, pictures(view)?))) else { return Ok(()) };
     let belt_mark = belt_mark.as_ref().and_then(|mark| serde_json::to_string(mark).ok());
-    view.insert(connection, "pictures", [close_up, scene], &[("verdict_id", &id), ("belt_mark", &belt_mark)])?;
+    view.insert(connection, "pictures", pictures, &[("verdict_id", &id), ("belt_mark", &belt_mark)])?;
     let Some(heat_map) = main.heat_map.as_ref().and_then(|map| jpeg(&map.picture(), HEAT_MAP_QUALITY)) else {
         return Ok(());
     };
     connection.prepare_cached("INSERT INTO heat_maps VALUES (?, ?)")?.execute(params![id, heat_map]).map(drop)
+}
+
+fn pictures(view: &View) -> Option<[Vec<u8>; 2]> {
+    Some([jpeg(&view.close_up, JPEG_QUALITY)?, jpeg(&view.scene, JPEG_QUALITY)?])
 }
 
 fn jpeg(picture: &Picture, quality: u8) -> Option<Vec<u8>> {

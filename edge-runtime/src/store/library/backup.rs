@@ -18,7 +18,7 @@ const REPLACED_FILE_NAME: &str = "before-restore.backup";
 /// The one before it has this name until the restore is done.
 const EARLIER_FILE_NAME: &str = "before-earlier-restore.backup";
 /// In an order that their references allow. The log, the lot and the lock stay the station's own.
-const RESTORED_TABLES: [&str; 12] = [
+const RESTORED_TABLES: [&str; 13] = [
     "classes",
     "views",
     "embeddings",
@@ -31,6 +31,7 @@ const RESTORED_TABLES: [&str; 12] = [
     "belt_marks",
     "paintings",
     "bad_parts",
+    "samples",
 ];
 
 impl Library {
@@ -147,11 +148,15 @@ impl Library {
         change.execute_batch("PRAGMA defer_foreign_keys = ON; DELETE FROM undoings; DELETE FROM trials")?;
         RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
         RESTORED_TABLES.iter().try_for_each(|table| copy_table(&self.database.connection, change, table))?;
-        let sql = "UPDATE station SET program_id = ?, is_upgraded = ?, mm_per_pixel = ?,
+        let sql = "UPDATE station SET program_id = ?, mm_per_pixel = ?,
                    scaled_after = (SELECT coalesce(max(id), 0) FROM rescales)";
-        change.execute(sql, params![program.id, self.is_upgraded()?, self.mm_per_pixel()?])?;
+        change.execute(sql, params![program.id, self.mm_per_pixel()?])?;
         let is_same = running == Some((program.id, program.name.clone()));
         let switch = if is_same { String::new() } else { format!("; switched to the program {}", program.name) };
+        if let Some(notice) = self.upgrade_notice() {
+            change.log(&notice.action, "", &notice.detail)?;
+            tracing::warn!("{}", notice.summary);
+        }
         Ok(format!("classes: {}{switch}", self.classes()?.len()))
     }
 }

@@ -2,7 +2,7 @@
 
 use rusqlite::OptionalExtension;
 
-use super::{Library, Logged, Undoing, View, ViewInfo, blob, classes, discard::Rows};
+use super::{Library, Logged, Shelf, Undoing, View, ViewInfo, classes, discard::Rows, samples};
 use crate::{
     base::{Error, Result},
     store::database::Abort,
@@ -22,7 +22,7 @@ impl Library {
 
     /// A bad part's close-up.
     pub fn bad_part_picture(&self, id: i64) -> Result<Picture> {
-        Ok(self.bad_part(id)?.ok_or(no_bad_part(id))?.close_up)
+        Ok(self.kept_picture(Shelf::BadParts, id)?.ok_or(no_bad_part(id))?.close_up)
     }
 
     /// Forgets a bad part, so that it no longer tightens its class's limit.
@@ -32,26 +32,23 @@ impl Library {
 
     /// Returns its id.
     pub(crate) fn add_bad_part(&mut self, class_id: i64, view: &View) -> Result<i64> {
-        let encode = |picture| blob::from_picture(picture).map_err(|error| self.database.fault(error));
-        let (pictures, count) = ([encode(&view.close_up)?, encode(&view.scene)?], self.bad_parts(class_id)?.len());
+        let (pictures, count) = (self.encode(view)?, self.bad_parts(class_id)?.len());
         self.edit(|change| {
             let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
             if count >= MAX_BAD_PARTS {
                 let reason = format!("{:?} has {MAX_BAD_PARTS} bad parts, which is the most; remove one", class.name);
                 return Err(Error::Refused(reason).into());
             }
-            let id = view.insert(change, "bad_parts", pictures, &[("class_id", &class_id)])?;
+            let last_rescale = samples::last_rescale(change)?;
+            let id = view.insert(
+                change,
+                "bad_parts",
+                pictures,
+                &[("class_id", &class_id), ("last_rescale", &last_rescale)],
+            )?;
             change.log_undoable("add-bad-part", &class.name, "", &Undoing::BadPart { part: id })?;
             Ok(id)
         })
-    }
-
-    /// `None` when another process has just removed it.
-    pub(crate) fn bad_part(&self, id: i64) -> Result<Option<View>> {
-        let found =
-            self.database.row(&format!("SELECT {} FROM bad_parts WHERE id = ?", View::COLUMNS), [id], View::read)?;
-        let damage = |fault| self.database.damage(format!("bad part {id} is damaged: {fault}; removing it mends that"));
-        found.map(|view| view.map_err(damage)).transpose()
     }
 }
 

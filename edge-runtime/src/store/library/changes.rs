@@ -97,6 +97,8 @@ impl Library {
                     EXISTS (SELECT 1 FROM undoings WHERE change_id = changes.id AND CASE kind
                         WHEN 'teaching' THEN EXISTS (SELECT 1 FROM views WHERE views.id = step ->> 'view')
                         WHEN 'run' THEN EXISTS (SELECT 1 FROM json_each(step, '$.views') JOIN views ON views.id = value)
+                            OR EXISTS (SELECT 1 FROM json_each(step, '$.samples') JOIN samples ON samples.id = value)
+                        WHEN 'settling' THEN EXISTS (SELECT 1 FROM samples WHERE samples.id = step ->> 'first')
                         WHEN 'marking' THEN EXISTS (SELECT 1 FROM belt_marks WHERE belt_marks.id = step ->> 'mark')
                         WHEN 'bad-part' THEN EXISTS (SELECT 1 FROM bad_parts WHERE bad_parts.id = step ->> 'part')
                         WHEN 'restore' THEN change_id = (SELECT max(id) FROM changes)
@@ -118,10 +120,14 @@ fn summary(action: &str, subject: &str, detail: &str) -> String {
         "teach" => "Taught the new class",
         "add-view" => "Added a view to",
         "teach-run" => "Taught by running the class",
+        "undo-run" => "Undid a run of",
+        "settle" => "Settled the limits of",
+        "doubt" => "Could not settle",
+        "undo-settle" => "Began again to settle",
         "trial" => "Ran a trial",
         "set-threshold" => "Set the threshold of",
         "set-scale" => "Set the scale",
-        "upgrade" => "Moved the library over to today's checks",
+        "upgrade" => "Gave the library the checks of a newer release",
         "undo-upgrade" => "Moved the library back to its earlier scores",
         "undo" => "Undid a teaching of",
         "remove" => "Deleted the class",

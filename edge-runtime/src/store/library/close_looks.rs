@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Library, Logged, Undoing, classes, undo::changed_since, views};
+use super::{Kept, Library, Logged, Settling, Shelf, Undoing, classes, undo::changed_since, views};
 use crate::{
     base::{Error, Result},
     settings::Tuning,
@@ -13,6 +13,9 @@ use crate::{
 };
 
 const MAX_DABS: usize = 500;
+/// A library that a read-only disk keeps from being migrated may still have the first release's classes.
+const SELECT_CLOSE_LOOK: &str =
+    "SELECT id, looks_closely OR NOT (SELECT is_upgraded FROM station) AS looks_closely, sensitivity FROM classes";
 const SELECT_THRESHOLD: &str = "SELECT threshold FROM classes WHERE id = ?";
 const SELECT_DABS: &str = "SELECT dabs FROM views LEFT JOIN paintings ON view_id = id WHERE id = ?";
 
@@ -74,8 +77,19 @@ pub(crate) struct Guidance {
     pub thresholds: BTreeMap<i64, f64>,
     /// By view id.
     pub dabs: BTreeMap<i64, Vec<Dab>>,
-    /// By class id: each one's id and its size.
-    pub bad_parts: BTreeMap<i64, Vec<(i64, f32)>>,
+    /// The same: the id of an earlier view of the very same part.
+    pub repeats: BTreeMap<i64, i64>,
+    /// By class id, as the next two are.
+    pub bad_parts: BTreeMap<i64, Vec<Kept>>,
+    pub samples: BTreeMap<i64, Vec<Kept>>,
+    pub settlings: BTreeMap<i64, Settling>,
+}
+
+impl Guidance {
+    /// `None` for a class that is not looked at closely, and so learns no limits.
+    pub fn settling(&self, class_id: i64) -> Option<Settling> {
+        self.close_looks.get(&class_id).filter(|close_look| close_look.on).and(self.settlings.get(&class_id).copied())
+    }
 }
 
 impl Library {
@@ -127,8 +141,7 @@ impl Library {
     }
 
     pub(crate) fn guidance(&self) -> Result<Guidance> {
-        let sql = "SELECT id, looks_closely, sensitivity FROM classes";
-        let close_looks = self.database.rows(sql, [], |row| Ok((row.get(0)?, CloseLook::read(row)?)))?;
+        let close_looks = self.database.rows(SELECT_CLOSE_LOOK, [], |row| Ok((row.get(0)?, CloseLook::read(row)?)))?;
         let mut guidance = Guidance { close_looks: close_looks.into_iter().collect(), ..Guidance::default() };
         for (id, json) in self.database.rows("SELECT view_id, dabs FROM paintings", [], |row| row.try_into())? {
             guidance.dabs.insert(id, self.parse_dabs(json)?);
@@ -138,11 +151,10 @@ impl Library {
         if guidance.thresholds.values().any(|&threshold| !(threshold > 0.0 && threshold <= 1.0)) {
             return Err(self.database.damage("a class's threshold is out of range"));
         }
-        let sql = "SELECT class_id, id, source_diameter FROM bad_parts ORDER BY id";
-        for (class_id, id, size) in self.database.rows(sql, [], |row| row.try_into())? {
-            guidance.bad_parts.entry(class_id).or_default().push((id, size));
-        }
-        Ok(guidance)
+        let sql = "SELECT id, repeats FROM views WHERE repeats NOT NULL";
+        guidance.repeats.extend(self.database.rows(sql, [], |row| <(i64, i64)>::try_from(row))?);
+        let (bad_parts, samples) = (self.kept(Shelf::BadParts)?, self.kept(Shelf::Samples)?);
+        Ok(Guidance { bad_parts, samples, settlings: self.settlings()?, ..guidance })
     }
 
     fn parse_dabs(&self, json: Option<String>) -> Result<Vec<Dab>> {
@@ -152,8 +164,7 @@ impl Library {
 }
 
 fn close_look(connection: &Connection, class_id: i64) -> rusqlite::Result<Option<CloseLook>> {
-    let sql = "SELECT looks_closely, sensitivity FROM classes WHERE id = ?";
-    connection.query_row(sql, [class_id], CloseLook::read).optional()
+    connection.query_row(&format!("{SELECT_CLOSE_LOOK} WHERE id = ?"), [class_id], CloseLook::read).optional()
 }
 
 /// Refuses unless the class still has `old`.

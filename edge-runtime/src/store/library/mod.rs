@@ -15,12 +15,14 @@ mod lot;
 mod name;
 mod programs;
 mod references;
+mod runs;
+mod samples;
 mod scale;
 mod schema;
+mod settling;
 mod setup;
 mod trials;
 mod undo;
-mod upgrade;
 mod view;
 mod views;
 
@@ -39,14 +41,18 @@ pub use close_looks::{CloseLook, Dab, Paint};
 pub(crate) use name::canonical as canonical_name;
 pub use programs::Program;
 pub(crate) use references::{Listing, Reference};
+pub(crate) use runs::RunPart;
+pub(crate) use samples::{Kept, Sample, Shelf};
+pub(crate) use settling::STAGES;
+pub use settling::{Settling, SettlingState};
 pub use setup::{Setup, SetupFiles};
 pub use trials::Trial;
 pub(crate) use trials::TrialKind;
 pub(crate) use undo::Addition;
 use undo::Undoing;
 pub(crate) use view::{View, is_crop};
-pub(crate) use views::Target;
 pub use views::ViewInfo;
+pub(crate) use views::{NewView, Target};
 
 use crate::{
     base::{Error, Result},
@@ -83,7 +89,7 @@ impl Library {
             );
             return Err(schema::FORMAT.damage(&path, finding));
         }
-        Database::open_or_create(&path, &schema::FORMAT).map(Self::new)
+        Database::open_or_create(&path, &schema::FORMAT).map(Self::opened)
     }
 
     /// Like [`Self::open`], but a missing library is an error.
@@ -92,7 +98,21 @@ impl Library {
         if database::is_missing(&path) {
             return Err(Error::file(folder, "there is no library in this folder"));
         }
-        Database::open(&path, &schema::FORMAT).map(Self::new)
+        Database::open(&path, &schema::FORMAT).map(Self::opened)
+    }
+
+    /// Only the program that has migrated a library tells of it, so that is said once.
+    fn opened(database: Database) -> Self {
+        let library = Self::new(database);
+        if let Some(notice) = library.upgrade_notice() {
+            tracing::warn!("{}", notice.summary);
+        }
+        library
+    }
+
+    fn upgrade_notice(&self) -> Option<Change> {
+        let last = self.database.was_migrated.then(|| self.changes(1).ok()?.pop())?;
+        last.filter(|change| change.origin == "upgrade")
     }
 
     fn new(database: Database) -> Self {
@@ -120,9 +140,8 @@ impl Library {
                 return Err(self.database.damage(format!("{:?} is no class name", class.name)));
             }
             self.views(class.id)?.iter().try_for_each(|view| self.view(view.id).map(drop))?;
-            self.bad_parts(class.id)?.iter().try_for_each(|part| self.bad_part(part.id).map(drop))?;
         }
-        Ok(())
+        [Shelf::Samples, Shelf::BadParts].into_iter().try_for_each(|shelf| self.check_shelf(shelf))
     }
 
     /// Names who makes the changes from now on, for the log.

@@ -58,7 +58,7 @@ impl Library {
     pub(crate) fn has_other_rules_than(&self, (file, as_of): Listing) -> Result<bool> {
         let sql = "SELECT 1 FROM changes WHERE id > ? AND action NOT IN
                    ('teach', 'add-view', 'teach-run', 'trial', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot',
-                    'reset-counters') LIMIT 1";
+                    'reset-counters', 'settle', 'doubt') LIMIT 1";
         Ok(file != self.database.file || self.database.row(sql, [as_of], |_| Ok(()))?.is_some())
     }
 

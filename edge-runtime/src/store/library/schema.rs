@@ -7,7 +7,7 @@ pub(super) const FILE_NAME: &str = "library.sqlite3";
 pub(super) static FORMAT: Format = Format {
     noun: "library",
     application_id: 0x5477_4c62, // "TwLb"
-    migrations: &[VERSION_1, VERSION_2],
+    migrations: &[VERSION_1, VERSION_2, VERSION_3],
     keeps_old_copy: true,
     remedy: "`edge-runtime restore` brings back a backup",
 };
@@ -171,4 +171,61 @@ const VERSION_2: &str = "
         name     TEXT PRIMARY KEY,
         contents BLOB NOT NULL
     ) STRICT;
+";
+
+/// From this version on, a model's checksum ends in `+limits`, so that earlier calibrations do not apply.
+const VERSION_3: &str = "
+    -- Good parts that limits are learnt from. As views, but JPEG, and the close-up has the source's resolution.
+    CREATE TABLE samples (
+        id              INTEGER PRIMARY KEY AUTOINCREMENT,
+        class_id        INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+        part_id         INTEGER, -- of a part that the class has settled on; NULL for one of a run
+        newest_view     INTEGER NOT NULL, -- in the library at the time
+        last_rescale    INTEGER NOT NULL, -- the same; only later ones correct its size
+        source_width    INTEGER NOT NULL,
+        source_height   INTEGER NOT NULL,
+        source_diameter REAL NOT NULL,
+        is_crop         INTEGER NOT NULL,
+        is_cut_off      INTEGER NOT NULL,
+        camera          TEXT,
+        centre_x        REAL NOT NULL,
+        centre_y        REAL NOT NULL,
+        diameter        REAL NOT NULL,
+        close_up        BLOB NOT NULL,
+        scene           BLOB NOT NULL,
+        UNIQUE (class_id, part_id)
+    ) STRICT;
+    ALTER TABLE views ADD COLUMN repeats INTEGER; -- the id of an earlier view of the very same part
+    ALTER TABLE bad_parts ADD COLUMN last_rescale INTEGER; -- NULL if that is not known
+    ALTER TABLE classes ADD COLUMN settled INTEGER NOT NULL DEFAULT 0; -- on how many of its samples from the line
+    ALTER TABLE classes ADD COLUMN doubted_view INTEGER; -- its newest view, when its views were odd among those
+
+    -- The first release's classes had no close look. They get one, unless somebody has turned it off. A change of
+    -- sensitivity alone was logged as 'off' too, so the log is asked only where no undoing tells more.
+    WITH RECURSIVE names (class_id, name, before) AS (
+        SELECT id, name, (SELECT max(id) + 1 FROM changes) FROM classes
+        UNION SELECT class_id, subject, changes.id FROM names
+              JOIN changes ON action = 'rename' AND detail = 'to ' || name AND changes.id < before
+    )
+    UPDATE classes SET looks_closely = 1
+    WHERE NOT (SELECT is_upgraded FROM station) AND NOT coalesce(
+        (SELECT max(NOT step ->> '$.new.on'
+                    AND (step ->> '$.old.on' OR step ->> '$.old.sensitivity' = step ->> '$.new.sensitivity'))
+         FROM undoings WHERE kind = 'close-look' AND step ->> 'class' = classes.id),
+        id IN (SELECT class_id FROM names JOIN changes
+               ON action = 'set-close-look' AND detail = 'off' AND subject = name AND changes.id < before));
+    UPDATE discarded SET value = 1 WHERE field = 'looks_closely' AND NOT (SELECT is_upgraded FROM station);
+    DELETE FROM discarded WHERE change_id IN (SELECT change_id FROM undoings WHERE kind = 'upgrade');
+    DELETE FROM undoings WHERE kind = 'upgrade';
+    UPDATE station SET is_upgraded = 1;
+    INSERT INTO changes (origin, action, subject, detail)
+    SELECT 'upgrade', 'upgrade', '', concat_ws('; ', 'scores have changed, so try good and bad parts',
+        (SELECT group_concat(format('the class %s keeps its threshold of %s', name, threshold), '; ')
+         FROM classes WHERE threshold NOT NULL),
+        (SELECT group_concat(format('the program %s keeps its threshold of %s', name, tuning ->> 'threshold'), '; ')
+         FROM programs WHERE json_valid(tuning) AND tuning ->> 'threshold' NOT NULL),
+        'a threshold in the settings file is kept',
+        (SELECT group_concat(format('the calibrated threshold of %.4f no longer applies', threshold), '; ')
+         FROM calibrations))
+    WHERE EXISTS (SELECT 1 FROM classes);
 ";

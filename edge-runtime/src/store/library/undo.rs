@@ -4,8 +4,8 @@ use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, upgrade,
-    views,
+    CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, runs,
+    settling, views,
 };
 use crate::{
     base::{Error, Result},
@@ -26,10 +26,13 @@ pub(super) enum Undoing {
     },
     Run {
         views: Vec<i64>,
+        #[serde(default)]
+        samples: Vec<i64>,
     },
-    /// With the classes whose close look it turned on.
-    Upgrade {
-        classes: Vec<i64>,
+    /// With the first sample that the class took from the line.
+    Settling {
+        class: i64,
+        first: i64,
     },
     Threshold {
         class: i64,
@@ -183,8 +186,8 @@ fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>,
         Undoing::Teaching { view, acceptance } => return views::unteach(change, view, acceptance).map(Some),
         Undoing::Marking { mark } => return belts::remove_mark(change, mark).map(|()| Some(Addition::Mark(mark))),
         Undoing::BadPart { part } => return bad_parts::remove(change, part).map(|()| Some(Addition::BadPart(part))),
-        Undoing::Run { views } => return views::unteach_run(change, &views),
-        Undoing::Upgrade { classes } => upgrade::revert(change, &classes),
+        Undoing::Run { views, samples } => return runs::unteach(change, &views, &samples),
+        Undoing::Settling { class, .. } => settling::begin_again(change, class),
         Undoing::Threshold { class, old, new } => close_looks::replace_threshold(change, class, Some(new), old),
         Undoing::BadPartRemoval { class } => bad_parts::bring_back(change, id, class),
         Undoing::CloseLook { class, old, new } => close_looks::replace(change, class, new, old),

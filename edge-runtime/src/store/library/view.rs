@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use image::imageops::crop_imm;
 use rusqlite::{Connection, Row, ToSql, params};
@@ -8,14 +8,15 @@ use crate::{
     vision::{crop, locate::Region, picture, picture::Picture, shape::Pictured},
 };
 
-/// The close-up's side in diameters of the part. It leaves a later model room for a wider window.
-const CONTEXT: f32 = 1.5;
 const MAX_CLOSE_UP_SIDE: f32 = 384.0;
+/// A sample is reduced only if its part is over 1,024 pixels across.
+const MAX_SAMPLE_SIDE: f32 = 1540.0;
 const SCENE_SIDE: u32 = 128;
 /// A still whose part spans this share of its longer side was probably cut from a larger picture.
 const CROP_SHARE: f32 = 0.5;
 
 /// One reference picture: enough of it for any model to embed, whether that model locates parts or not.
+#[derive(Clone)]
 pub(crate) struct View {
     /// The part and its surroundings.
     pub close_up: Picture,
@@ -91,25 +92,45 @@ impl View {
     }
 
     pub fn cut(picture: &Picture, part: &Region, input: &Input) -> Self {
+        Self::cut_in_full(picture, part, input).reduced()
+    }
+
+    /// With the source's resolution, as a sample is kept.
+    pub fn cut_in_full(picture: &Picture, part: &Region, input: &Input) -> Self {
         let scene_side = if input.locate { SCENE_SIDE } else { SCENE_SIDE.max(input.size) };
-        let reach = part.diameter * CONTEXT / 2.0 + 2.0;
-        let span = |centre: f32, length: u32| {
-            let from = ((centre - reach) as u32).min(length - 1);
-            (from, ((centre + reach).ceil() as u32).clamp(from + 1, length) - from)
-        };
-        let ((x, width), (y, height)) = (span(part.centre[0], picture.width()), span(part.centre[1], picture.height()));
-        let close_up = reduce(&crop_imm(picture, x, y, width, height).to_image(), MAX_CLOSE_UP_SIDE);
-        let scale = [close_up.width() as f32 / width as f32, close_up.height() as f32 / height as f32];
-        Self {
-            centre: [(part.centre[0] - x as f32) * scale[0], (part.centre[1] - y as f32) * scale[1]],
-            diameter: part.diameter * scale[usize::from(height > width)],
-            close_up,
+        let [x, y, width, height] = crop::surroundings(part, picture.dimensions());
+        let full = Self {
+            centre: [part.centre[0] - x as f32, part.centre[1] - y as f32],
+            diameter: part.diameter,
+            close_up: crop_imm(picture, x, y, width, height).to_image(),
             scene: reduce(picture, scene_side as f32),
             source_diameter: part.diameter,
             source_size: picture.dimensions(),
             is_crop: is_crop(picture, part),
             is_cut_off: part.cut_off,
             camera: None,
+        };
+        full.within(MAX_SAMPLE_SIDE)
+    }
+
+    /// As a view is kept and measured.
+    pub fn reduced(self) -> Self {
+        self.within(MAX_CLOSE_UP_SIDE)
+    }
+
+    fn within(self, max_side: f32) -> Self {
+        match shrunk(&self.close_up, &self.part(), max_side) {
+            Some((close_up, Region { centre, diameter, .. })) => Self { close_up, centre, diameter, ..self },
+            None => self,
+        }
+    }
+
+    /// A part as coarse as its view would be. A large one that was compared at its full resolution would differ from
+    /// its own view by more than very even parts differ from each other.
+    pub fn as_kept<'a>(picture: &'a Picture, part: &Region) -> (Cow<'a, Picture>, Region) {
+        match shrunk(picture, part, MAX_CLOSE_UP_SIDE) {
+            Some((close_up, part)) => (Cow::Owned(close_up), part),
+            None => (Cow::Borrowed(picture), *part),
         }
     }
 
@@ -149,6 +170,20 @@ impl View {
 /// Whether a still's resolution says nothing of its camera.
 pub(crate) fn is_crop(picture: &Picture, part: &Region) -> bool {
     part.diameter >= CROP_SHARE * picture.width().max(picture.height()) as f32
+}
+
+/// A part's surroundings and its place there, if they are larger than `max_side`.
+fn shrunk(picture: &Picture, part: &Region, max_side: f32) -> Option<(Picture, Region)> {
+    let bounds @ [x, y, width, height] = crop::surroundings(part, picture.dimensions());
+    let scale = Some(max_side / width.max(height) as f32).filter(|&scale| scale < 1.0)?;
+    let [across, down] = [width, height].map(|length| ((length as f32 * scale).round() as u32).max(1));
+    let close_up = crop::resample(picture, bounds.map(f64::from), across, down);
+    let centre = [
+        (part.centre[0] - x as f32) * across as f32 / width as f32,
+        (part.centre[1] - y as f32) * down as f32 / height as f32,
+    ];
+    let part = Region { centre, diameter: part.diameter * scale, ..Region::whole(&close_up) };
+    Some((close_up, part))
 }
 
 fn reduce(picture: &Picture, max_side: f32) -> Picture {

@@ -1,6 +1,6 @@
 //! Storing and reading views.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, ToSql};
 use serde::Serialize;
 
 use super::{
@@ -49,6 +49,32 @@ pub(crate) enum Target {
     },
 }
 
+/// A view that is to be taught.
+pub(crate) struct NewView<'a> {
+    pub view: &'a View,
+    pub features: &'a Features,
+    /// How many times their taught size parts seem, if they seem to have changed.
+    pub shift: Option<f32>,
+    /// The id of an earlier view of the very same part.
+    pub repeats: Option<i64>,
+}
+
+impl NewView<'_> {
+    pub(super) fn insert(
+        &self,
+        change: &Logged,
+        class_id: i64,
+        pictures: [Vec<u8>; 2],
+        model: &str,
+    ) -> Result<i64, Abort> {
+        let others: [(_, &dyn ToSql); _] =
+            [("class_id", &class_id), ("shift", &self.shift), ("repeats", &self.repeats)];
+        let id = self.view.insert(change, "views", pictures, &others)?;
+        cache(change, id, model, self.features)?;
+        Ok(id)
+    }
+}
+
 impl Library {
     /// A class's views, oldest first.
     pub fn views(&self, class_id: i64) -> Result<Vec<ViewInfo>> {
@@ -94,13 +120,6 @@ impl Library {
         })
     }
 
-    /// Logs the views of a run as one change, and returns its id.
-    pub(crate) fn log_run(&mut self, class: &Class, views: &[i64], parts: usize) -> Result<i64> {
-        let (detail, undoing) =
-            (format!("{} views from {parts} parts", views.len()), Undoing::Run { views: views.to_vec() });
-        self.append(|change| Ok(change.log_undoable("teach-run", &class.name, &detail, &undoing)?))
-    }
-
     /// The id of the class that a view is for, unless that is new.
     pub(crate) fn existing_class(&self, target: &Target) -> Result<Option<i64>> {
         match target {
@@ -111,20 +130,11 @@ impl Library {
     }
 
     /// Returns the class, with its new count of views, and the view's id.
-    pub(crate) fn add_view(
-        &mut self,
-        target: &Target,
-        view: &View,
-        shift: Option<f32>,
-        model: &str,
-        features: &Features,
-    ) -> Result<(Class, i64)> {
-        let encode = |picture| blob::from_picture(picture).map_err(|error| self.database.fault(error));
-        let pictures = [encode(&view.close_up)?, encode(&view.scene)?];
+    pub(crate) fn add_view(&mut self, target: &Target, view: &NewView, model: &str) -> Result<(Class, i64)> {
+        let pictures = self.encode(view.view)?;
         let (taught, acceptance) = self.append(|change| {
             let (class, acceptance) = find_or_make(change, target)?;
-            let id = view.insert(change, "views", pictures, &[("class_id", &class.id), ("shift", &shift)])?;
-            cache(change, id, model, features)?;
+            let id = view.insert(change, class.id, pictures, model)?;
             let action = if class.views == 0 { "teach" } else { "add-view" };
             change.log_undoable(
                 action,
@@ -136,6 +146,12 @@ impl Library {
         })?;
         self.edits += u64::from(acceptance.is_some());
         Ok(taught)
+    }
+
+    /// Its close-up and its scene as PNG. That takes long, and is done before the library is locked.
+    pub(super) fn encode(&self, view: &View) -> Result<[Vec<u8>; 2]> {
+        let encode = |picture| blob::from_picture(picture).map_err(|error| self.database.fault(error));
+        Ok([encode(&view.close_up)?, encode(&view.scene)?])
     }
 
     /// `None` when another process has just removed the view.
@@ -178,17 +194,6 @@ pub(super) fn unteach(change: &Logged, id: i64, acceptance: Option<Acceptance>) 
     Ok(Addition::View { id, class_mark })
 }
 
-/// Takes back those of a run's views that are left, and gives the first.
-pub(super) fn unteach_run(change: &Logged, views: &[i64]) -> Result<Option<Addition>, Abort> {
-    let mut first = None;
-    for &id in views.iter().rev() {
-        if change.prepare_cached("SELECT 1 FROM views WHERE id = ?")?.exists([id])? {
-            first = Some(unteach(change, id, None)?);
-        }
-    }
-    Ok(first)
-}
-
 pub(super) fn bring_back(change: &Logged, removal: i64, class_id: i64) -> Result<(), Abort> {
     let gone = || Error::Refused("the view's class has been deleted; bring that back first".to_owned());
     let class = classes::by_id(change, class_id)?.ok_or_else(gone)?;
@@ -197,7 +202,7 @@ pub(super) fn bring_back(change: &Logged, removal: i64, class_id: i64) -> Result
 }
 
 /// Also says if that has changed whether the active program passes a class that it knew.
-fn find_or_make(change: &Logged, target: &Target) -> Result<(Class, Option<Acceptance>), Abort> {
+pub(super) fn find_or_make(change: &Logged, target: &Target) -> Result<(Class, Option<Acceptance>), Abort> {
     let existing = |id| Ok::<_, Abort>(classes::by_id(change, id)?.ok_or(Error::NoSuchId { noun: "class", id })?);
     match target {
         Target::Named(name) => {

@@ -67,11 +67,6 @@ impl Thumbnail {
         Self { levels: [coarse, fine], rings }
     }
 
-    /// At the best turn, unrefined.
-    pub fn rough_misfit(&self, other: &Self) -> f32 {
-        1.0 - self.fits(other, Hand::Same).into_iter().fold(f32::MIN, f32::max)
-    }
-
     /// The correlation with the other part at each turn.
     fn fits(&self, other: &Self, hand: Hand) -> [f32; SPOKES] {
         array::from_fn(|turn| {

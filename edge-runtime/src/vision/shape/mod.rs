@@ -4,12 +4,14 @@
 
 mod align;
 mod isolated;
+mod layout;
 mod plane;
 mod silhouette;
 
 pub(crate) use align::{Alignment, Hand, Template, Thumbnail};
 use glam::{Affine2, Vec2};
 pub(crate) use isolated::Isolated;
+pub(crate) use layout::Layout;
 pub(crate) use silhouette::{OrientedBox, Silhouette};
 
 use crate::vision::{crop, locate::Region, picture::Picture};

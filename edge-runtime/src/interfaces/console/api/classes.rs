@@ -13,13 +13,17 @@ use super::{
 };
 use crate::{
     firmware::LookAlike,
-    store::library::{Change, Class, CloseLook, Library, ViewInfo},
+    store::library::{Change, Class, CloseLook, Library, Settling, ViewInfo},
 };
 
 const VIEW_QUALITY: u8 = 90;
 
 pub async fn list(State(console): Shared) -> Reply<Json<Vec<Class>>> {
     console.ask(|station| station.read(Library::classes)).await.map(Json)
+}
+
+pub async fn unsettled(State(console): Shared) -> Reply<Json<Vec<Class>>> {
+    console.ask(|station| station.read(Library::unsettled_classes)).await.map(Json)
 }
 
 pub async fn deleted(State(console): Shared) -> Reply<Json<Vec<Change>>> {
@@ -33,13 +37,15 @@ pub struct Detail {
     look_alike: Option<LookAlike>,
     close_look: CloseLook,
     threshold: Option<f64>,
+    settling: Settling,
 }
 
 pub async fn show(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Detail>> {
     let detail = console.ask(move |station| {
         let (class, close_look, threshold) =
             station.read(|library| Ok((library.class(id)?, library.close_look(id)?, library.class_threshold(id)?)))?;
-        Ok(Detail { class, look_alike: station.look_alike(id), close_look, threshold })
+        let settling = station.read(|library| library.settling(id))?;
+        Ok(Detail { class, look_alike: station.look_alike(id), close_look, threshold, settling })
     });
     detail.await.map(Json)
 }

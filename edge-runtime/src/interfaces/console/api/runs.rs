@@ -34,7 +34,7 @@ pub struct Finishing {
 
 pub async fn finish(State(console): Shared, Json(how): Json<Finishing>) -> Reply<impl IntoResponse> {
     let result = console.ask(move |station| station.finish_run(how.force)).await?;
-    let change = if let RunResult::Taught(outcome) = &result { outcome.change } else { None };
+    let change = if let RunResult::Taught(outcome) = &result { Some(outcome.change) } else { None };
     Ok((undoable(change), Json(result)))
 }
 

@@ -1,4 +1,4 @@
-//! Calibrating the threshold, correcting the views' sizes, the scale, and moving an earlier library over.
+//! Calibrating the threshold, correcting the views' sizes, and the scale.
 
 use std::collections::BTreeSet;
 
@@ -57,8 +57,4 @@ pub struct Scale {
 
 pub async fn set_scale(State(console): Shared, Json(new): Json<Scale>) -> Reply<impl IntoResponse> {
     edit_quietly(&console, move |library| library.set_mm_per_pixel(new.mm_per_pixel)).await
-}
-
-pub async fn upgrade(State(console): Shared) -> Reply<impl IntoResponse> {
-    edit_quietly(&console, Library::upgrade).await
 }

@@ -73,8 +73,9 @@ const arrivals = new IntersectionObserver((entries) => {
 async function complete(card) {
   const [first] = await get(`classes/${card.dataset.id}/views`);
   $(".shot", card).replaceWith(viewPicture(first.id, ".small"));
-  const { look_alike: other, close_look: closeLook } = await get(`classes/${card.dataset.id}`);
+  const { look_alike: other, close_look: closeLook, settling } = await get(`classes/${card.dataset.id}`);
   if (!closeLook.on) $(".hint", card).append(" · not looked at closely");
+  else if (["settling", "doubted"].includes(settling.state)) $(".hint", card).append(" · not settled");
   if (!other) return;
   const text = `${other.close ? "⚠ Looks like" : "Nearest:"} ${other.name} (${words.score(other.score)})`;
   Object.assign($(".alike", card), { textContent: text }).classList.toggle("warn", other.close);
@@ -136,14 +137,6 @@ export function show() {
   showClasses();
   return showDeleted();
 }
-
-$("#upgrade button").onclick = acting(() => {
-  const consequence = `Scores will change, no earlier calibration will apply, and every class will be looked at closely.
-    Nothing passes while the views are read again. Try good and bad parts before you run the line.`;
-  const work = () => undoably("Moved the library over.", "POST", "upgrade");
-  return confirm("Move the library over?", consequence, "Move it over", work);
-});
-on("status", (status) => ($("#upgrade").hidden = !status?.can_upgrade));
 
 $("#search").oninput = showClasses;
 on("classes", () => {

@@ -1,7 +1,7 @@
 // The latest parts. They come from the events, and from the history wherever those may have been missed.
 
 import { get } from "./api.js";
-import { $, make } from "./dom.js";
+import { $, make, setText } from "./dom.js";
 import { on } from "./feed.js";
 import * as words from "./words.js";
 
@@ -53,4 +53,9 @@ on("missed", async () => {
   const recorded = await get(`history?limit=${SHOWN}`).catch(() => null);
   arrivals.delete(meanwhile);
   if (recorded) display(meanwhile, recorded);
+});
+
+on("status", (status) => {
+  $("#settling").hidden = !status?.settling;
+  if (status?.settling) setText($("#settling"), words.settling(status.settling));
 });

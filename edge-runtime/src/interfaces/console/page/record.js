@@ -26,7 +26,7 @@ function nearestView(record) {
 export function evidence(record) {
   const named = { ...record, nearest: classWithId(record.nearest_id)?.name ?? record.nearest };
   const headline = record.passed
-    ? make("b.warn.grow", `✓ Only just passed: ${named.nearest}`)
+    ? make("b.warn.grow", `✓ ${record.explanation ? "Passed, but odd" : "Only just passed"}: ${named.nearest}`)
     : make("b.reject.grow", `✕ ${words.identity(named)}`);
   const part = make("figure", partPicture(record), make("figcaption", words.time(record.time)));
   return [

@@ -63,7 +63,14 @@ $("#backup-file").onchange = acting(async ({ target }) => {
   if (file?.size > MAX_BACKUP_MIB * 2 ** 20) throw new Error(`A backup may have at most ${MAX_BACKUP_MIB} MiB.`);
   if (file) await restore(file);
 });
-$("#lock").onclick = acting(() => call("PUT", "lock", { locked: present().lock === null }).then(readStatus));
+$("#lock").onclick = acting(async () => {
+  const locked = present().lock === null;
+  await call("PUT", "lock", { locked });
+  await readStatus();
+  const names = (locked ? await get("unsettled-classes") : []).map(({ name }) => name);
+  const doubt = `Not settled, so most damage may pass: ${names.join(", ")}. No class settles while teaching is locked.`;
+  if (names.length > 0) toast(doubt, { isProblem: true });
+});
 $("#log-out").onclick = acting(() => call("DELETE", "session").then(() => location.reload()));
 
 on("status", (status) => {

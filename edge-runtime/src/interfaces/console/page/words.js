@@ -73,10 +73,16 @@ export function teaching(told) {
     taught: () => taught(told),
     known: () => `Already known: ${told.class}.`,
     refused: () => `Refused: ${told.detail}.`,
+    settled: () =>
+      `${told.class} has settled on ${count(told.parts, "part")}.` +
+      (told.set_aside > 0 ? ` Look at ${count(told.set_aside, "odd part")} in Review.` : ""),
     undone: () => `Undid the last teaching of ${told.class}.`,
   };
   return words[told.outcome]?.() ?? "";
 }
+
+export const settling = ({ name, taken, needed }) =>
+  `${name} is settling: ${Math.min(taken, needed)} of ${needed} parts. Until then, most damage may pass.`;
 
 export const THRESHOLD_SOURCES = {
   program: "this program",

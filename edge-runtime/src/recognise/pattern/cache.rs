@@ -5,11 +5,10 @@ use std::{
     collections::{HashSet, VecDeque},
     fs,
     fs::File,
-    io::Read,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex,
-        atomic::{AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
 };
 
@@ -19,6 +18,7 @@ use super::{Pattern, Recipe, recipe::Key};
 use crate::{
     base::{Result, durable, threads::lock},
     model::Model,
+    store::library::Library,
 };
 
 const FOLDER_NAME: &str = "patterns";
@@ -31,10 +31,11 @@ pub(crate) struct Patterns {
     recent: Mutex<VecDeque<Arc<Slot>>>,
     /// Those that need no [`Self::prepare`].
     prepared: Mutex<HashSet<Key>>,
+    /// Whether one of those has since been found lost or damaged.
+    pub has_lost_one: AtomicBool,
 }
 
 struct Slot {
-    class_id: i64,
     key: Key,
     /// Held while the pattern is made, so that two threads do not both make it.
     pattern: Mutex<Option<Arc<Pattern>>>,
@@ -43,7 +44,12 @@ struct Slot {
 
 impl Patterns {
     pub fn new(data: &Path) -> Self {
-        Self { data: data.to_owned(), recent: Mutex::default(), prepared: Mutex::default() }
+        Self {
+            data: data.to_owned(),
+            recent: Mutex::default(),
+            prepared: Mutex::default(),
+            has_lost_one: AtomicBool::default(),
+        }
     }
 
     /// It writes nothing, so a slow disk holds up no verdict.
@@ -53,7 +59,13 @@ impl Patterns {
         if let Some(pattern) = &*held {
             return Ok(pattern.clone());
         }
-        let pattern = self.read(recipe, model).map_or_else(|| recipe.make(&self.data, model), Ok)?;
+        let make = || {
+            // A connection of its own never waits for teaching.
+            let lessons = recipe.lessons(&Library::open_existing(&self.data)?, model, |_| true)?;
+            self.has_lost_one.fetch_or(lock(&self.prepared).remove(&recipe.key), Ordering::SeqCst);
+            Pattern::learn(model, &lessons, recipe.size)
+        };
+        let pattern = self.read(recipe, model).map_or_else(make, Ok)?;
         slot.bytes.store(pattern.bytes(), Ordering::Relaxed);
         let mut bytes = 0;
         lock(&self.recent).retain(|other| {
@@ -69,11 +81,8 @@ impl Patterns {
 
     /// Makes and stores the pattern, unless it is stored. What goes wrong shows when a part needs it.
     pub fn prepare(&self, recipe: &Recipe, model: &Model) {
-        let (path, mut stored) = (self.path(recipe.class_id, model), Key::default());
-        let is_stored =
-            File::open(&path).and_then(|mut file| file.read_exact(&mut stored)).is_ok() && stored == recipe.key;
-        let mut body = Vec::new();
-        if !is_stored
+        let (path, mut body) = (self.path(recipe.class_id, model), Vec::new());
+        if self.stored(recipe, model).is_none()
             && self.get(recipe, model).is_ok_and(|pattern| ciborium::into_writer(&*pattern, &mut body).is_ok())
         {
             let folder = self.data.join(FOLDER_NAME);
@@ -102,21 +111,25 @@ impl Patterns {
         }
     }
 
-    /// A class's older pattern gives way to its new one.
-    fn slot(&self, &Recipe { class_id, key, .. }: &Recipe) -> Arc<Slot> {
+    /// A class's older pattern stays until it is pushed out, since parts are judged by it while the next is made.
+    fn slot(&self, &Recipe { key, .. }: &Recipe) -> Arc<Slot> {
         let mut recent = lock(&self.recent);
-        let known = recent.iter().position(|slot| slot.class_id == class_id).and_then(|place| recent.remove(place));
-        let new = || Arc::new(Slot { class_id, key, pattern: Mutex::default(), bytes: AtomicUsize::default() });
-        let slot = known.filter(|slot| slot.key == key).unwrap_or_else(new);
+        let known = recent.iter().position(|slot| slot.key == key).and_then(|place| recent.remove(place));
+        let slot =
+            known.unwrap_or_else(|| Arc::new(Slot { key, pattern: Mutex::default(), bytes: AtomicUsize::default() }));
         recent.push_front(slot.clone());
         slot
     }
 
-    /// A file holds the recipe's key, the SHA-256 of the rest, and the pattern as CBOR.
     fn read(&self, recipe: &Recipe, model: &Model) -> Option<Pattern> {
+        ciborium::from_reader(&self.stored(recipe, model)?[..]).ok()
+    }
+
+    /// A file holds the recipe's key, the SHA-256 of the rest, and the pattern as CBOR, which this gives.
+    fn stored(&self, recipe: &Recipe, model: &Model) -> Option<Vec<u8>> {
         let bytes = fs::read(self.path(recipe.class_id, model)).ok()?;
         let (checksum, body) = bytes.strip_prefix(&recipe.key)?.split_at_checked(size_of::<Key>())?;
-        (Sha256::digest(body)[..] == *checksum).then(|| ciborium::from_reader(body).ok())?
+        (Sha256::digest(body)[..] == *checksum).then(|| body.to_vec())
     }
 
     fn path(&self, class_id: i64, model: &Model) -> PathBuf {

@@ -23,8 +23,18 @@ impl Thumbnails {
         }))
     }
 
+    /// Whether one is the other's whole picture, or its close-up.
     pub fn is_copy_of(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).any(|(own, other)| {
+        self.agreement(other).any(|agrees| agrees)
+    }
+
+    /// Very even parts have the same close-up, but not in the very same place.
+    pub fn is_same_shot(&self, other: &Self) -> bool {
+        self.agreement(other).all(|agrees| agrees)
+    }
+
+    fn agreement(&self, other: &Self) -> impl Iterator<Item = bool> {
+        self.0.iter().zip(&other.0).map(|(own, other)| {
             own.0 == other.0 && own.1.iter().zip(other.1.iter()).all(|(a, b)| a.abs_diff(*b) <= MAX_DIFFERENCE)
         })
     }

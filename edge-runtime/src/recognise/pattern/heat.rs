@@ -1,0 +1,111 @@
+//! How much two aligned pictures differ in each cell.
+
+use super::Laid;
+use crate::{
+    base::{median, simd::wide},
+    model::{CellMatching, Cells},
+};
+
+/// A cell may match one that lies this many cells from its place.
+const REACH: usize = 2;
+/// Of more views, only so many that are roughly the most alike are searched. So a run gives a pose no more.
+pub(in crate::recognise) const MAX_SEARCHED: usize = 20;
+
+/// For each cell, how far the part is there from the most alike of the views; and the nearest view's place among them.
+pub(in crate::recognise) fn against(part: &Cells, views: &[&Laid], how: &CellMatching) -> (Vec<f32>, usize) {
+    let mut ranked =
+        Vec::<(u64, usize)>::from_iter(views.iter().map(|view| distance_in_place(part, &view.cells)).zip(0..));
+    ranked.sort_unstable();
+    let (mut least, toll) =
+        ([(); 2].map(|()| vec![u32::MAX; part.columns * part.rows]), how.toll.min(1.0) / Cells::PER_SQUARE);
+    for &(_, view) in ranked.iter().take(MAX_SEARCHED) {
+        search(part, &views[view].cells, toll as u32, &mut least);
+    }
+    let mix =
+        |(&excess, &lack): (&u32, &u32)| how.excess_share * excess as f32 + (1.0 - how.excess_share) * lack as f32;
+    let heat = least[0].iter().zip(&least[1]).map(|both| mix(both) * Cells::PER_SQUARE).collect();
+    (heat, ranked.first().map_or(0, |nearest| nearest.1))
+}
+
+/// One number for a heat map.
+pub(in crate::recognise) fn distance(heat: &[f32], weights: &[f32], how: &CellMatching) -> f32 {
+    let mut cells = counted(heat, weights);
+    cells.sort_unstable_by(f32::total_cmp);
+    let worst = &cells[cells.len().saturating_sub(how.worst)..];
+    (worst.iter().sum::<f32>() / worst.len().max(1) as f32 - bulk(heat, weights, how)).max(0.0)
+}
+
+/// What is forgiven of every cell.
+pub(super) fn bulk(heat: &[f32], weights: &[f32], how: &CellMatching) -> f32 {
+    how.bulk_share * median(counted(heat, weights)).unwrap_or(0.0)
+}
+
+fn counted(heat: &[f32], weights: &[f32]) -> Vec<f32> {
+    heat.iter().zip(weights).filter(|(_, weight)| **weight > 0.0).map(|(heat, weight)| heat * weight).collect()
+}
+
+/// Weights that forgive a cell by how much good parts differ in it or beside it. `sums` has those parts' heat, and `mask`
+/// is 0 for the cells that do not count.
+pub(super) fn weights(sums: &[f32], mask: &[f32], columns: usize) -> Vec<f32> {
+    let near = |at: usize, count: usize| at.saturating_sub(1)..(at + 2).min(count);
+    let around = |cell: usize| {
+        let cells = near(cell / columns, mask.len() / columns)
+            .flat_map(|y| near(cell % columns, columns).map(move |x| y * columns + x));
+        cells.map(|cell| sums[cell] * mask[cell]).fold(0.0, f32::max)
+    };
+    let usual = Vec::from_iter((0..mask.len()).map(around));
+    let mean =
+        usual.iter().zip(mask).map(|(usual, mask)| usual * mask).sum::<f32>() / mask.iter().sum::<f32>().max(1.0);
+    usual.iter().zip(mask).map(|(usual, mask)| mask * 2.0 * (mean + 1e-6) / (usual + mean + 2e-6)).collect()
+}
+
+fn distance_in_place(part: &Cells, view: &Cells) -> u64 {
+    wide(
+        #[inline(always)]
+        || {
+            let mut sum = 0;
+            for row in 0..part.rows {
+                for (own, other) in part.run(row, 0..part.columns).zip(view.run(row, 0..part.columns)) {
+                    sum += u64::from(square_distance(own, other));
+                }
+            }
+            sum
+        },
+    )
+}
+
+/// Lowers, for each cell of the part, its distance to the view's cells near that place; and the same the other way.
+fn search(part: &Cells, view: &Cells, toll: u32, [of_part, of_view]: &mut [Vec<u32>; 2]) {
+    let (columns, rows) = (part.columns, part.rows);
+    let near = |at: usize, count: usize| at.saturating_sub(REACH)..(at + REACH + 1).min(count);
+    wide(
+        #[inline(always)]
+        || {
+            for row in 0..rows {
+                for (column, own) in part.run(row, 0..columns).enumerate() {
+                    let best = &mut of_part[row * columns + column];
+                    for y in near(row, rows) {
+                        for (x, other) in near(column, columns).zip(view.run(y, near(column, columns))) {
+                            let way = (x.abs_diff(column).pow(2) + y.abs_diff(row).pow(2)) as u32;
+                            let (toll, other_best) = (way * toll, &mut of_view[y * columns + x]);
+                            if toll < (*best).max(*other_best) {
+                                let square = square_distance(own, other) + toll;
+                                (*best, *other_best) = (square.min(*best), square.min(*other_best));
+                            }
+                        }
+                    }
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn square_distance(a: &[u8], b: &[u8]) -> u32 {
+    let mut sum = 0_i32;
+    for (&a, &b) in a.iter().zip(b) {
+        let gap = i32::from(i16::from(a).wrapping_sub(b.into()));
+        sum = sum.wrapping_add(gap.wrapping_mul(gap));
+    }
+    sum.cast_unsigned()
+}

@@ -1,0 +1,179 @@
+//! Sorting a class's pictures into poses.
+
+use std::sync::Arc;
+
+use glam::{Affine2, Vec2};
+
+use super::{
+    Strictness,
+    laid::{Part, Sighting},
+    standard::{Ground, Member, Standard, worst},
+};
+use crate::{
+    base::{Result, threads},
+    model::{CELL_SIDE, Features, Model, Size},
+    recognise::copies::Thumbnails,
+    store::library::{Dab, Paint, View},
+    vision::shape::{Alignment, Hand, Isolated, Layout},
+};
+
+/// One picture that a pattern is made from.
+#[derive(Clone)]
+pub(crate) struct Lesson {
+    pub view: Arc<View>,
+    /// With its size after any rescale.
+    pub features: Arc<Features>,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Role {
+    /// `part` is the id of the first view of the very same part.
+    View {
+        id: i64,
+        part: i64,
+        dabs: Vec<Dab>,
+    },
+    /// It lies on a pose that there was when it was taken, so that no later pose takes it away.
+    /// `stage` is 0 for one of a run.
+    Sample {
+        id: i64,
+        newest_view: i64,
+        stage: u32,
+    },
+    Bad {
+        id: i64,
+    },
+}
+
+/// A pose while it is being learnt.
+pub(super) struct Draft {
+    pub layout: Layout,
+    /// The id of the view that has begun it.
+    anchor: i64,
+    mask: Vec<f32>,
+    /// The cells that are painted to be watched.
+    pub watched: Vec<bool>,
+    /// In the order of their lessons.
+    pub members: Vec<Member>,
+    /// How many of those, from the first, are views.
+    pub views: usize,
+}
+
+impl Lesson {
+    pub(super) fn part(&self) -> Part<'_> {
+        Part::new(Isolated::of(self.view.pictured()), self.features.size, &self.features.embeddings)
+    }
+}
+
+impl Draft {
+    fn new(model: &Model, part: &Part, anchor: i64) -> Self {
+        let how = &model.metadata().limits.cells;
+        let side = |slenderness: f32| (how.sides[0] * slenderness.powf(how.slender_power)).min(how.sides[1]);
+        let layout = Layout::new(&part.isolated, CELL_SIDE, side);
+        let cells = layout.grid.element_product() as usize;
+        // Dust and scratches on the belt would be a good part's worst cells.
+        let counts = |cell: usize| layout.outside.as_ref().is_none_or(|outside| outside[cell] < how.counted);
+        let mask = (0..cells).map(|cell| f32::from(counts(cell))).collect();
+        Self { layout, anchor, mask, watched: vec![false; cells], members: Vec::new(), views: 0 }
+    }
+
+    pub fn ground<'a>(&'a self, model: &'a Model) -> Ground<'a> {
+        Ground { model, layout: &self.layout, mask: &self.mask }
+    }
+
+    /// Views come in their order of teaching, and each joins a pose or begins one. So a later view changes nothing of
+    /// the earlier poses unless it is like one. Bad parts are left out.
+    pub fn all(model: &Model, lessons: &[Lesson]) -> Result<Vec<Self>> {
+        let (parts, identities) = (threads::TEACHING.map(lessons, |lesson| Ok(lesson.part()))?, identities(lessons));
+        let (mut drafts, mut samples) = (Vec::<Self>::new(), Vec::new());
+        for (lesson, part) in parts.iter().enumerate() {
+            match lessons[lesson].role {
+                Role::View { id, .. } => {
+                    let (pose, sighting) = match Self::join(model, &drafts, part)? {
+                        Some(joined) => joined,
+                        None => {
+                            let (draft, alignment) =
+                                (Self::new(model, part, id), Alignment { to_part: Affine2::IDENTITY, misfit: 0.0 });
+                            let sighting = Sighting::new(model, &draft.layout, part, alignment)?;
+                            drafts.push(draft);
+                            (drafts.len() - 1, sighting)
+                        }
+                    };
+                    drafts[pose].members.push(Member { sighting, lesson, part: identities[lesson], stage: 0 });
+                    drafts[pose].views += 1;
+                }
+                Role::Sample { newest_view, stage, .. } => samples.push((lesson, newest_view, stage)),
+                Role::Bad { .. } => {}
+            }
+        }
+        let joined = threads::TEACHING.map(&samples, |&(lesson, newest_view, _)| {
+            let older = drafts.partition_point(|draft| draft.anchor <= newest_view).max(1);
+            Self::join(model, &drafts[..older], &parts[lesson])
+        })?;
+        for ((lesson, _, stage), joined) in samples.into_iter().zip(joined) {
+            if let Some((pose, sighting)) = joined {
+                drafts[pose].members.push(Member { sighting, lesson, part: lesson, stage });
+            }
+        }
+        for (lesson, part) in lessons.iter().zip(&parts) {
+            if let Role::View { dabs, .. } = &lesson.role {
+                drafts.iter_mut().filter(|_| !dabs.is_empty()).for_each(|draft| draft.paint(model, part, dabs));
+            }
+        }
+        Ok(drafts)
+    }
+
+    /// The pose that a good part belongs to, if its views would nearly pass it with nothing learnt. Size makes no pose.
+    fn join(model: &Model, drafts: &[Self], part: &Part) -> Result<Option<(usize, Sighting)>> {
+        let strictness =
+            Strictness { leniency: model.metadata().limits.learning.new_pose, ..Strictness::usual(Size::Ignored) };
+        let limits = Standard::default().limits(model, &[], strictness);
+        let views = |place: usize| {
+            Vec::from_iter(drafts[place].members[..drafts[place].views].iter().map(|view| &view.sighting.laid))
+        };
+        let poses = drafts.iter().enumerate().map(|(place, draft)| (&draft.layout, views(place)));
+        let is_near = |(place, sighting): &(usize, Sighting)| {
+            let unlearnt = Standard { weights: drafts[*place].mask.clone(), ..Standard::default() };
+            worst(&unlearnt.measure(model, sighting, &views(*place)).0, &limits) <= 1.0
+        };
+        Sighting::on_poses(model, poses.collect(), part)
+            .find(|sighted| sighted.as_ref().map_or(true, is_near))
+            .transpose()
+    }
+
+    /// A view's paint holds on every pose that it can be laid on.
+    fn paint(&mut self, model: &Model, part: &Part, dabs: &[Dab]) {
+        let (limits, pictured) = (&model.metadata().limits, part.isolated.pictured);
+        let Alignment { to_part, misfit } = self.layout.align(&part.thumbnail, Hand::Same);
+        let size = Vec2::new(pictured.picture.width() as f32, pictured.picture.height() as f32);
+        for dab in dabs.iter().filter(|_| misfit < 2.0 * limits.learning.fit) {
+            let centre = (Vec2::new(dab.x, dab.y) * size - Vec2::from(pictured.part.centre)) / pictured.part.diameter;
+            let cells = if dab.paint == Paint::Ignore { limits.cells.spill } else { std::f32::consts::FRAC_1_SQRT_2 };
+            let reach = dab.radius * size.x / pictured.part.diameter + cells * self.layout.cell_side();
+            for (cell, place) in self.layout.cell_centres().enumerate() {
+                if to_part.transform_point2(place).distance(centre) <= reach {
+                    let is_on_part =
+                        self.layout.outside.as_ref().is_none_or(|outside| outside[cell] < limits.cells.counted);
+                    self.watched[cell] = dab.paint == Paint::Watch;
+                    self.mask[cell] = f32::from(self.watched[cell] && is_on_part);
+                }
+            }
+        }
+    }
+}
+
+/// For each lesson, the place of the first that shows the very same part: in one hold of the button, or as a copy of its
+/// picture. Samples are known to be of different parts.
+pub(in crate::recognise) fn identities(lessons: &[Lesson]) -> Vec<usize> {
+    let (mut views, mut identities) = (Vec::<(usize, i64, Thumbnails)>::new(), Vec::from_iter(0..lessons.len()));
+    for (place, Lesson { view, role, .. }) in lessons.iter().enumerate() {
+        if let Role::View { part, .. } = *role {
+            let own = Thumbnails::of(view, &view.close_up);
+            let first = views.iter().find(|other| other.1 == part || own.is_same_shot(&other.2));
+            identities[place] = first.map_or(place, |first| identities[first.0]);
+            views.push((place, part, own));
+        }
+    }
+    identities
+}

@@ -1,0 +1,126 @@
+//! What a class's pattern is made from.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use super::{Lesson, Role};
+use crate::{
+    base::{Error, Result, threads},
+    model::{Features, Model, Size},
+    recognise::{checks::CHECKS, matcher::LibrarySnapshot},
+    store::library::{Kept, Library, STAGES, Shelf},
+};
+
+/// Goes up whenever the same pictures would give another pattern, so that stored ones are made again.
+const VERSION: u8 = 3;
+/// Of a class with more views, the pattern has the newest half of this number, an even choice of the others, and
+/// those that are painted.
+const MAX_VIEWS: usize = 100;
+
+pub(super) type Key = [u8; 32];
+
+pub(crate) struct Recipe {
+    pub class_id: i64,
+    /// The same for recipes that give the same pattern.
+    pub(super) key: Key,
+    /// It decides which of the line's parts are odd.
+    pub(in crate::recognise) size: Size,
+    /// Views, then samples in the order of their stages, then bad parts.
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    role: Role,
+    /// As it was captured, which tells it from another that has its id after a restore; and after any rescale.
+    sizes: [f32; 2],
+    /// Only a view has them ready.
+    features: Option<Arc<Features>>,
+}
+
+impl Recipe {
+    /// `None` for a class that is not looked at closely. `samples` take the place of those in force.
+    pub fn of(
+        snapshot: &LibrarySnapshot,
+        model: &Model,
+        class_id: i64,
+        size: Size,
+        samples: Option<&[Kept]>,
+    ) -> Option<Self> {
+        let guidance = &snapshot.guidance;
+        guidance.close_looks.get(&class_id).filter(|close_look| close_look.on && model.can_look_closely())?;
+        let views = Vec::from_iter(snapshot.gallery.embedded(class_id));
+        let older = views.len().checked_sub(1)?.saturating_sub(MAX_VIEWS / 2 - 1);
+        let (mut key, mut entries) = (Sha256::new_with_prefix([VERSION]).chain_update(model.checksum()), Vec::new());
+        for (place, view) in views.into_iter().enumerate() {
+            let (id, dabs) = (view.id, guidance.dabs.get(&view.id).cloned().unwrap_or_default());
+            if place >= older || place % older.div_ceil(MAX_VIEWS / 2) == 0 || !dabs.is_empty() {
+                key.update(view.fingerprint);
+                let role = Role::View { id, part: guidance.repeats.get(&id).copied().unwrap_or(id), dabs };
+                entries.push(Entry {
+                    role,
+                    sizes: [view.captured_size, view.features.size],
+                    features: Some(view.features.clone()),
+                });
+            }
+        }
+        let samples = samples.or(guidance.samples.get(&class_id).map(Vec::as_slice)).unwrap_or_default();
+        let (line, runs): (Vec<&Kept>, Vec<&Kept>) = samples.iter().partition(|sample| sample.part_id.is_some());
+        let size = if line.is_empty() { Size::Compared } else { size };
+        let stages = (1..).map(|count| STAGES.into_iter().find(|&stage| stage >= count).unwrap_or(count));
+        let entry = |kept: &Kept, role| Entry { role, sizes: [kept.captured_size, kept.size], features: None };
+        for (kept, stage) in runs.into_iter().map(|kept| (kept, 0)).chain(line.into_iter().zip(stages)) {
+            entries.push(entry(kept, Role::Sample { id: kept.id, newest_view: kept.newest_view, stage }));
+        }
+        entries.extend(
+            guidance.bad_parts.get(&class_id).into_iter().flatten().map(|kept| entry(kept, Role::Bad { id: kept.id })),
+        );
+        CHECKS.iter().for_each(|check| key.update(check.name));
+        for Entry { role, sizes, .. } in &entries {
+            key.update(sizes.map(f32::to_le_bytes).as_flattened());
+            match role {
+                Role::View { id, part, dabs } => key.update(format!("{id} {part} {dabs:?}")),
+                Role::Sample { id, .. } | Role::Bad { id } => key.update(id.to_le_bytes()),
+            }
+        }
+        Some(Self { class_id, key: key.chain_update([size as u8]).finalize().into(), size, entries })
+    }
+
+    pub fn has_bad_parts(&self) -> bool {
+        self.entries.last().is_some_and(|last| matches!(last.role, Role::Bad { .. }))
+    }
+
+    /// Reads the pictures whose roles are wanted.
+    pub(in crate::recognise) fn lessons(
+        &self,
+        library: &Library,
+        model: &Model,
+        is_wanted: fn(&Role) -> bool,
+    ) -> Result<Vec<Lesson>> {
+        let mut read = Vec::new();
+        for entry in self.entries.iter().filter(|entry| is_wanted(&entry.role)) {
+            let view = match entry.role {
+                Role::View { id, .. } => library.view(id)?,
+                Role::Sample { id, .. } => library.kept_picture(Shelf::Samples, id)?,
+                Role::Bad { id } => library.kept_picture(Shelf::BadParts, id)?,
+            };
+            let changed = || Error::Refused("the class changed while its views were being read".to_owned());
+            read.push((
+                entry,
+                Arc::new(view.filter(|view| view.source_diameter == entry.sizes[0]).ok_or_else(changed)?.reduced()),
+            ));
+        }
+        threads::TEACHING.map(&read, |(entry, view)| {
+            let embed = || {
+                model
+                    .embed(&view.crop(&model.metadata().input).0)
+                    .map(|upright| Arc::new(Features::new(upright, entry.sizes[1])))
+            };
+            Ok(Lesson {
+                view: view.clone(),
+                features: entry.features.clone().map_or_else(embed, Ok)?,
+                role: entry.role.clone(),
+            })
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! The pictures that limits are learnt from, beside the views. A new model or check measures them again.
+
+use std::collections::BTreeMap;
+
+use image::codecs::jpeg::JpegEncoder;
+use rusqlite::{Row, ToSql, params};
+
+use super::{Library, Logged, View};
+use crate::{
+    base::{Error, Result},
+    vision::picture::Picture,
+};
+
+/// A class's limits come from so many of the newest samples of its runs. It keeps twice as many, so that the last run
+/// can be undone.
+const MAX_USED: usize = 100;
+const JPEG_QUALITY: u8 = 95;
+
+/// A good part that is ready to be stored. It is small even if its picture is large.
+pub(crate) struct Sample {
+    /// Without its pictures.
+    place: View,
+    pictures: [Vec<u8>; 2],
+}
+
+/// Where a part's picture is kept.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Shelf {
+    Samples,
+    BadParts,
+}
+
+/// A sample or a bad part, as the library lists it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Kept {
+    pub id: i64,
+    /// Its diameter as it was captured, which tells it from another that has its id after a restore.
+    pub captured_size: f32,
+    /// The same after any rescale. NaN if that is not known.
+    pub size: f32,
+    /// The library's at the time.
+    pub newest_view: i64,
+    /// Its id on the line, if its class has taken it from there to settle.
+    pub part_id: Option<i64>,
+}
+
+impl Sample {
+    pub fn of(view: &View) -> Result<Self> {
+        let encode = |picture: &Picture| {
+            let mut jpeg = Vec::new();
+            let outcome = JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY).encode_image(picture);
+            outcome
+                .map(|()| jpeg)
+                .map_err(|error| Error::Refused(format!("the part's picture cannot be kept: {error}")))
+        };
+        let place =
+            View { close_up: Picture::default(), scene: Picture::default(), camera: view.camera.clone(), ..*view };
+        Ok(Self { place, pictures: [encode(&view.close_up)?, encode(&view.scene)?] })
+    }
+
+    pub(super) fn insert(&self, change: &Logged, class_id: i64, part_id: Option<i64>) -> rusqlite::Result<i64> {
+        let newest_view: i64 = change.query_row("SELECT max(id) FROM views", [], |row| row.get(0))?;
+        let others: [(_, &dyn ToSql); _] = [
+            ("class_id", &class_id),
+            ("part_id", &part_id),
+            ("newest_view", &newest_view),
+            ("last_rescale", &last_rescale(change)?),
+        ];
+        self.place.insert(change, "samples", self.pictures.clone(), &others)
+    }
+}
+
+impl Shelf {
+    fn table(self) -> &'static str {
+        match self {
+            Self::Samples => "samples",
+            Self::BadParts => "bad_parts",
+        }
+    }
+}
+
+impl Library {
+    /// `None` when another process has just removed it.
+    pub(crate) fn kept_picture(&self, shelf: Shelf, id: i64) -> Result<Option<View>> {
+        let sql = format!("SELECT {} FROM {} WHERE id = ?", View::COLUMNS, shelf.table());
+        let damage = |fault| {
+            self.database.damage(match shelf {
+                Shelf::Samples => format!("sample {id} is damaged: {fault}; removing its class mends that"),
+                Shelf::BadParts => format!("bad part {id} is damaged: {fault}; removing it mends that"),
+            })
+        };
+        self.database.row(&sql, [id], View::read)?.map(|view| view.map_err(damage)).transpose()
+    }
+
+    pub(super) fn check_shelf(&self, shelf: Shelf) -> Result<()> {
+        let ids = self.database.rows(&format!("SELECT id FROM {}", shelf.table()), [], |row| row.get(0))?;
+        ids.into_iter().try_for_each(|id| self.kept_picture(shelf, id).map(drop))
+    }
+
+    /// Those that are in use, by class id and oldest first. Of the samples from the line, that is as many as the class
+    /// has settled on.
+    pub(super) fn kept(&self, shelf: Shelf) -> Result<BTreeMap<i64, Vec<Kept>>> {
+        self.list(match shelf {
+            Shelf::Samples => used_samples("(SELECT settled FROM classes WHERE classes.id = class_id)", "1"),
+            Shelf::BadParts => {
+                format!("SELECT id, class_id, source_diameter, last_rescale, {}, NULL FROM bad_parts", i64::MAX)
+            }
+        })
+    }
+
+    /// A class's samples as they will be once it has settled on so many.
+    pub(crate) fn samples_at(&self, class_id: i64, settled: u32) -> Result<Vec<Kept>> {
+        let sql = used_samples(&settled.to_string(), &format!("class_id = {class_id}"));
+        Ok(self.list(sql)?.remove(&class_id).unwrap_or_default())
+    }
+
+    fn list(&self, sql: String) -> Result<BTreeMap<i64, Vec<Kept>>> {
+        let rescaled = "SELECT class_id, rescale_id, factor, min(view_id) FROM rescaled
+                        JOIN views ON views.id = view_id JOIN rescales ON rescales.id = rescale_id GROUP BY 1, 2";
+        let mut rescales = BTreeMap::<i64, Vec<(i64, f32, i64)>>::new();
+        for (class_id, id, factor, first_view) in self.database.rows(rescaled, [], |row| row.try_into())? {
+            rescales.entry(class_id).or_default().push((id, factor, first_view));
+        }
+        let read = |row: &Row| {
+            let (id, class_id, captured_size, last_rescale, newest_view, part_id): (_, i64, f32, Option<i64>, _, _) =
+                row.try_into()?;
+            let since = rescales.get(&class_id).into_iter().flatten().filter(|rescale| rescale.2 <= newest_view);
+            let factors = since
+                .map(|&(id, factor, _)| last_rescale.map_or(f32::NAN, |last| if id > last { factor } else { 1.0 }));
+            Ok((
+                class_id,
+                Kept { id, captured_size, size: captured_size * factors.product::<f32>(), newest_view, part_id },
+            ))
+        };
+        let mut kept = BTreeMap::<i64, Vec<Kept>>::new();
+        for (class_id, part) in self.database.rows(&format!("{sql} ORDER BY id"), [], read)? {
+            kept.entry(class_id).or_default().push(part);
+        }
+        Ok(kept)
+    }
+}
+
+/// `settled` and `condition` are SQL.
+fn used_samples(settled: &str, condition: &str) -> String {
+    format!(
+        "SELECT id, class_id, source_diameter, last_rescale, newest_view, part_id FROM (
+             SELECT id, class_id, source_diameter, last_rescale, newest_view, part_id,
+                    row_number() OVER (PARTITION BY class_id, part_id IS NULL ORDER BY iif(part_id IS NULL, -id, id)) AS place
+             FROM samples WHERE {condition})
+         WHERE place <= iif(part_id IS NULL, {MAX_USED}, {settled})"
+    )
+}
+
+pub(super) fn last_rescale(change: &Logged) -> rusqlite::Result<i64> {
+    change.query_row("SELECT coalesce(max(id), 0) FROM rescales", [], |row| row.get(0))
+}
+
+pub(super) fn drop_oldest(change: &Logged, class_id: i64) -> rusqlite::Result<()> {
+    let sql = "DELETE FROM samples WHERE id IN
+               (SELECT id FROM samples WHERE class_id = ? AND part_id IS NULL ORDER BY id DESC LIMIT -1 OFFSET ?)";
+    change.execute(sql, params![class_id, 2 * MAX_USED as i64]).map(drop)
+}
