@@ -27,9 +27,9 @@ Limits = dict[str, Any]
 MODELS = Path(__file__).resolve().parents[2] / "models"
 # By the source and the number of parts taught: what a rejected good part, a passed stranger and a passed defect cost.
 COSTS = {
-    ("simulated", 30): (1.0, 2.0, 1.7),
+    ("simulated", 30): (1.0, 2.0, 2.0),
     ("simulated", 5): (1.0, 1.5, 0.6),
-    ("simulated", 1): (1.0, 1.0, 0.0),
+    ("simulated", 1): (1.0, 3.0, 0.0),
     ("photographed", 5): (1.0, 4.0, 0.0),
     ("photographed", 1): (1.3, 4.0, 0.0),
 }
@@ -111,7 +111,8 @@ def fit(sets: dict[tuple[str, int], Evidence], start: Limits) -> Limits:
     for check in "mirror", "length", "shape", "look":
         free += [(limits["checks"][check], key) for key in ("prior", "noise", "spreads")]
     # No simulated part is as even as a pressed or printed one, so drawn parts have set this noise and all floors.
-    free += [(limits["checks"]["difference"], key) for key in ("prior", "spreads")]
+    # Fits put its spreads anywhere from 1.3 to 1.4 at much the same cost, so they are held at the tight end.
+    free += [(limits["checks"]["difference"], "prior")]
     # Every wrong size here is wrong both ways, which either check alone would refuse.
     limits["checks"]["width"] = limits["checks"]["length"]
     first = np.array([table[key] for table, key in free])

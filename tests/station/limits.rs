@@ -113,7 +113,9 @@ proptest! {
         let scratch = Scratch::new();
         let mut station = open(&scratch);
         teach(&mut station, "plate", GOOD, &[0.0]);
-        bad.iter().for_each(|(plate, turn)| drop(station.add_bad_part(1, &plate.draw(*turn)).unwrap()));
+        for (plate, turn) in &bad {
+            station.add_bad_part(1, &plate.draw(*turn)).unwrap();
+        }
         let refused = Vec::from_iter(bad.into_iter().filter(|&part| judge(&mut station, part).class.is_none()));
         prop_assert!(!refused.is_empty());
         for (plate, turn) in taught {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// One view lets it pass.
-const FLAWED: Plate = Plate { spot: Some((4.0, 40.0)), ..GOOD };
+const FLAWED: Plate = Plate { spot: Some((4.0, 97.0)), ..GOOD };
 
 impl Scratch {
     /// Runs the plates past, and gives how many passed and what the station said.

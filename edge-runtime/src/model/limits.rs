@@ -62,6 +62,8 @@ pub(crate) struct Learning {
     pub per_misfit: f32,
     /// A part that is said to be good is set aside beyond this many times the limits that the others teach.
     pub odd: f32,
+    /// The same for a part from the line, for which nobody has vouched, and for a view among such parts.
+    pub odd_on_line: f32,
     /// A bad part brings a limit down to this share of its own number.
     pub under_bad: f32,
 }

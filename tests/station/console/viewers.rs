@@ -47,6 +47,8 @@ fn resident_kib(station: &Served) -> u64 {
 fn with_ten_viewers_and_one_of_them_stalled_every_part_gets_its_verdict_and_memory_stays_flat() {
     let scratch = Scratch::taught();
     let (station, load) = (Served::run(&scratch, ""), belt(&LOAD));
+    // Classes that settle would take memory of their own meanwhile.
+    station.send("PUT", "lock", serde_json::json!({ "locked": true })).ok();
     station.show(&load[..1]);
     let (frames, is_over) = (Arc::new(AtomicU64::new(0)), Arc::new(AtomicBool::new(false)));
     let viewers: Vec<_> = (0..9).map(|_| viewer(&station, &frames, &is_over)).collect();
@@ -72,7 +74,7 @@ fn with_ten_viewers_and_one_of_them_stalled_every_part_gets_its_verdict_and_memo
     assert_eq!([&status["passed"], &status["rejected"], &status["dropped_frames"]], [parts / 3 * 2, parts / 3, 0]);
 
     is_over.store(true, SeqCst);
-    station.send("PUT", "lock", serde_json::json!({ "locked": true })).ok();
+    station.send("PUT", "lock", serde_json::json!({ "locked": false })).ok();
     viewers.into_iter().for_each(|viewer| assert_eq!(viewer.join().unwrap(), Vec::from_iter(1..=parts)));
     station.stop();
 }

@@ -256,11 +256,11 @@ impl Gallery {
         subset
     }
 
-    /// The most alike class other than `own`: its id, its name, and its score if both were as near.
+    /// The most alike class other than `own`: its id, its name and its score.
     pub fn nearest_other(&self, query: &Features, own: Option<i64>, rule: Rule) -> Option<(i64, String, f64)> {
         let ranked = self.nearest(slice::from_ref(query), rule, 2);
         let &Likeness { class_id, class, distance, .. } = ranked.iter().find(|class| Some(class.class_id) != own)?;
-        Some((class_id, class.to_owned(), rule.score(distance, rule.room_beside(distance))))
+        Some((class_id, class.to_owned(), rule.score(distance, rule.reach.widest)))
     }
 
     /// The other class that is most like any view of this one.

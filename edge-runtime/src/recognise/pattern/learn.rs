@@ -46,7 +46,7 @@ impl Pattern {
     }
 
     fn add_pose(&mut self, model: &Model, lessons: &[Lesson], draft: Draft, strictness: Strictness) {
-        let (ground, odd) = (draft.ground(model), model.metadata().limits.learning.odd);
+        let (ground, odd) = (draft.ground(model), model.metadata().limits.learning.odd_on_line);
         let role = |member: &Member| &lessons[member.lesson].role;
         let members = Vec::from_iter(&draft.members);
         let views = draft.views;
@@ -55,7 +55,7 @@ impl Pattern {
 
         // Later parts have passed the limits that the early ones taught.
         let mut good = Vec::new();
-        for (&member, excess) in early.iter().zip(oddity::excesses(ground, &members[..views], early, strictness)) {
+        for (&member, excess) in early.iter().zip(oddity::excesses(ground, &members[..views], early, strictness, odd)) {
             match *role(member) {
                 Role::Sample { id, .. } if excess > odd => self.set_aside.push(id),
                 _ => good.push(member),
@@ -115,8 +115,13 @@ pub(in crate::recognise) fn standings(
     for (pose, draft) in drafts.iter().enumerate() {
         let members = Vec::from_iter(&draft.members);
         let (old, new) = members.split_at(members.partition_point(|member| member.lesson < known));
-        for (member, excess) in new.iter().zip(oddity::excesses(draft.ground(model), old, new, Strictness::usual(size)))
-        {
+        for (member, excess) in new.iter().zip(oddity::excesses(
+            draft.ground(model),
+            old,
+            new,
+            Strictness::usual(size),
+            model.metadata().limits.learning.odd,
+        )) {
             let excess = if is_stray(draft) && !tumbles { f32::INFINITY } else { excess };
             standings[member.lesson - known] = Standing { pose, known_views: old.len(), excess };
         }

@@ -14,8 +14,14 @@ use crate::recognise::checks::Numbers;
 const GROUPS: usize = 5;
 
 /// For each of `new`, how many times the limits it is from the good ones among them and from `known`.
-/// Those beyond the model's bar for oddity taught nothing of that.
-pub(super) fn excesses(ground: Ground, known: &[&Member], new: &[&Member], strictness: Strictness) -> Vec<f32> {
+/// Those beyond `bar` taught nothing of that.
+pub(super) fn excesses(
+    ground: Ground,
+    known: &[&Member],
+    new: &[&Member],
+    strictness: Strictness,
+    bar: f32,
+) -> Vec<f32> {
     let mut is_good = vec![true; new.len()];
     suspects(ground, known, new, strictness).into_iter().take(new.len() / 3).for_each(|place| is_good[place] = false);
     loop {
@@ -23,7 +29,6 @@ pub(super) fn excesses(ground: Ground, known: &[&Member], new: &[&Member], stric
         let members = Vec::from_iter(known.iter().copied().chain(good));
         let excesses = against(ground, &members, members.len().min(known.len() + MAX_SEARCHED), new, strictness);
         let before = is_good.clone();
-        let bar = ground.model.metadata().limits.learning.odd;
         is_good.iter_mut().zip(&excesses).for_each(|(is_good, &excess)| *is_good |= excess <= bar);
         if is_good == before {
             return excesses;
