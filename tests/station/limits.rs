@@ -186,7 +186,7 @@ fn repeats_of_one_picture_count_as_one_part_and_very_even_parts_do_not() {
     assert_eq!(difference(&"views/0.png ".repeat(6)), once);
     assert_eq!(difference(&format!("--run {}", "views/0.png ".repeat(6))), once);
     assert!((difference("views/0.png again.jpg views/0.png") / once - 1.0).abs() < 0.1);
-    assert!(difference(&String::from_iter((0..6).map(|number| format!("views/{number}.png ")))) > 3.0 * once);
+    assert!(difference(&String::from_iter((0..6).map(|number| format!("views/{number}.png ")))) > 4.2 && once < 2.0);
 }
 
 #[test]

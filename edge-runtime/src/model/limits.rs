@@ -64,7 +64,7 @@ pub(crate) struct Learning {
     pub odd: f32,
     /// The same for a part from the line, for which nobody has vouched, and for a view among such parts.
     pub odd_on_line: f32,
-    /// A bad part brings a limit down to this share of its own number.
+    /// A bad part brings a limit down to this share of its own number, since no two pictures of it measure alike.
     pub under_bad: f32,
 }
 

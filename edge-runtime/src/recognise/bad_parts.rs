@@ -94,12 +94,13 @@ impl Station {
             Role::Sample { stage, .. } => 1 + stage,
             Role::Bad { .. } => u32::MAX,
         });
-        let before = matcher.patterns.get(&recipe, model)?.passing_bad_parts(model, strictness);
-        match Pattern::learn(model, &lessons, recipe.size)?
-            .passing_bad_parts(model, strictness)
-            .difference(&before)
-            .count()
-        {
+        let before = matcher.patterns.get(&recipe, model)?.bad_part_ratios(model, strictness);
+        let after = Pattern::learn(model, &lessons, recipe.size)?.bad_part_ratios(model, strictness);
+        // Another picture of the same part measures a little otherwise, so one that is near the limit may pass.
+        let near = model.metadata().limits.learning.under_bad.sqrt();
+        let is_revived =
+            |&(id, &now): &(&i64, &f32)| now * near < 1.0 && before.get(id).is_some_and(|&was| was > near.max(now));
+        match after.iter().filter(is_revived).count() {
             0 => Ok(()),
             count => Err(Error::Doubted(format!(
                 "that would let {count} of the class's bad parts pass again; if they are good after all, remove them under Limits"

@@ -9,7 +9,7 @@ mod oddity;
 mod recipe;
 mod standard;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 pub(crate) use cache::Patterns;
 use image::ImageBuffer;
@@ -154,19 +154,19 @@ impl Pattern {
         self.poses[pose].standards[which].limits(model, &earlier, strictness)
     }
 
-    /// The ids of the bad parts that would pass.
-    pub fn passing_bad_parts(&self, model: &Model, strictness: Strictness) -> BTreeSet<i64> {
-        let passing = |(place, pose): (usize, &Pose)| {
+    /// For each bad part by its id, how many times the limits it is on the pose that suits it best.
+    pub fn bad_part_ratios(&self, model: &Model, strictness: Strictness) -> BTreeMap<i64, f32> {
+        let mut ratios = BTreeMap::new();
+        for (place, Pose { standards, .. }) in self.poses.iter().enumerate() {
             let limits =
-                Vec::from_iter((0..pose.standards.len()).map(|which| self.limits(model, (place, which), strictness)));
-            let passes = |bad: usize| {
-                pose.standards.iter().zip(&limits).all(|(each, limits)| worst(&each.bad_parts[bad].1, limits) <= 1.0)
-            };
-            Vec::from_iter(
-                pose.standards[0].bad_parts.iter().enumerate().filter(|(bad, _)| passes(*bad)).map(|(_, bad)| bad.0),
-            )
-        };
-        self.poses.iter().enumerate().flat_map(passing).collect()
+                Vec::from_iter((0..standards.len()).map(|which| self.limits(model, (place, which), strictness)));
+            for (bad, &(id, _)) in standards[0].bad_parts.iter().enumerate() {
+                let each = standards.iter().zip(&limits).map(|(each, limits)| worst(&each.bad_parts[bad].1, limits));
+                let ratio = ratios.entry(id).or_insert(f32::INFINITY);
+                *ratio = each.fold(0.0, f32::max).min(*ratio);
+            }
+        }
+        ratios
     }
 
     /// For each good part, its lesson's place and whether it would pass if it had not been taught. The only part of a
