@@ -28,7 +28,7 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     send([1], spot=9)
     expect(page.locator("#run")).to_contain_text("21 parts so far")
     press(page, "Finish")
-    expect(page.locator("dialog[open]")).to_contain_text("of 21 parts as views of wedge, and set 1 aside as odd")
+    expect(page.locator("dialog[open]")).to_contain_text("20 of 21 parts, kept 20 as views, and set 1 aside as odd")
     page.screenshot(path=screenshots / f"run-{screen}.png")
     go(page, "Look at 1 odd part in Review")
     # The good part from before the run is as like the odd one as the tower can tell, and must not share its card.
