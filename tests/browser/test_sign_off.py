@@ -25,7 +25,7 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     press(page, "Finish")
     expect(page.locator("#toast")).to_contain_text("needs at least 5")
     send(range(3, 20))
-    send([1], spot=9)
+    send([1], spot=7)
     expect(page.locator("#run")).to_contain_text("21 parts so far")
     press(page, "Finish")
     expect(page.locator("dialog[open]")).to_contain_text("20 of 21 parts, kept 20 as views, and set 1 aside as odd")
@@ -74,11 +74,12 @@ def test_a_run_a_heat_map_a_bad_part_paint_limits_a_scale_and_a_challenge(statio
     wait_for(lambda: station.get("views/1/dabs") == [])
     press(page, "Close")
 
+    assert send([0.5])["passed"]
     go(page, "Tune")
     page.get_by_label("Its length, in millimetres").fill("50")
     press(page, "Set the scale")
     expect(page.locator("#scale")).to_contain_text("A pixel is")
-    assert abs(send([2.5])["measures_mm"]["length"] - 50) < 1
+    assert abs(send([2.5])["measures_mm"]["length"] - 50) < 0.5
 
     go(page, "Classes")
     go(page, "Sign-off")
