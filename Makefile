@@ -24,7 +24,7 @@ deb:
 	boards/debian/pack.sh $(TARGET_DIR)/$(ARM)/release/edge-runtime dist
 
 test: setup
-	scripts/setup.sh rtsp
+	scripts/setup.sh trace rtsp
 	cargo test $(QUICK) --no-fail-fast
 
 test-browser: setup $(VENV)/ready

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named jobs (browser, build, video, zones, rtsp, lint, python, tls, vulkan, emulator,
-# fuzz, deb, board) on Debian and Ubuntu. On other systems it names what to install.
+# Installs what is missing for the named jobs (browser, build, video, zones, trace, rtsp, lint, python, tls, vulkan,
+# emulator, fuzz, deb, board) on Debian and Ubuntu. On other systems it names what to install.
 set -euo pipefail
 
 packages=()
@@ -46,6 +46,9 @@ for job in "$@"; do
         ;;
     zones)
         [[ -e /usr/share/zoneinfo/UTC ]] || need "the time zones, for reports" tzdata
+        ;;
+    trace)
+        [[ $(uname) != Linux ]] || has strace || need "strace, to kill a program at a chosen moment" strace
         ;;
     rtsp)
         /usr/bin/python3 -c 'import gi; gi.require_version("GstRtspServer", "1.0")' 2>/dev/null ||

@@ -47,11 +47,13 @@ pub use recognise::{
 #[doc(hidden)]
 pub use recognise::{Clip, TrialLibrary};
 pub use settings::Tuning;
+#[doc(hidden)]
+pub use store::folder;
 pub use store::{
-    history::{Downtime, FaultTime, History, Reading, Record, Scope, Selection},
+    history::{ClockStep, Downtime, FaultTime, History, Reading, Record, Scope, Selection},
     library::{
-        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, Paint, Program, Settling, SettlingState, Setup,
-        SetupFiles, Trial, ViewInfo,
+        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, NewSettings, Paint, Program, Settling,
+        SettlingState, Setup, SetupFiles, Trial, ViewInfo,
     },
 };
 pub use vision::{locate, picture, quality::Warning};

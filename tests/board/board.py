@@ -136,10 +136,10 @@ class Board:
             raise self.failure(f"`{command}` failed")
         return [event.text for event in self.seen("output", since=since)]
 
-    def listen_for(self, seconds):
-        """Lets the host's seconds pass, but no longer than until the board next speaks."""
+    def listen_for(self, seconds, until_it_speaks=True):
+        """Lets the host's seconds pass, or fewer if the board speaks."""
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and self.lines.empty():
+        while time.monotonic() < deadline and (self.lines.empty() or not until_it_speaks):
             time.sleep(0.002)
 
     def save(self, path):

@@ -114,7 +114,7 @@ class Installed(StationTest):
         self.debian(f"echo a password of ours | edge-runtime setup {FLAGS}")
         self.board.run(f"press {BUTTON} 0.2 && {self.crossing('bolt')} && sleep 6")
         self.expect_pulses()
-        # The history is written every ten seconds.
+        # The first release writes its history every ten seconds.
         self.board.run("sleep 10")
         before = state()
         self.assertEqual([answer[0] for answer in before[0]], ["known", "known", "unfamiliar"])

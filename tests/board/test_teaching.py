@@ -49,7 +49,7 @@ class Teaching(StationTest):
         self.assertEqual(self.teach("bolt"), "taught part-1 (view 1)")
 
     def test_a_read_only_disk_stops_teaching_and_not_inspection(self):
-        self.board.run("edge-runtime list --data /data/station && mount -o remount,ro /data")
+        self.board.run("mkdir /data/station && edge-runtime list --data /data/station && mount -o remount,ro /data")
         self.start()
         self.assertRegex(self.teach("bolt"), "^refused: .*read-only")
         self.assertEqual(self.inspect(self.crossing("bolt")), ("unfamiliar", None, "reject"))

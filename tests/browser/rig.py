@@ -17,7 +17,7 @@ PROGRAM = os.environ.get("EDGE_RUNTIME", "target/debug/edge-runtime")
 PATIENCE_S = 120
 SIZE = (480, 270)
 # However busy the machine is, the drawn camera is never taken for a broken one.
-SETTINGS = "camera = { stall_ms = 600_000, frozen_ms = 0 }\n"
+SETTINGS = "camera = { stall_ms = 600_000, frozen_ms = 0, latency_ms = 1 }\n"
 RING = "M8 flat washer DIN 125, zinc plated"
 # Each corner as its reach and its angle, and the colour.
 POLYGONS = {

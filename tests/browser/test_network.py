@@ -47,14 +47,14 @@ def test_after_setup_a_browser_on_another_host_logs_in_teaches_and_sees_a_verdic
     setup = subprocess.run(
         [*board, PROGRAM, "setup", *flags], input=PASSWORD, text=True, capture_output=True, check=True
     )
-    url = "http://192.0.2.1:8080/"
+    url = "https://192.0.2.1:8080/"
     assert url in setup.stdout
     remote_chromium = tmp_path / "chromium"
     remote_chromium.write_text(f'#!/bin/sh\nexec {shlex.join([*laptop, CHROMIUM])} "$@"\n')
     remote_chromium.chmod(0o755)
 
     with Station("run", *flags, "--source", "-", prefix=board) as station:
-        page = visit(url, "phone", launch(remote_chromium))
+        page = visit(url, "phone", launch(remote_chromium), ignore_https_errors=True)
         page.get_by_label("Password").fill("a wrong guess")
         press(page, "Log in")
         expect(page.locator("#login")).to_contain_text("The password is wrong")
@@ -70,7 +70,8 @@ def test_after_setup_a_browser_on_another_host_logs_in_teaches_and_sees_a_verdic
         press(page, "Log out")
         expect(page.locator("#login")).to_be_visible()
         # Calling the board "localhost" is no way around the login.
-        fetch = "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open(r.Request(%r, headers=%r))"
+        opener = "r.build_opener(r.ProxyHandler({}), r.HTTPSHandler(context=ssl._create_unverified_context()))"
+        fetch = f"import ssl, urllib.request as r; {opener}.open(r.Request(%r, headers=%r))"
         script = fetch % (f"{url}api/v1/status", {"Host": "localhost"})
         assert (
             "401"

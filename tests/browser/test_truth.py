@@ -1,7 +1,7 @@
 """The pages show what is in force, and say what a change brings with it."""
 
 from playwright.sync_api import expect
-from rig import RING, frame
+from rig import RING, crossing, frame
 from steps import PAGES, go, press
 
 # Each is a tab that is cut off, covered or out of sight.
@@ -85,3 +85,21 @@ def test_the_tabs_and_the_pages_fit_with_large_text_and_on_a_phones_side(taught,
         expect(page.locator(".settling")).to_have_count(0)
         assert page.evaluate(BROKEN_TABS) == []
         page.screenshot(path=screenshots / f"tabs-{width}-{text}.png")
+
+
+def test_a_clock_that_differs_from_the_browsers_is_named(station, visit):
+    page = visit(station.url)
+    expect(page.locator("#program")).to_contain_text("all")
+    expect(page.locator("#faults")).not_to_contain_text("clock")
+    page.clock.set_system_time(station.get("status")["time"] / 1000 + 14 * 3600)
+    expect(page.locator("#faults")).to_contain_text("The station's clock and this device's differ")
+
+
+def test_parts_of_another_size_stop_the_line_until_somebody_says_that_they_were_wrong(taught, visit):
+    page = visit(taught.url)
+    for _ in range(4):
+        taught.show(crossing("ring", zoom=1.25))
+    expect(page.locator("#ready")).to_contain_text("Not ready")
+    press(page, "They were wrong parts")
+    press(page.locator("dialog[open]"), "The camera has not moved")
+    expect(page.locator("#ready")).to_contain_text("✓ Ready")

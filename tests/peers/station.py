@@ -19,7 +19,7 @@ SHAPES = {
     "stranger": ((20, 110, 40), [(0, -34), (9, -9), (34, 0), (9, 9), (0, 34), (-9, 9), (-34, 0), (-9, -9)]),
 }
 # Drawn frames have no noise, and the tests may share a slow machine.
-CAMERA = "[camera]\nfrozen_ms = 0\nstall_ms = 60000\nmax_gap_ms = 60000\n"
+CAMERA = "[camera]\nfrozen_ms = 0\nstall_ms = 60000\nmax_gap_ms = 60000\nlatency_ms = 1\n"
 
 
 def until(condition, interval=0.02):

@@ -55,6 +55,20 @@ def test_the_console_speaks_https_and_can_ask_for_the_password_on_loopback(start
     assert [ask("GET", "/api/v1/status").status, ask("GET", "/api/v1/status", Authorization=basic).status] == [401, 200]
     assert "; Secure" in ask("POST", "/api/v1/session", json.dumps({"password": PASSWORD})).headers["Set-Cookie"]
     plain = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-    with pytest.raises((http.client.HTTPException, ConnectionError)):
-        plain.request("GET", "/api/v1/status")
-        plain.getresponse()
+    plain.request("GET", "/api/v1/status", headers={"Authorization": basic})
+    assert plain.getresponse().status == 403
+
+
+def test_on_the_network_the_console_has_a_certificate_of_its_own_which_it_keeps(start, library, tmp_path):
+    data = shutil.copytree(library, tmp_path / "station" / "data")
+    subprocess.run([PROGRAM, "setup", "--data", data], input=PASSWORD, text=True, check=True, capture_output=True)
+    trust = ssl.create_default_context(cafile=data / "console.pem")
+    trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    assert (data / "console.key").stat().st_mode & 0o777 == 0o600
+    port = int(start("[console]\nlisten = '0.0.0.0:0'").says(r"console at https://127.0.0.1:(\d+)/")[1])
+    secure = http.client.HTTPSConnection("127.0.0.1", port, context=trust, timeout=60)
+    secure.request("POST", "/api/v1/session", json.dumps({"password": PASSWORD}), {"Content-Type": "application/json"})
+    assert secure.getresponse().status == 204
+    plain = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    plain.request("GET", "/")
+    assert plain.getresponse().headers["Location"] == f"https://127.0.0.1:{port}/"

@@ -75,14 +75,25 @@ MQTT = "[mqtt]\nhost = '127.0.0.1'\nport = {port}\n"
         (MQTT + "topic = 'plant/#'", "mqtt.topic"),
         (MQTT + "client_id = ''", "mqtt.client_id"),
         (MQTT + "tls = false\nca_file = '{keys}/plant.pem'", "mqtt.tls is false"),
-        (MQTT + "ca_file = 'missing.pem'", "mqtt.ca_file missing.pem"),
-        (MQTT + "ca_file = '{keys}/plant.key'", "no PEM certificate"),
         (MQTT + "cert_file = '{keys}/station.pem'", "set together"),
-        (MQTT + "cert_file = '{keys}/station.pem'\nkey_file = '{keys}/other.key'", "cannot be used with"),
-        (MQTT + "username = 'a'\npassword_file = '{keys}/plant.key'", "one line"),
     ],
 )
 def test_a_bad_setting_stops_the_station_by_name(tmp_path, broker, certificates, settings, message):
     (tmp_path / "station.toml").write_text(settings.format(keys=certificates, port=broker.port))
     outcome = command(tmp_path, "run", "--data", "data", "--config", "station.toml", "--source", "-")
     assert outcome.returncode == 1 and message in outcome.stderr, outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("ca_file = 'missing.pem'", "mqtt.ca_file .*missing.pem"),
+        ("ca_file = '{keys}/plant.key'", "no PEM certificate"),
+        ("cert_file = '{keys}/station.pem'\nkey_file = '{keys}/other.key'", "cannot be used with"),
+        ("username = 'a'\npassword_file = '{keys}/plant.key'", "one line"),
+    ],
+)
+def test_a_bad_file_for_the_broker_is_named_and_inspection_goes_on(start, broker, certificates, settings, message):
+    station = start((MQTT + settings).format(keys=certificates, port=broker.port))
+    station.says(f"^warning: broker-away.*{message}")
+    station.demand()

@@ -124,3 +124,24 @@ fn every_profile_is_valid_with_all_its_options_and_its_lines_are_in_the_manual()
         }
     }
 }
+
+#[test]
+fn a_clock_that_is_behind_the_library_and_a_pi_camera_that_is_half_locked_are_named() {
+    let scratch = Scratch::taught();
+    let library = rusqlite::Connection::open(scratch.path("data/library.sqlite3")).unwrap();
+    library.execute_batch("UPDATE changes SET made_at = made_at + 14 * 3600").unwrap();
+    scratch.write("belt.jpg", crate::belt::mjpeg(vec![crate::photograph("gear", 0)]));
+    scratch.write("rpicam-vid", "while cat belt.jpg; do sleep 0.05; done");
+    let camera =
+        "command = ['sh', 'rpicam-vid', '--shutter', '4000'], frozen_ms = 0, max_gap_ms = 60000, stall_ms = 60000";
+    scratch.write("station.toml", format!("camera = {{ {camera} }}"));
+    // The machine's own clock may well be confirmed.
+    scratch.write("bin/timedatectl", "#!/bin/sh\necho no");
+    scratch.command("chmod", "+x bin/timedatectl").status().unwrap();
+    let mut doctor = scratch.command(crate::PROGRAM, "doctor --data data --wait 0 --config station.toml");
+    let path = format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap());
+    let said = crate::Outcome::of(doctor.env("PATH", path)).stdout;
+    for finding in ["warn  clock: ", "but the library was changed at", "Add --gain and --awbgains to camera.command"] {
+        assert!(said.contains(finding), "{said}");
+    }
+}

@@ -91,7 +91,7 @@ fn assert_migrates_whole(scratch: &Scratch) {
     scratch.run("history --data data").ok();
     let files = [
         ("library.sqlite3", LIBRARY_1, 3),
-        ("history.sqlite3", HISTORY_1, 2),
+        ("history.sqlite3", HISTORY_1, 3),
         ("library.version-1.backup", LIBRARY_1, 1),
     ];
     for (name, original, expected_version) in files {

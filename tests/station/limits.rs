@@ -203,26 +203,27 @@ fn a_large_part_is_judged_as_coarsely_as_its_view_is_kept() {
 
 #[test]
 fn identify_passes_a_picture_only_if_every_whole_part_in_it_is_accepted() {
-    let scratch = Scratch::with_plate(3);
-    let beside = |name: &str, other: Plate, x: i64| {
-        let mut both = image::imageops::resize(
-            &Plate { scale: 1e-3, ..GOOD }.draw(0.0),
-            600,
-            300,
-            image::imageops::FilterType::Nearest,
-        );
-        image::imageops::replace(&mut both, &GOOD.draw(30.0), 0, 0);
-        image::imageops::replace(&mut both, &other.draw(0.0), x, 0);
+    let (scratch, nothing) = (Scratch::new(), Plate { scale: 1e-3, ..GOOD });
+    let beside = |name: &str, plates: [Plate; 2], angle: f32| {
+        let mut both = image::RgbImage::new(600, 300);
+        image::imageops::replace(&mut both, &plates[0].draw(angle), 0, 0);
+        image::imageops::replace(&mut both, &plates[1].draw(0.0), 300, 0);
         scratch.save(name, &both);
     };
+    [0.0, 47.0, 94.0].into_iter().for_each(|angle| beside(&format!("{angle}.png"), [GOOD, nothing], angle));
+    scratch.run("enroll --data data --name plate 0.png 47.png 94.png").ok();
     let stranger = Plate { notch: 0.0, scale: 0.6, ..GOOD };
-    beside("two.png", GOOD, 300);
-    beside("hidden.png", stranger, 300);
-    scratch.save("empty.png", &Plate { scale: 1e-3, ..GOOD }.draw(0.0));
+    beside("two.png", [GOOD; 2], 30.0);
+    beside("hidden.png", [GOOD, stranger], 30.0);
+    beside("empty.png", [nothing; 2], 0.0);
+    beside("other.png", [stranger, nothing], 0.0);
     let identify = || scratch.run("identify --data data --json two.png hidden.png empty.png typo.png");
     assert_eq!(identify().column("verdict"), ["known", "known", "empty", "error"]);
     assert_eq!(identify().column("passed"), ["true", "false", "false", "false"]);
-    scratch.run(&format!("enroll --data data --name other {}", scratch.plates("other", stranger, 0, 1))).ok();
+    scratch.save("narrow.png", &GOOD.draw(30.0));
+    let answer = scratch.run("identify --data data --json narrow.png").ok();
+    assert_eq!([answer.column("verdict"), answer.column("passed")], [["known"], ["false"]], "another resolution");
+    scratch.run("enroll --data data --name other other.png").ok();
     scratch.run("program set --data data others --accept other").ok();
     scratch.run("program switch --data data others").ok();
     assert_eq!(identify().column("passed")[0], "false");

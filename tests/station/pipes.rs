@@ -194,3 +194,51 @@ fn a_wrong_pin_or_value_is_named() {
         scratch.run("run --data data --config station.toml --source -").fails_with(&[&["error: "], words].concat());
     }
 }
+
+#[test]
+fn a_second_station_on_one_folder_is_refused_until_the_first_has_ended() {
+    let scratch = Scratch::taught();
+    scratch.write("gear.mjpeg", mjpeg(vec![frames(&["gear"]).swap_remove(16)]));
+    scratch.write("camera.sh", CAREFUL_CAMERA);
+    let mut station = Running::start(&scratch, CAREFUL_SETTINGS);
+    station.expect("ready");
+    scratch.run("run --data ./data/ --source gear.mjpeg").fails_with(&["another station runs in this folder"]);
+    scratch.run("list --data data").ok();
+    drop(station);
+    scratch.run("run --data data --source gear.mjpeg").ok();
+}
+
+#[test]
+fn a_mistyped_folder_is_refused_or_named() {
+    let scratch = Scratch::taught();
+    for command in ["list", "changes", "history", "program list", "rename a b", "remove a"] {
+        scratch.run(&format!("{command} --data dta")).fails_with(&["dta"]);
+        assert!(!scratch.path("dta").exists(), "{command}");
+    }
+    scratch.write("belt/0.png", scratch.read("gear.png"));
+    assert!(scratch.run("run --data dta --source belt").ok().stderr.contains("there was no folder dta"));
+}
+
+#[test]
+fn an_unreadable_password_for_the_broker_is_a_warning_and_is_read_again() {
+    let (scratch, broker) = (Scratch::taught(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    scratch.write("gear.mjpeg", mjpeg(vec![frames(&["gear"]).swap_remove(16)]));
+    scratch.write("camera.sh", CAREFUL_CAMERA);
+    let port = broker.local_addr().unwrap().port();
+    let mqtt = format!(
+        "mqtt = {{ host = '127.0.0.1', port = {port}, tls = false, username = 'a', password_file = 'secret' }}"
+    );
+    let mut station = Running::start(&scratch, &format!("{CAREFUL_SETTINGS}\n{mqtt}"));
+    station.expect("ready");
+    station.signal(Signal::USR1);
+    station.expect("PASS");
+    assert!(
+        station.heard.contains("warning: broker-away") && station.heard.contains("mqtt.password_file"),
+        "{}",
+        station.heard
+    );
+    scratch.write("secret", "geheim");
+    let mut hello = [0; 2000];
+    let length = std::io::Read::read(&mut broker.accept().unwrap().0, &mut hello).unwrap();
+    assert!(hello[..length].ends_with(b"geheim"));
+}

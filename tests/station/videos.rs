@@ -102,3 +102,24 @@ fn a_file_without_a_video_and_a_missing_ffmpeg_are_named() {
     let mut without = scratch.command(PROGRAM, "run --data data --source belt.avi");
     Outcome::of(without.env("PATH", "")).fails_with(&["belt.avi", "needs the ffmpeg program", "apt install ffmpeg"]);
 }
+
+#[test]
+fn squeezed_pixels_come_out_square_and_hdr_in_the_colours_of_an_ordinary_video() {
+    let scratch = Scratch::new();
+    let make = |words: &str| Outcome::of(&mut scratch.command("ffmpeg", &format!("-v error {words}"))).ok();
+    for (ratio, size) in [("4/3", (64, 48)), ("3/4", (48, 64))] {
+        make(&format!("-y -f lavfi -i color=size=48x48 -frames:v 2 -vf setsar={ratio} -c:v libx264 squeezed.mp4"));
+        assert_eq!(scratch.decode("squeezed.mp4")[0].dimensions(), size);
+    }
+    // The colour 180, 80, 60 as Y, Cb and Cr in ten bits, worked out by ITU-R BT.2087, BT.2100 and BT.2408.
+    for (transfer, planes) in [("arib-std-b67", [390, 446, 609]), ("smpte2084", [390, 470, 564])] {
+        scratch.write(
+            "frame.yuv",
+            Vec::from_iter(planes.iter().flat_map(|level: &u16| level.to_le_bytes().repeat(32 * 32))),
+        );
+        let tags = format!("-color_trc {transfer} -color_primaries bt2020 -colorspace bt2020nc -color_range tv");
+        make(&format!("-y -f rawvideo -s 32x32 -pix_fmt yuv444p10le {tags} -i frame.yuv {tags} -c:v ffv1 hdr.mkv"));
+        let colour = scratch.decode("hdr.mkv")[0].get_pixel(16, 16).0;
+        assert!(colour.iter().zip([180, 80, 60]).all(|(own, due)| own.abs_diff(due) <= 3), "{transfer}: {colour:?}");
+    }
+}

@@ -18,12 +18,7 @@ const ABANDONED_AGE: Duration = Duration::from_secs(3600);
 /// and a link stays a link.
 pub fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    fs::create_dir_all(folder_of(&path))?;
-    let mut temporary = temporary_beside(&path)?;
-    if let Ok(old) = path.metadata() {
-        temporary.as_file().set_permissions(old.permissions())?;
-        give_to_owner_of(temporary.as_file(), &path);
-    }
+    let mut temporary = temporary_like(&path)?;
     temporary.write_all(contents)?;
     commit(temporary, &path)
 }
@@ -41,7 +36,18 @@ pub(crate) fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     new_temporary(path, 0o666, RANDOM_LETTERS)
 }
 
-/// The same for a caller whose lock keeps all others out. Its name is always the same, so that kills leave one at most.
+/// The same with the owner and the permissions of `path`, if that exists. It makes the folder if need be.
+pub(crate) fn temporary_like(path: &Path) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder_of(path))?;
+    let temporary = temporary_beside(path)?;
+    if let Ok(old) = path.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
+        give_to_owner_of(temporary.as_file(), path);
+    }
+    Ok(temporary)
+}
+
+/// Like [`temporary_beside`], for a caller whose lock keeps all others out. Its name is always the same, so that kills leave one at most.
 pub(crate) fn sole_temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     fs::remove_file(folder_of(path).join(TEMPORARY_PREFIX)).ok();
     new_temporary(path, 0o666, 0)

@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 
 macro_rules! faults {
     ($($variant:ident = $code:literal, $name:literal, $meaning:literal, $remedy:literal;)*) => {
-        /// Something wrong. It clears by itself once its cause is gone.
+        /// Something wrong. All but [`Self::SizesChanged`] clear by themselves once their cause is gone.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Fault {
@@ -43,8 +43,8 @@ faults! {
     BeltPatterned = 7, "belt-patterned", "The belt is so strongly patterned that parts may go unseen.",
         "Clean the belt, use a plainer one, or narrow the region of interest.";
     RegionOutside = 8, "region-outside", "The region of interest is outside the picture.", "Set the region again.";
-    Overloaded = 9, "overloaded", "So many frames are dropped that parts may go unseen.",
-        "Use a smaller picture or region, or fewer frames for each part.";
+    Overloaded = 9, "overloaded", "So many frames are missing that parts may go unseen.",
+        "Use a smaller picture or region, or fewer frames for each part. For a network camera, check the network.";
     InspectionStalled = 10, "inspection-stalled", "Inspection has stopped answering.", "Restart the station.";
     LibraryUnreadable = 11, "library-unreadable", "The library cannot be read.", "Check the disk, and restore a backup.";
     PinsFailed = 12, "pins-failed", "A pin cannot be read or set.", "Check the GPIO chip.";
@@ -55,6 +55,14 @@ faults! {
         "Run it empty for one whole turn, and then finish learning on the Tune page.";
     LibraryLoading = 16, "library-loading", "The library has changed, and is still being loaded.",
         "Wait. Views from another model take longest, since each is embedded again.";
+    CameraLate = 17, "camera-late", "The camera's pictures lag behind the belt.",
+        "Check the network, or have the camera send a smaller picture or fewer frames a second.";
+    CameraChanged = 18, "camera-changed", "Views were taught with another camera or resolution.",
+        "Rescale from a known part, or bring the camera back.";
+    SizesChanged = 19, "sizes-changed", "Parts have come that have their classes' shapes at another size.",
+        "If the camera has moved or zoomed, rescale from a known part. If not, say that they were wrong parts.";
+    Masked = 20, "masked", "A mask lies across the parts' way.",
+        "Remove it. To leave out one end of the belt, make the region of interest smaller.";
     LibraryUnwritable = 101, "library-unwritable", "The library cannot be changed.", "Free some space, or make the disk writable.";
     LibraryDamaged = 102, "library-damaged", "The library's file is damaged.", "Restore a backup, and consider a new card.";
     HistoryUnwritable = 103, "history-unwritable", "Verdicts are not being recorded.", "Free some space, or make the disk writable.";
@@ -62,10 +70,6 @@ faults! {
         "Consider a new card. A restart clears this.";
     ButtonStuck = 105, "button-stuck", "The button is stuck.", "Free the button, and check its wiring and polarity.";
     BrokerAway = 106, "broker-away", "The MQTT broker cannot be reached.", "Check the network and the broker's settings.";
-    CameraChanged = 107, "camera-changed", "Views were taught with another camera or resolution.",
-        "Rescale from a known part, or bring the camera back.";
-    SizesChanged = 108, "sizes-changed", "Parts have their classes' shapes at another size.",
-        "If the camera has moved, rescale from a known part. If not, they are wrong parts.";
     CalibrationUnused = 109, "calibration-unused", "The calibrated threshold does not apply.",
         "Calibrate again, or undo the calibration.";
     Flicker = 110, "flicker", "The light flickers, so good parts may be rejected.",

@@ -85,11 +85,24 @@ pub enum Rejection {
     CutOff,
     /// The trigger found another number of parts than the program demands.
     Count,
+    /// Another program had been asked for.
+    Changeover,
+    /// It passed, and the line did not get that pass. Only the counters and the history give this reason.
+    Overruled,
 }
 
 impl Rejection {
     /// Every reason.
-    pub const ALL: &[Self] = &[Self::Verdict, Self::Program, Self::Late, Self::Fault, Self::CutOff, Self::Count];
+    pub const ALL: &[Self] = &[
+        Self::Verdict,
+        Self::Program,
+        Self::Late,
+        Self::Fault,
+        Self::CutOff,
+        Self::Count,
+        Self::Changeover,
+        Self::Overruled,
+    ];
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -100,6 +113,8 @@ impl Rejection {
             Self::Fault => "fault",
             Self::CutOff => "cut-off",
             Self::Count => "count",
+            Self::Changeover => "changeover",
+            Self::Overruled => "overruled",
         }
     }
 }

@@ -10,6 +10,8 @@ mod measures;
 pub(crate) mod simd;
 mod statistics;
 pub(crate) mod threads;
+#[cfg(feature = "program")]
+pub(crate) mod tls;
 pub mod toml_file;
 pub(crate) mod unreadable;
 mod verdict;

@@ -93,7 +93,8 @@ impl Belt {
     /// Brings the watcher up to date before a frame, and returns the values in force.
     pub fn apply(&mut self, shared: &Shared, watcher: &mut Watcher) -> Tuning {
         let snapshot = shared.matcher.snapshot();
-        let (program, tuning, known) = (snapshot.program.id, shared.matcher.tuning(&snapshot), snapshot.belt.clone());
+        let (program, tuning, known) =
+            (snapshot.switches().program.id, shared.matcher.tuning(&snapshot), snapshot.switches().belt.clone());
         drop(snapshot);
         if self
             .learning
@@ -152,7 +153,7 @@ impl Belt {
                 Request::Start(timed) => timed,
                 Request::Finish(reply) => return Some(reply),
             };
-            let program = shared.matcher.snapshot().program.id;
+            let program = shared.matcher.snapshot().switches().program.id;
             let region = shared.tuning().region;
             self.is_only_learning = timed.is_some();
             self.learning = Some(Learning { program, region, first_frame: None, spoilt: None, timed });

@@ -61,7 +61,7 @@ pub(super) fn run(shared: &Shared, mut source: Source, output: &SyncSender<Captu
     while !shared.is_stopping() {
         let camera = wanted(shared);
         tracing::debug!("opening the source {}", source.name);
-        let ending = (source.connect)(&camera).map_or_else(failure, |frames| reader.read(frames, &camera));
+        let ending = source.connect(&camera).map_or_else(failure, |frames| reader.read(frames, &camera));
         let (fault, detail) = match ending {
             Ending::Failed(fault, detail) => (fault, detail),
             Ending::Exhausted if source.is_live => {

@@ -1,12 +1,17 @@
 //! Nothing passes by rules that are no longer in force, however long the new ones take to load.
 
 use std::{
+    mem,
     sync::TryLockError,
     thread,
     time::{Duration, Instant},
 };
 
-use super::shared::{Shared, lock};
+use super::{
+    memory::Keeper,
+    shared::{Shared, lock},
+    switches,
+};
 use crate::{
     base::{Fault, Result},
     recognise::Station,
@@ -43,18 +48,27 @@ pub(super) fn note_loaded(shared: &Shared, station: &Station) {
 }
 
 /// While the station's own connection is busy, as in a long load or a calibration, this looks through another.
-pub(super) fn watch(shared: &Shared) {
-    let mut outdated = None;
+pub(super) fn watch(shared: &Shared, keeper: &mut Keeper) {
+    let (mut outdated, mut adopted) = (None, None);
     while !shared.is_stopping() {
         thread::sleep(POLL_TIME);
+        keeper.work();
         if !shared.may_be_camera || !matches!(shared.station.try_lock(), Err(TryLockError::WouldBlock)) {
             continue;
         }
         let seen = *lock(&shared.loaded);
-        if outdated.is_none_or(|(listing, _)| listing != seen) {
-            // A library that cannot be read has a fault of its own.
-            let is_outdated = Library::open_existing(&shared.folder).and_then(|file| file.has_other_rules_than(seen));
-            outdated = is_outdated.unwrap_or(false).then(|| (seen, Instant::now()));
+        // A library that cannot be read has a fault of its own.
+        if outdated.is_none_or(|(listing, _)| listing != seen)
+            && let Ok(library) = Library::open_existing(&shared.folder)
+        {
+            outdated = library.has_other_rules_than(seen).unwrap_or(false).then(|| (seen, Instant::now()));
+            let last_change = library.last_change().ok();
+            if outdated.is_none()
+                && mem::replace(&mut adopted, last_change) != last_change
+                && last_change != Some(seen.1)
+            {
+                switches::adopt(shared, &library).ok();
+            }
         }
         let loaded = lock(&shared.loaded);
         let is_overdue = outdated.is_some_and(|(listing, since)| listing == *loaded && since.elapsed() >= GRACE_TIME);

@@ -1,14 +1,13 @@
 //! A station's commands.
 
 use std::{
-    mem,
     path::Path,
     sync::{Arc, atomic::Ordering},
     time::Instant,
 };
 
 use super::{
-    ButtonGesture, Counts, Event, Live, Replay, ReplayCommand, Review, Status, belt, library_tasks,
+    ButtonGesture, Event, Live, Replay, ReplayCommand, Review, Status, belt, library_tasks,
     shared::{Shared, lock},
     triggers,
 };
@@ -122,30 +121,6 @@ impl Handle {
     /// Changes the library, unless teaching is locked. The next verdict follows the change. *Blocking*.
     pub fn edit<T>(&self, edit: impl FnOnce(&mut Library) -> Result<T>) -> Result<T> {
         self.tune(false, |station| edit(&mut station.library))
-    }
-
-    /// Makes a program the active one, even while teaching is locked. *Blocking*.
-    pub fn switch_program(&self, id: i64) -> Result<()> {
-        library_tasks::change(&self.shared, self.origin, |station| station.library.switch_program(id))
-    }
-
-    /// Sets the stored switch that locks teaching. The key and the settings file lock whatever it says. *Blocking*.
-    pub fn set_locked(&self, is_locked: bool) -> Result<()> {
-        library_tasks::change(&self.shared, self.origin, |station| station.library.set_locked(is_locked))
-    }
-
-    /// Begins a lot, or with `None` ends it, even while teaching is locked. *Blocking*.
-    pub fn set_lot(&self, lot: Option<&str>) -> Result<()> {
-        library_tasks::change(&self.shared, self.origin, |station| station.library.set_lot(lot))
-    }
-
-    /// Begins [`Status::counts`] again from 0. [`Status::counters`] go on. *Blocking*.
-    pub fn reset_counts(&self) {
-        let Counts { passed, rejected, .. } = mem::replace(&mut self.shared.state().counts, Counts::from_now());
-        let detail = format!("{passed} had passed, and {rejected} were rejected");
-        // A disk that cannot log it raises its own warning.
-        library_tasks::change(&self.shared, self.origin, |station| station.library.log_reset(&detail)).ok();
-        self.shared.announce(&Event::Library);
     }
 
     /// The files that [`Firmware::set_files`](super::Firmware::set_files) has named, as they are now. *Blocking*.

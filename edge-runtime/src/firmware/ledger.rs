@@ -10,7 +10,7 @@ use super::{
     shared::Shared,
     verdicts::{self, PendingVerdict},
 };
-use crate::{base::Decision, store::history::History, vision::watch::Ignored};
+use crate::{base::Decision, device::panel::Pass, store::history::History, vision::watch::Ignored};
 
 /// A start leaves out this many ids after the history's last. It is far more than a power cut leaves unrecorded.
 const SKIPPED_IDS: u64 = 1_000_000;
@@ -18,7 +18,8 @@ const SKIPPED_IDS: u64 = 1_000_000;
 /// A part's result.
 pub(super) struct Answered {
     pub decision: Decision,
-    pub passed: bool,
+    /// `None` if it was rejected.
+    pub pass: Option<Pass>,
     /// What its pulse was timed from.
     captured: Instant,
 }
@@ -59,7 +60,7 @@ impl Answered {
     fn second_look(&self, found: &Decision) -> SecondLook {
         match (self.decision.class_id(), found.class_id()) {
             (Some(first), Some(second)) if first != second => SecondLook::AnotherPart,
-            (_, None) if self.passed => SecondLook::Rejects,
+            (_, None) if self.pass.is_some() => SecondLook::Rejects,
             _ => SecondLook::NoNews,
         }
     }
@@ -94,7 +95,7 @@ impl Ledger {
     /// Counts a thing that the rules ignore and that is like no class, and says whether it is one.
     /// What has passed is never ignored later, or a stranger could take its place unseen.
     pub fn ignores(&mut self, shared: &Shared, track: u64, cause: Ignored, verdict: &PendingVerdict) -> bool {
-        let has_passed = self.get(track).is_some_and(|result| result.passed);
+        let has_passed = self.get(track).is_some_and(|result| result.pass.is_some());
         let is_ignored = verdict.like_class.is_none() && verdict.answer.error.is_none() && !has_passed;
         if is_ignored && self.ignored.insert(track, cause.name()).is_none() {
             *shared.state().counters.ignored.entry(cause.name()).or_default() += 1;
@@ -107,9 +108,10 @@ impl Ledger {
         if let Some(first) = self.answered.remove(&track) {
             match first.second_look(&verdict.answer.main) {
                 SecondLook::NoNews => return drop(self.answered.insert(track, first)),
-                SecondLook::AnotherPart if verdict.is_accepted || !first.passed => {}
+                SecondLook::AnotherPart if verdict.is_accepted || first.pass.is_none() => {}
                 SecondLook::AnotherPart | SecondLook::Rejects => {
-                    verdict.overrules = first.decision.part_id.map(|id| (id, first.captured));
+                    verdict.overrules =
+                        first.decision.part_id.zip(first.pass).map(|(id, pass)| (id, pass, first.captured));
                 }
             }
         }
@@ -132,8 +134,8 @@ impl Ledger {
             decided.push((track, decision.clone()));
         }
         answer.main.part_id = decided.first().and_then(|(_, main)| main.part_id);
-        let passed = verdicts::issue(shared, verdict, trigger);
+        let pass = verdicts::issue(shared, verdict, trigger);
         self.answered
-            .extend(decided.into_iter().map(|(track, decision)| (track, Answered { decision, passed, captured })));
+            .extend(decided.into_iter().map(|(track, decision)| (track, Answered { decision, pass, captured })));
     }
 }

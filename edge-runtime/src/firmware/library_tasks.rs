@@ -33,6 +33,7 @@ pub(super) enum Job {
     Undo,
     BeginRun,
     FinishRun,
+    DismissSizes,
 }
 
 /// The views of the last teaching.
@@ -104,6 +105,7 @@ pub(super) fn refusal(error: &Error) -> Teaching {
 fn work(button: &Handle, job: Job, hold: &mut Option<Hold>) -> Result<Option<Teaching>> {
     let shared = &*button.shared;
     let (view, is_first, is_held) = match job {
+        Job::DismissSizes => return button.dismiss_sizes().map(|()| None),
         Job::Undo => return undo(shared).map(Some),
         Job::BeginRun => return button.begin_run(Purpose::TeachNew { name: None }).map(|()| None),
         // With no screen to say what is missing, a run that is refused ends too.
@@ -241,6 +243,10 @@ pub(super) fn note_change(shared: &Shared) {
     shared.announce(&Event::Library);
 }
 
-pub(super) fn warn_of_misfits(shared: &Shared) {
-    shared.matcher.misfits().into_iter().for_each(|(fault, detail)| shared.set_fault(fault, detail));
+/// Says whether one of them stops inspection.
+pub(super) fn warn_of_misfits(shared: &Shared) -> bool {
+    let misfits = shared.matcher.misfits();
+    let stops = misfits.iter().any(|(fault, detail)| fault.stops_inspection() && detail.is_some());
+    misfits.into_iter().for_each(|(fault, detail)| shared.set_fault(fault, detail));
+    stops
 }

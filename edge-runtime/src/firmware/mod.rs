@@ -8,7 +8,7 @@
 //! | examiner | Recognises parts | reading a class's pattern |
 //! | panel | Reads and sets the pins | nothing |
 //! | library | Teaches, settles, and follows other programs' changes | the disk |
-//! | freshness | Stops inspection while a change takes long to load | the disk |
+//! | freshness | Stops inspection while a change takes long to load, and stores what must outlast a restart | the disk |
 //! | recorder | Writes the history | the disk |
 //!
 //! Every front end commands it through a [`Handle`], and hears of it through [`Event`]s.
@@ -26,6 +26,7 @@ mod inspector;
 mod ledger;
 mod library_tasks;
 mod live;
+mod memory;
 mod pace;
 mod recorder;
 mod replay;
@@ -36,6 +37,7 @@ mod shared;
 mod signals;
 mod stand_in;
 mod status;
+mod switches;
 mod triggers;
 mod verdicts;
 
@@ -56,6 +58,7 @@ pub use runs::{Purpose, RunResult, RunStatus};
 use shared::Shared;
 pub use stand_in::ButtonGesture;
 pub use status::{Counters, Counts, SettlingClass, Status};
+pub use switches::Changeover;
 
 pub use crate::{
     base::{ActiveFault, Inspection, Lock, Overruling, Rejection, Withheld},
@@ -98,6 +101,7 @@ impl Firmware {
         let (belt_requests, requests) = mpsc::channel();
         let shared = Arc::new(Shared::new(station, settings, &source, pins.has_pulses(), belt_requests));
         shared.recorder.note_transition(Transition::Start);
+        memory::recall(&shared);
         Ok(Self { shared, source, pins, belt: belt::Belt::new(requests) })
     }
 
@@ -136,12 +140,13 @@ impl Firmware {
         });
         let capture = capture.map_err(cannot_start)?;
         let button = Handle::new(shared.clone(), library_tasks::BUTTON);
+        let mut keeper = memory::Keeper::new(Handle::new(shared.clone(), "station"));
         let outcome = thread::scope(|scope| {
             let shared = &*shared;
             let _stop = StopOnDrop(shared);
             spawn(scope, shared, "panel", move || signals::run(shared, pins, &gestures_in))?;
             spawn(scope, shared, "library", move || library_tasks::run(&button, &jobs_out))?;
-            spawn(scope, shared, "freshness", move || freshness::watch(shared))?;
+            spawn(scope, shared, "freshness", || freshness::watch(shared, &mut keeper))?;
             spawn(scope, shared, "recorder", move || shared.recorder.run(shared))?;
             let (examiner, desk) = examiner::Examiner::new();
             spawn(scope, shared, "examiner", move || desk.run(shared))?;
@@ -152,6 +157,7 @@ impl Firmware {
         verdicts::tell_overruled(&shared);
         shared.settler.work(&shared);
         library_tasks::warn_of_misfits(&shared);
+        keeper.work();
         shared.recorder.note_transition(Transition::Stop);
         shared.recorder.flush(&shared);
         outcome.and(capture::await_end(&shared, capture))

@@ -7,7 +7,7 @@ const MAX_MISSED: f32 = 64.0;
 /// How much of each gap goes into the usual one.
 const ADAPTATION: f32 = 0.2;
 
-/// What dropped frames have left unseen.
+/// What dropped frames, or a camera that has paused, have left unseen.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Gap {
     pub length: Duration,
@@ -29,7 +29,7 @@ impl Pace {
         let missed = ((length.as_secs_f32() / *usual).round() - 1.0).clamp(0.0, MAX_MISSED) as u32;
         // One long gap is no new pace.
         *usual += ADAPTATION * (length.as_secs_f32().min(2.0 * *usual + 0.001) - *usual);
-        if dropped == 0 { Gap::default() } else { Gap { length, missed: missed.min(dropped) } }
+        if dropped == 0 && missed < 2 { Gap::default() } else { Gap { length, missed: missed.min(dropped) } }
     }
 }
 

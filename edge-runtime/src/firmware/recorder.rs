@@ -2,19 +2,24 @@
 
 use std::{
     mem,
-    sync::Mutex,
+    sync::{Mutex, MutexGuard},
     thread,
     time::{Duration, Instant},
 };
 
-use super::shared::{Shared, lock};
+use super::{
+    memory::Memory,
+    shared::{Shared, lock},
+};
 use crate::{
     base::{Error, Fault, Result, now},
-    store::history::{Entry, FILE_NAME, History, Note, Transition},
+    store::history::{Batch, Entry, FILE_NAME, History, Note, Transition},
 };
 
-/// A power cut loses the verdicts of this long at most.
-const FLUSH_TIME: Duration = Duration::from_secs(10);
+/// With the write itself, a power cut then loses the verdicts of one second at most.
+const FLUSH_TIME: Duration = Duration::from_millis(800);
+/// The clock is slewed by less, and stepped by more.
+const MIN_STEP_MS: i64 = 2000;
 const RETRY_TIME: Duration = Duration::from_secs(30);
 /// What may wait for the disk. A write comes early once half of either is waiting.
 const MAX_ENTRIES: usize = 8192;
@@ -25,17 +30,39 @@ pub(super) struct Recorder {
     waiting: Mutex<Waiting>,
     /// `None` until it is needed, and after a failure.
     history: Mutex<Option<History>>,
+    /// As it was last written.
+    memory: Mutex<Option<Memory>>,
 }
 
 #[derive(Default)]
 struct Waiting {
-    entries: Vec<Entry>,
-    notes: Vec<Note>,
+    batch: Batch,
     picture_bytes: usize,
     since: Option<Instant>,
+    /// What the clock showed at some moment.
+    clock: Option<(i64, Instant)>,
 }
 
 impl Waiting {
+    /// Notices a step of the clock, against the monotonic one. Whatever is stamped after this has the new time.
+    fn follow_clock(&mut self) {
+        let (before, time, moment) = (Instant::now(), now(), Instant::now());
+        // A thread that is held up between the two readings would find a step where there is none.
+        if (moment - before).as_millis() > 1 {
+            return;
+        }
+        let step = self.clock.replace((time, moment)).map(|(then, at)| time - then - (moment - at).as_millis() as i64);
+        if let Some(step) = step.filter(|step| step.abs() >= MIN_STEP_MS) {
+            self.batch.step_clock(step, time);
+            self.since.get_or_insert(moment);
+        }
+    }
+
+    fn take(&mut self) -> Batch {
+        (self.picture_bytes, self.since) = (0, None);
+        mem::take(&mut self.batch)
+    }
+
     /// Whether there was room. Pictures give way first.
     fn push(&mut self, mut entry: Entry) -> bool {
         let bytes = entry.view.as_ref().map_or(0, |view| view.close_up.len() + view.scene.len());
@@ -44,7 +71,7 @@ impl Waiting {
         answer.parts.iter_mut().for_each(|part| part.decision.heat_map = None);
         answer.main.heat_map.take_if(|_| entry.view.is_none());
         let bytes = bytes + answer.main.heat_map.as_ref().map_or(0, |map| map.bytes());
-        if self.entries.len() >= MAX_ENTRIES {
+        if self.batch.entries.len() >= MAX_ENTRIES {
             return false;
         } else if self.picture_bytes + bytes > MAX_PICTURE_BYTES {
             (entry.view, entry.inspection.answer.main.heat_map) = (None, None);
@@ -52,30 +79,46 @@ impl Waiting {
             self.picture_bytes += bytes;
         }
         self.since.get_or_insert_with(Instant::now);
-        self.entries.push(entry);
+        self.batch.entries.push(entry);
         true
     }
 
     fn note(&mut self, note: Note) {
-        if self.notes.len() < MAX_ENTRIES {
+        if self.batch.notes.len() < MAX_ENTRIES {
             self.since.get_or_insert_with(Instant::now);
-            self.notes.push(note);
+            self.batch.notes.push(note);
         }
     }
 
     fn is_crowded(&self) -> bool {
-        self.entries.len().max(self.notes.len()) >= MAX_ENTRIES / 2 || self.picture_bytes >= MAX_PICTURE_BYTES / 2
+        self.batch.entries.len().max(self.batch.notes.len()) >= MAX_ENTRIES / 2
+            || self.picture_bytes >= MAX_PICTURE_BYTES / 2
     }
 }
 
 impl Recorder {
+    fn waiting(&self) -> MutexGuard<'_, Waiting> {
+        let mut waiting = lock(&self.waiting);
+        waiting.follow_clock();
+        waiting
+    }
+
+    /// Has the counts and the run written soon, if they have changed.
+    pub fn keep_memory(&self, shared: &Shared) {
+        let (memory, mut waiting) = (Memory::of(&shared.state()), self.waiting());
+        if lock(&self.memory).replace(memory.clone()).is_some_and(|last| last != memory) {
+            waiting.batch.memory = serde_json::to_string(&memory).ok();
+            waiting.since.get_or_insert_with(Instant::now);
+        }
+    }
+
     pub fn record(&self, shared: &Shared, entry: Entry) {
-        let has_room = lock(&self.waiting).push(entry);
+        let has_room = self.waiting().push(entry);
         shared.state().counters.unrecorded += u64::from(!has_room);
     }
 
     pub fn note(&self, note: Note) {
-        lock(&self.waiting).note(note);
+        self.waiting().note(note);
     }
 
     pub fn note_transition(&self, transition: Transition) {
@@ -94,7 +137,8 @@ impl Recorder {
         let mut next_try = Instant::now();
         while !shared.is_stopping() {
             thread::sleep(Duration::from_millis(50));
-            let waiting = lock(&self.waiting);
+            self.keep_memory(shared);
+            let waiting = self.waiting();
             let is_due = waiting.is_crowded() || waiting.since.is_some_and(|since| since.elapsed() >= FLUSH_TIME);
             drop(waiting);
             if is_due && Instant::now() >= next_try && !self.flush(shared) {
@@ -107,16 +151,18 @@ impl Recorder {
     pub fn flush(&self, shared: &Shared) -> bool {
         let mut history = lock(&self.history);
         let has_file = shared.folder.join(FILE_NAME).exists();
-        let mut waiting = lock(&self.waiting);
-        // A history begins with its first verdict.
-        if waiting.entries.is_empty() && (waiting.notes.is_empty() || !has_file) {
+        self.keep_memory(shared);
+        let mut waiting = self.waiting();
+        // A history begins with its first verdict, or with a run.
+        let Batch { entries, notes, memory, .. } = &waiting.batch;
+        if entries.is_empty() && memory.is_none() && (notes.is_empty() || !has_file) {
             waiting.since = None;
             return true;
         }
-        let Waiting { entries: batch, notes, .. } = mem::take(&mut *waiting);
+        let mut batch = waiting.take();
         drop(waiting);
         let cap = u64::from(shared.settings.history.max_megabytes) << 20;
-        let mut append = || open(&mut history, shared, |history| history.append(&shared.folder, &batch, &notes, cap));
+        let mut append = || open(&mut history, shared, |history| history.append(&shared.folder, &batch, cap));
         let mut outcome = append();
         if let Err(error @ Error::Damaged { .. }) = &outcome {
             shared.set_fault(Fault::HistoryDamaged, Some(error.to_string()));
@@ -124,9 +170,17 @@ impl Recorder {
         }
         if outcome.is_err() {
             let mut waiting = lock(&self.waiting);
-            let Waiting { entries: newer, notes: newer_notes, .. } = mem::take(&mut *waiting);
-            notes.into_iter().chain(newer_notes).for_each(|note| waiting.note(note));
-            let lost = batch.into_iter().chain(newer).map(|entry| u64::from(!waiting.push(entry))).sum::<u64>();
+            let newer = waiting.take();
+            batch.move_by(newer.step);
+            (waiting.batch.step, waiting.batch.memory) = (batch.step, newer.memory.or(batch.memory));
+            waiting.since = Some(Instant::now());
+            batch.notes.into_iter().chain(newer.notes).for_each(|note| waiting.note(note));
+            let lost = batch
+                .entries
+                .into_iter()
+                .chain(newer.entries)
+                .map(|entry| u64::from(!waiting.push(entry)))
+                .sum::<u64>();
             drop(waiting);
             shared.state().counters.unrecorded += lost;
         }

@@ -120,8 +120,7 @@ impl Player {
 pub(super) fn run(shared: &Shared, player: &Player, mut source: Source, output: &SyncSender<Captured>) -> Option<()> {
     let (times, mut due) = (source.frame_times.take().unwrap_or_default(), Instant::now());
     'passes: loop {
-        let frames =
-            (source.connect)(&shared.settings.camera).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
+        let frames = source.connect(&shared.settings.camera).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
         let mut has_shown = false;
         for (index, frame) in frames.enumerate() {
             // Damage at the end is no frame, and takes no turn.

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Handle, Rejection, Teaching, library_tasks, shared::lock};
 use crate::{
-    base::{Error, Result, Verdict},
+    base::{Error, Result, Verdict, now},
     recognise::{Run, RunOutcome, SignOff, Station, TrialTally},
     store::{
         history::{NAMED, Record, Reviewed, Selection},
-        library::{Target, TrialKind, canonical_name},
+        library::{Library, Target, TrialKind, canonical_name},
     },
 };
 
@@ -50,6 +50,32 @@ pub struct RunStatus {
     after: i64,
     #[serde(skip)]
     began: Instant,
+    /// The same in milliseconds since 1970, for a restart.
+    #[serde(skip)]
+    time: i64,
+    /// The library's last change before it.
+    #[serde(skip)]
+    change: i64,
+}
+
+/// A run as it outlasts a restart. The history has its parts.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct StoredRun {
+    purpose: Purpose,
+    parts: usize,
+    after: i64,
+    time: i64,
+    change: i64,
+}
+
+impl StoredRun {
+    /// `None` if it was finished just before the station ended, which the history may not have heard.
+    pub fn resume(self, library: &Library) -> Option<RunStatus> {
+        let (Self { purpose, parts, after, time, change }, present) = (self, Instant::now());
+        let age = Duration::from_millis(now().saturating_sub(time).try_into().unwrap_or(0)).min(LAPSE_TIME);
+        let run = RunStatus { purpose, parts, after, began: present.checked_sub(age).unwrap_or(present), time, change };
+        library.has_finished_run_since(change).is_ok_and(|has| !has).then_some(run)
+    }
 }
 
 /// How a run has ended.
@@ -66,6 +92,16 @@ pub enum RunResult {
 }
 
 impl RunStatus {
+    pub(super) fn stored(&self) -> StoredRun {
+        StoredRun {
+            purpose: self.purpose.clone(),
+            parts: self.parts,
+            after: self.after,
+            time: self.time,
+            change: self.change,
+        }
+    }
+
     pub(super) fn age(&self, now: Instant) -> Duration {
         now - self.began
     }
@@ -84,7 +120,7 @@ impl RunStatus {
 }
 
 impl Handle {
-    /// Begins a run. It changes nothing until it is finished, and lapses after half an hour. *Blocking*.
+    /// Begins a run. It changes nothing until it is finished, outlasts a restart, and lapses after half an hour. *Blocking*.
     pub fn begin_run(&self, purpose: Purpose) -> Result<()> {
         let _turn = lock(&self.shared.review_turn);
         if self.shared.state().run().is_some() {
@@ -98,18 +134,28 @@ impl Handle {
             },
             Purpose::TeachNew { name: None } | Purpose::Challenge {} => Ok(()),
         })?;
+        let change = self.read(Library::last_change)?;
         let last = self.history(|history| history.records(Selection::All, None, 1))?;
-        let run = RunStatus { purpose, parts: 0, after: last.first().map_or(0, |last| last.id), began: Instant::now() };
+        let run = RunStatus {
+            purpose,
+            parts: 0,
+            after: last.first().map_or(0, |last| last.id),
+            began: Instant::now(),
+            time: now(),
+            change,
+        };
         if run.teaches() {
             library_tasks::require_unlocked(&self.shared)?;
         }
         self.shared.state().run = Some(run);
+        self.shared.recorder.flush(&self.shared);
         Ok(())
     }
 
-    /// Ends any run, and keeps nothing of it.
+    /// Ends any run, and keeps nothing of it. *Blocking*.
     pub fn cancel_run(&self) {
         self.shared.state().run = None;
+        self.shared.recorder.flush(&self.shared);
     }
 
     /// Teaches or counts the run's parts. The odd ones of a teaching are left waiting for review. If this is refused,

@@ -3,18 +3,19 @@
 
 use std::{
     collections::BTreeMap,
+    mem,
     path::PathBuf,
     sync::{
         Arc, Mutex, MutexGuard,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
         mpsc::Sender,
     },
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use super::{
-    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, RunStatus, SettlingClass, Status, Teaching, belt,
-    library_tasks::Undoable, recorder::Recorder, replay::Player, settling::Settler, stand_in::StandIn,
+    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, Rejection, RunStatus, SettlingClass, Status,
+    Teaching, belt, library_tasks::Undoable, recorder::Recorder, replay::Player, settling::Settler, stand_in::StandIn,
     triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
@@ -41,6 +42,8 @@ pub(super) struct Shared {
     /// A recording can wait for the disk; a line cannot.
     pub is_live: bool,
     pub may_be_camera: bool,
+    /// The camera's.
+    pub latency: Duration,
     /// Only a replay has one.
     pub player: Option<Player>,
     pub station: Mutex<Station>,
@@ -59,6 +62,8 @@ pub(super) struct Shared {
     pub triggers: Mutex<Triggers>,
     pub belt_requests: Sender<belt::Request>,
     pub verdict_turn: Mutex<()>,
+    /// How many have been asked for, and are still to take effect.
+    pub changeovers: AtomicUsize,
     pub recorder: Recorder,
     pub settler: Settler,
     pub listeners: Mutex<Vec<Listener>>,
@@ -71,6 +76,8 @@ pub(super) struct Shared {
 pub(super) struct State {
     pub counters: Counters,
     pub counts: Counts,
+    /// The number of the last verdict before they were reset.
+    counted_after: u64,
     faults: BTreeMap<Fault, String>,
     pub has_frames: bool,
     pub is_key_locked: bool,
@@ -88,6 +95,34 @@ pub(super) struct State {
 }
 
 impl State {
+    /// Returns what they were.
+    pub fn reset_counts(&mut self) -> Counts {
+        self.counted_after = self.counters.passed + self.counters.rejected;
+        mem::replace(&mut self.counts, Counts::from_now())
+    }
+
+    pub fn count(&mut self, reason: Option<Rejection>) {
+        let Self { counters, counts, .. } = self;
+        match reason {
+            Some(reason) => {
+                (counters.rejected, counts.rejected) = (counters.rejected + 1, counts.rejected + 1);
+                *counters.rejections.entry(reason).or_default() += 1;
+            }
+            None => (counters.passed, counts.passed) = (counters.passed + 1, counts.passed + 1),
+        }
+    }
+
+    /// Moves the pass with this number to the rejects.
+    pub fn count_overruled(&mut self, number: u64) {
+        let Self { counters: all, counts: recent, .. } = self;
+        (all.passed, all.rejected, all.overruled) = (all.passed - 1, all.rejected + 1, all.overruled + 1);
+        *all.rejections.entry(Rejection::Overruled).or_default() += 1;
+        if number > self.counted_after {
+            (recent.passed, recent.rejected, recent.overruled) =
+                (recent.passed - 1, recent.rejected + 1, recent.overruled + 1);
+        }
+    }
+
     pub fn run(&self) -> Option<&RunStatus> {
         self.run.as_ref().filter(|run| !run.has_lapsed())
     }
@@ -132,6 +167,7 @@ impl Shared {
             source_name: source.name.clone(),
             is_live: source.is_live,
             may_be_camera: source.may_be_camera,
+            latency: source.latency(&settings.camera),
             player: source.frame_times.as_ref().map(|times| Player::new(times.len())),
             matcher: station.matcher.clone(),
             loaded: Mutex::new(station.library.listing()),
@@ -144,6 +180,7 @@ impl Shared {
             state: Mutex::new(State {
                 counters: Counters::default(),
                 counts: Counts::from_now(),
+                counted_after: 0,
                 faults: BTreeMap::new(),
                 has_frames: false,
                 // Until the key has been read.
@@ -160,6 +197,7 @@ impl Shared {
             triggers: Mutex::default(),
             belt_requests,
             verdict_turn: Mutex::default(),
+            changeovers: AtomicUsize::new(0),
             recorder: Recorder::default(),
             settler: Settler::default(),
             listeners: Mutex::default(),
@@ -188,7 +226,7 @@ impl Shared {
         let locks = [
             (Lock::Setting, self.settings.teaching.locked),
             (Lock::Key, is_key_locked),
-            (Lock::Switch, self.matcher.snapshot().is_locked),
+            (Lock::Switch, self.matcher.snapshot().switches().is_locked),
         ];
         locks.into_iter().find_map(|(lock, is_on)| is_on.then_some(lock))
     }
@@ -245,10 +283,10 @@ impl Shared {
         let latest = self.state().settling.filter(|_| teaching_lock.is_none());
         let snapshot = self.matcher.snapshot();
         let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
-        let (program, max_turn) = (snapshot.program.clone(), self.matcher.rule(&snapshot).max_turn);
+        let (program, max_turn) = (snapshot.switches().program.clone(), self.matcher.rule(&snapshot).max_turn);
         let Tuning { region, size_tolerance, smallest_part, largest_part, masks, whole, parts, .. } =
             self.matcher.tuning(&snapshot);
-        let (learnt_belt, lot) = (snapshot.belt.info, snapshot.lot.clone());
+        let (learnt_belt, lot) = (snapshot.switches().belt.info, snapshot.switches().lot.clone());
         let (mm_per_pixel, margin) = (snapshot.mm_per_pixel, self.matcher.rule(&snapshot).margin);
         let settling = latest.and_then(|(id, _)| {
             let settling =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Inspection, Rejection, RunStatus, Teaching};
 use crate::{
@@ -90,17 +90,17 @@ pub struct SettlingClass {
     pub needed: u32,
 }
 
-/// The counters that a person or a PLC may reset.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+/// The counters that a person or a PLC may reset. They outlast a restart.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Counts {
-    /// When they were, or else when the station started, in milliseconds since 1970.
+    /// When they were, or else when the station first started, in milliseconds since 1970.
     pub since: i64,
     /// Verdicts that passed.
     pub passed: u64,
     /// Verdicts that did not.
     pub rejected: u64,
-    /// Passes whose pulse was withheld or cut short.
+    /// Those of `rejected` that had passed, and were then overruled.
     pub overruled: u64,
 }
 
@@ -124,8 +124,11 @@ pub struct Counters {
     pub passed: u64,
     /// Verdicts that did not.
     pub rejected: u64,
-    /// Those of `passed` whose pulse was withheld or cut short, mostly for a rejected neighbour.
+    /// Those of `rejected` that had passed, and were then overruled, mostly for a rejected neighbour.
     pub overruled: u64,
+    /// Those of `passed` whose pulse is over, or that have none.
+    #[serde(skip)]
+    pub let_through: u64,
     /// Verdicts that the history had no room to wait for.
     pub unrecorded: u64,
     /// Verdicts by kind.

@@ -45,8 +45,7 @@ impl Triggers {
 /// Takes a trigger that came at `moment`, and returns its number. One that finds no room is rejected at once.
 pub(super) fn request(shared: &Shared, moment: Instant) -> Result<u64> {
     // A frame that is stamped any sooner may show the part before.
-    let wait_ms = shared.settings.trigger.delay_ms + shared.settings.camera.latency_ms;
-    let due = moment + Duration::from_millis(wait_ms.into());
+    let due = moment + Duration::from_millis(shared.settings.trigger.delay_ms.into()) + shared.latency;
     let mut triggers = lock(&shared.triggers);
     // Checked under the lock: inspection empties the queue after it stops.
     if shared.is_stopping() {

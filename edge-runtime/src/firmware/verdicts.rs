@@ -7,9 +7,10 @@ use super::{
     live::Scene,
     settling::{self, Offer},
     shared::{Shared, State, lock},
+    switches,
 };
 use crate::{
-    base::{Answer, Error, PartAnswer, Result, Verdict},
+    base::{Answer, Error, Overruling, PartAnswer, Result, Verdict, Withheld},
     device::panel::{Pass, Scheduled},
     recognise::{
         matcher::Matcher,
@@ -41,8 +42,8 @@ pub(super) struct PendingVerdict {
     pub answer: Answer,
     /// Those of the answer's parts, in their order.
     pub tracks: Vec<u64>,
-    /// The id of a part whose pass this takes back, and what its pulse was timed from.
-    pub overrules: Option<(u64, Instant)>,
+    /// The id of a part whose pass this takes back, that pass, and what its pulse was timed from.
+    pub overrules: Option<(u64, Pass, Instant)>,
     /// Whether the program accepts every part of the answer.
     pub is_accepted: bool,
     /// A long bolt that is cut off looks like a short one.
@@ -63,7 +64,7 @@ pub(super) struct PendingVerdict {
 
 impl PendingVerdict {
     pub fn failed(shared: &Shared, source: String, captured: Instant, error: &Error) -> Self {
-        let (answer, program) = (Answer::failed(error), shared.matcher.snapshot().program.id);
+        let (answer, program) = (Answer::failed(error), shared.matcher.snapshot().switches().program.id);
         let (tracks, overrules, is_accepted, is_any_whole, class_mark, view, belt_mark, like_class) =
             Default::default();
         Self {
@@ -203,8 +204,8 @@ fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>], how: Recogniser) -> Re
     how(&shared.matcher, &parts?)
 }
 
-/// Acts on a verdict, and says whether it passed.
-pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64>) -> bool {
+/// Acts on a verdict, and returns it if it passed.
+pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64>) -> Option<Pass> {
     let PendingVerdict {
         source,
         captured,
@@ -222,23 +223,28 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     } = judged;
     // Held to the end, so that listeners and the history get verdicts in order.
     let _turn = lock(&shared.verdict_turn);
+    // This very part may have shown that the sizes have changed.
+    let is_misfit = library_tasks::warn_of_misfits(shared);
     let mut reason = match (is_accepted, answer.main.verdict) {
         (true, _) if !is_any_whole => Some(Rejection::CutOff),
         (true, _) if is_miscounted => Some(Rejection::Count),
-        (true, _) => (!shared.state().is_ready()).then_some(Rejection::Fault),
+        (true, _) if is_misfit || !shared.state().is_ready() => Some(Rejection::Fault),
+        (true, _) => switches::is_changing_from(shared, program).then_some(Rejection::Changeover),
         (false, Verdict::Known) => Some(Rejection::Program),
         (false, _) => Some(Rejection::Verdict),
     };
     let snapshot = shared.matcher.snapshot();
-    let (lot, program_name) =
-        (snapshot.lot.clone(), (snapshot.program.id == program).then(|| snapshot.program.name.clone()));
+    let (lot, program_name) = (
+        snapshot.switches().lot.clone(),
+        (snapshot.switches().program.id == program).then(|| snapshot.switches().program.name.clone()),
+    );
     drop(snapshot);
     let state = shared.state();
     let number = state.counters.passed + state.counters.rejected + 1;
     drop(state);
     let inspection = Inspection::of(number, source, answer, reason, program, trigger);
     let scheduled = shared.pulses.as_ref().map(|pulses| match overrules {
-        Some((_, passed)) => lock(pulses).overrule(Instant::now(), passed, captured),
+        Some((.., passed)) => lock(pulses).overrule(Instant::now(), passed, captured),
         None => lock(pulses).schedule(Instant::now(), captured, Pass::of(&inspection)),
     });
     match scheduled {
@@ -247,8 +253,9 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         Some(Scheduled::InTime) | None => {}
     }
 
-    let (passed, overrules) = (reason.is_none(), overrules.map(|(id, _)| id));
-    let inspection = Inspection { passed, reason, overrules, lot, ..inspection };
+    let passed = reason.is_none();
+    let inspection = Inspection { passed, reason, overrules: overrules.map(|(id, ..)| id), lot, ..inspection };
+    let pass = Pass::of(&inspection);
 
     // A class that the program rejects must know its own parts too, to keep them from the others.
     let sample = sample.filter(|_| matches!(reason, None | Some(Rejection::Program)) && shared.state().is_ready());
@@ -266,18 +273,13 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     offer.into_iter().for_each(|offer| shared.settler.offer(offer));
 
     let mut state = shared.state();
-    let State { counters, counts, last, heat_maps, run, settling, .. } = &mut *state;
+    state.count(reason);
+    let State { counters, last, heat_maps, run, settling, .. } = &mut *state;
     if inspection.class_id.is_some() {
         *settling = unsettled.map(|id| (id, Instant::now()));
     }
     *counters.verdicts.entry(inspection.answer.main.verdict).or_default() += 1;
-    match reason {
-        Some(reason) => {
-            (counters.rejected, counts.rejected) = (counters.rejected + 1, counts.rejected + 1);
-            *counters.rejections.entry(reason).or_default() += 1;
-        }
-        None => (counters.passed, counts.passed) = (counters.passed + 1, counts.passed + 1),
-    }
+    counters.let_through += u64::from(passed && shared.pulses.is_none());
     heat_maps.extend(inspection.answer.main.heat_map.clone().filter(|_| !passed).map(|map| (number, map)));
     if heat_maps.len() > KEPT_HEAT_MAPS {
         heat_maps.pop_first();
@@ -288,20 +290,28 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
 
     shared.recorder.record(shared, Entry { inspection: inspection.clone(), program_name, class_mark, view, belt_mark });
     shared.announce(&Event::Verdict(Box::new(inspection)));
-    passed
+    // Without pulses, it is a PLC that takes the pass back.
+    if let Some((_, first, _)) = overrules.filter(|_| shared.pulses.is_none()) {
+        overrule(shared, first.withheld(Withheld::Replaced));
+    }
+    pass
 }
 
 /// Counts, records and announces the passes that the outputs have withheld since the last call.
 pub(super) fn tell_overruled(shared: &Shared) {
-    let overruled = shared.pulses.as_ref().map(|pulses| mem::take(&mut lock(pulses).overruled));
-    for overruling in overruled.into_iter().flatten() {
+    let Some(mut pulses) = shared.pulses.as_ref().map(lock) else { return };
+    let (overruled, completed) = (mem::take(&mut pulses.overruled), pulses.completed);
+    drop(pulses);
+    shared.state().counters.let_through = completed;
+    for overruling in overruled {
         // Its verdict may still be on its way out.
         let _turn = lock(&shared.verdict_turn);
-        let mut state = shared.state();
-        state.counters.overruled += 1;
-        state.counts.overruled += 1;
-        drop(state);
-        shared.recorder.note(Note::Overruled(overruling));
-        shared.announce(&Event::Overruled(overruling));
+        overrule(shared, overruling);
     }
+}
+
+fn overrule(shared: &Shared, overruling: Overruling) {
+    shared.state().count_overruled(overruling.number);
+    shared.recorder.note(Note::Overruled(overruling));
+    shared.announce(&Event::Overruled(overruling));
 }

@@ -5,24 +5,16 @@ use std::{fs, path::Path, sync::Arc};
 use anyhow::{Context, Result, ensure};
 use rustls::{
     InconsistentKeys,
-    crypto::CryptoProvider,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    sign::{CertifiedKey, SingleCertAndKey},
+    sign::{CertifiedKey, SigningKey, SingleCertAndKey},
 };
+
+use crate::base::tls::provider;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-#[expect(deprecated, reason = "ring only lacks post-quantum algorithms, and cross-compiles with a C compiler alone")]
-pub fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
 /// The station's own certificate and key, from `cert_file` and `key_file` in a table of the settings.
 pub fn identity(table: &str, cert_file: &Path, key_file: &Path) -> Result<Arc<SingleCertAndKey>> {
-    let key = |pem: &[u8]| {
-        let key = PrivateKeyDer::from_pem_slice(pem).ok().context("it holds no unencrypted PEM private key")?;
-        Ok(provider().key_provider.load_private_key(key)?)
-    };
     let chain = load(&format!("{table}.cert_file"), cert_file, certificates)?;
     let identity = CertifiedKey::new(chain, load(&format!("{table}.key_file"), key_file, key)?);
     // rustls cannot read a certificate of version 1, which Mosquitto's recipe makes, but the other end may.
@@ -31,6 +23,11 @@ pub fn identity(table: &str, cert_file: &Path, key_file: &Path) -> Result<Arc<Si
         "{table}.key_file cannot be used with {table}.cert_file: it is another certificate's key"
     );
     Ok(Arc::new(identity.into()))
+}
+
+pub fn key(pem: &[u8]) -> Result<Arc<dyn SigningKey>> {
+    let key = PrivateKeyDer::from_pem_slice(pem).ok().context("it holds no unencrypted PEM private key")?;
+    Ok(provider().key_provider.load_private_key(key)?)
 }
 
 pub fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {

@@ -50,7 +50,7 @@ impl Station {
                 None => watcher.finish(),
             };
             // On such a belt, what is found may be its pattern.
-            if watcher.troubles().iter().any(|(fault, detail)| *fault == Fault::BeltPatterned && detail.is_some()) {
+            if watcher.troubles(true).iter().any(|(fault, detail)| *fault == Fault::BeltPatterned && detail.is_some()) {
                 return Err(Error::Refused("the belt is too strongly patterned to teach from".to_owned()));
             }
             for Passage { track, best, .. } in due.into_iter().filter(|passage| passage.ignored.is_none()) {

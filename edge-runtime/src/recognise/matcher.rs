@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     path::Path,
     sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
+    time::Instant,
 };
 
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
         sizes::SizeDrift,
     },
     settings::{ThresholdSource, Tuning},
-    store::library::{Captures, FoundThreshold, Guidance, KnownBelt, Library, Program, SettlingState},
+    store::library::{Captures, FoundThreshold, Guidance, KnownBelt, Library, Program, SettlingState, SizeDoubt},
 };
 
 /// What cached features and calibrations belong to. The ending tells them from those of earlier ways of scoring.
@@ -29,11 +30,8 @@ pub(crate) struct LibrarySnapshot {
     /// See [`scoring_key`].
     pub key: String,
     pub mm_per_pixel: Option<f64>,
-    pub program: Program,
-    /// The active program's.
-    pub belt: Arc<KnownBelt>,
-    pub is_locked: bool,
-    pub lot: Option<String>,
+    /// They are replaced under a shared lock of the whole, since a writer would wait behind any long reader.
+    switches: Mutex<Arc<Switches>>,
     pub captures: Captures,
     pub guidance: Guidance,
     /// Newest first.
@@ -42,18 +40,54 @@ pub(crate) struct LibrarySnapshot {
     pub class_marks: BTreeMap<i64, i64>,
 }
 
+/// What a line sets in its stride. It is read in a moment, however large the library.
+#[derive(Clone)]
+pub(crate) struct Switches {
+    pub program: Program,
+    /// The active program's.
+    pub belt: Arc<KnownBelt>,
+    pub is_locked: bool,
+    pub lot: Option<String>,
+    pub size_doubt: SizeDoubt,
+    read_at: Instant,
+}
+
+impl Switches {
+    /// The caller reads them at one moment.
+    pub fn read(library: &Library) -> Result<Self> {
+        let program = library.active_program()?;
+        let belt = Arc::new(library.known_belt(program.id)?);
+        Ok(Self {
+            program,
+            belt,
+            is_locked: library.is_locked()?,
+            lot: library.lot()?,
+            size_doubt: library.size_doubt()?,
+            read_at: Instant::now(),
+        })
+    }
+}
+
 impl LibrarySnapshot {
+    pub fn switches(&self) -> Arc<Switches> {
+        lock(&self.switches).clone()
+    }
+
+    /// Keeps whichever are newer.
+    pub fn adopt(&self, switches: Arc<Switches>) {
+        let mut own = lock(&self.switches);
+        if switches.read_at >= own.read_at {
+            *own = switches;
+        }
+    }
+
     /// All but the gallery, which is left empty.
     pub fn read(library: &Library, model: &Model) -> Result<Self> {
-        let program = library.active_program()?;
         Ok(Self {
             gallery: Gallery::default(),
             key: scoring_key(model),
             mm_per_pixel: library.mm_per_pixel()?,
-            belt: Arc::new(library.known_belt(program.id)?),
-            program,
-            is_locked: library.is_locked()?,
-            lot: library.lot()?,
+            switches: Mutex::new(Arc::new(Switches::read(library)?)),
             captures: library.captures()?,
             guidance: library.guidance()?,
             calibrations: library.calibrations()?,
@@ -104,7 +138,7 @@ impl Matcher {
 
     /// The values in force, but for the threshold, which a calibration may replace.
     pub fn tuning(&self, snapshot: &LibrarySnapshot) -> Tuning {
-        let tuning = self.forced.or(snapshot.program.tuning).or(self.settings);
+        let tuning = self.forced.or(snapshot.switches().program.tuning).or(self.settings);
         Tuning { size_tolerance: tuning.size_tolerance.filter(|_| self.size == Size::Compared), ..tuning }
     }
 
@@ -129,7 +163,7 @@ impl Matcher {
         let snapshot = self.snapshot();
         let classes = snapshot.guidance.close_looks.keys();
         let mut recipes = Vec::from_iter(classes.filter_map(|&id| Some(self.close_look_of(&snapshot, id)?.0)));
-        recipes.sort_by_key(|recipe| snapshot.program.passes(recipe.class_id));
+        recipes.sort_by_key(|recipe| snapshot.switches().program.passes(recipe.class_id));
         drop(snapshot);
         if self.model.can_look_closely() {
             self.patterns.keep_only(&recipes);
@@ -151,7 +185,7 @@ impl Matcher {
 
     /// Of a calibration and the settings file the stricter applies, since `calibrate` cannot see the file.
     pub fn threshold_and_source(&self, snapshot: &LibrarySnapshot) -> (f64, ThresholdSource) {
-        match (snapshot.program.tuning.threshold, self.calibrated(snapshot), self.settings.threshold) {
+        match (snapshot.switches().program.tuning.threshold, self.calibrated(snapshot), self.settings.threshold) {
             (Some(own), ..) => (own, ThresholdSource::Program),
             (_, Some(found), set) if Some(found) >= set => (found, ThresholdSource::Calibration),
             (.., Some(set)) => (set, ThresholdSource::Settings),
@@ -168,7 +202,7 @@ impl Matcher {
         snapshot.calibrations.iter().find(fits).map(|found| found.threshold)
     }
 
-    /// Each warning that the library no longer fits the station, with its detail if it is present.
+    /// Each way in which the library may no longer fit the station, with its detail if it is present.
     pub fn misfits(&self) -> [(Fault, Option<String>); 5] {
         let snapshot = self.snapshot();
         let (threshold, source) = self.threshold_and_source(&snapshot);
@@ -184,8 +218,8 @@ impl Matcher {
         });
         let size_drift = self.size_drift();
         let camera = size_drift.misfits(&snapshot.captures).filter(|_| self.uses_size());
-        let shift = size_drift.shift(&snapshot.captures);
-        let sizes = shift.map(|shift| format!("recent parts are {shift:.2} times their taught size"));
+        let sizes =
+            size_drift.doubt(&snapshot).or(snapshot.switches().size_doubt.open.clone()).filter(|_| self.uses_size());
         let is_doubted =
             |&&id: &&i64| snapshot.guidance.settling(id).is_some_and(|each| each.state == SettlingState::Doubted);
         let doubted = snapshot.guidance.settlings.keys().find(is_doubted).and_then(|&id| snapshot.gallery.name(id));
@@ -194,7 +228,7 @@ impl Matcher {
             (Fault::CameraChanged, camera),
             (Fault::SizesChanged, sizes),
             (Fault::CalibrationUnused, calibration),
-            (Fault::BeltUnreadable, snapshot.belt.damage.clone()),
+            (Fault::BeltUnreadable, snapshot.switches().belt.damage.clone()),
         ]
     }
 }

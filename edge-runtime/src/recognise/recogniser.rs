@@ -152,15 +152,15 @@ impl Matcher {
         Ok(Features { embeddings: self.model.embed(&crop)?, size, outline: view.outline(&self.model.metadata().input) })
     }
 
-    /// Holds the snapshot throughout, so that no switch of program comes between a decision and its acceptance.
+    /// The program is read once and first, so a decision that a switch comes into carries the old one.
     fn shortlist(&self, parts: &[Frames]) -> (Recognition, Vec<Shortlist>) {
         let snapshot = self.snapshot();
-        let rule = self.rule(&snapshot);
+        let (program, rule) = (&snapshot.switches().program, self.rule(&snapshot));
         let shortlist = |frames: &Frames| {
             let (mut candidates, mut classes) = (snapshot.gallery.shortlist(frames, rule), Vec::new());
             for (place, Candidate { decision, is_alike, room, .. }) in candidates.iter_mut().enumerate() {
                 let id = decision.nearest_id.unwrap_or_default();
-                decision.is_accepted = decision.cause.is_none() && snapshot.program.passes(id);
+                decision.is_accepted = decision.cause.is_none() && program.passes(id);
                 // The nearest class explains a reject too. Any other matters only if it may pass the part.
                 let matters = if place == 0 { *is_alike } else { decision.cause.is_none() };
                 let close_look = matters.then(|| self.close_look_of(&snapshot, id)).flatten();
@@ -172,8 +172,7 @@ impl Matcher {
             }
             Shortlist { candidates, classes, threshold: rule.threshold, margin: rule.margin as f32 }
         };
-        let recognition =
-            Recognition { parts: Vec::new(), program: snapshot.program.id, mm_per_pixel: snapshot.mm_per_pixel };
+        let recognition = Recognition { parts: Vec::new(), program: program.id, mm_per_pixel: snapshot.mm_per_pixel };
         (recognition, parts.iter().map(shortlist).collect())
     }
 

@@ -36,7 +36,7 @@ impl Station {
 
     /// The active program's region of interest, if it has one.
     pub fn region(&self) -> Option<[u32; 4]> {
-        self.matcher.snapshot().program.tuning.region
+        self.matcher.snapshot().switches().program.tuning.region
     }
 
     /// For a part that was found in `inside`, which is all or some of a camera's picture of `size`.

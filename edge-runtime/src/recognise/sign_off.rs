@@ -106,7 +106,8 @@ impl Station {
     pub fn sign_off(&mut self) -> Result<SignOff> {
         self.follow_library()?;
         let classes = self.library.classes()?.into_iter().map(|class| self.sign_class(class)).collect::<Result<_>>()?;
-        let (model, program) = (self.matcher.model.checksum().to_owned(), self.matcher.snapshot().program.name.clone());
+        let (model, program) =
+            (self.matcher.model.checksum().to_owned(), self.matcher.snapshot().switches().program.name.clone());
         Ok(SignOff {
             version: FORMAT_VERSION,
             time: now(),

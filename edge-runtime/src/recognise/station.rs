@@ -221,8 +221,10 @@ impl Station {
         snapshot.class_marks.extend(mark.map(|mark| (class.id, mark)));
         snapshot.captures.add(view_id, Capture::of(view, class.id, shift));
         snapshot.gallery.add(class.id, &class.name, view_id, features);
-        if let (Target::New { accept: true, .. }, Some(accepted)) = (target, &mut snapshot.program.accepts) {
+        let mut switches = Arc::unwrap_or_clone(snapshot.switches());
+        if let (Target::New { accept: true, .. }, Some(accepted)) = (target, &mut switches.program.accepts) {
             accepted.insert(class.id);
+            snapshot.adopt(Arc::new(switches));
         }
         Ok(Enrolment { class, view_id, warnings, change: self.library.last_undoable().unwrap_or_default() })
     }
@@ -257,8 +259,11 @@ impl Station {
         }
         let (revision, snapshot) =
             read(&mut self.library, &self.matcher.model, &self.matcher.snapshot().gallery, progress)?;
+        let mut present = self.matcher.snapshot_mut();
+        snapshot.adopt(present.switches());
+        let old = mem::replace(&mut *present, snapshot);
         // The old gallery is freed after the lock is released.
-        let _old = mem::replace(&mut *self.matcher.snapshot_mut(), snapshot);
+        drop((present, old));
         self.revision = revision;
         Ok(true)
     }

@@ -43,15 +43,18 @@ pub struct CameraSettings {
     /// Locks the focus, in the camera's units.
     pub focus: Option<i32>,
     /// How long before its stamp a frame's exposure may have begun. A trigger waits that much longer for its frame.
+    /// No camera has none, so 0 stands for one that has not been measured, and gets an estimate.
     pub latency_ms: u32,
     /// No frame for this long is a fault.
     pub stall_ms: u32,
-    /// Dropping frames for this long is a fault.
+    /// Missing frames for this long is a fault, and so is a network camera's falling behind by as much.
     pub max_gap_ms: u32,
     /// Identical frames for this long are a fault. 0 turns the check off.
     pub frozen_ms: u32,
     /// A picture whose highlights stay below this level is a fault. 0 turns the check off.
     pub dark_level: u8,
+    /// The SHA-256 of a network camera's certificate, in hex. With it, that certificate is trusted and no other.
+    pub fingerprint: Option<String>,
 }
 
 impl Default for CameraSettings {
@@ -72,6 +75,7 @@ impl Default for CameraSettings {
             max_gap_ms: 500,
             frozen_ms: 3000,
             dark_level: 12,
+            fingerprint: None,
         }
     }
 }
@@ -85,6 +89,17 @@ impl CameraSettings {
         within("camera.latency_ms", self.latency_ms, 0..=60_000)?;
         within("camera.stall_ms", self.stall_ms, 100..=HOUR_MS)?;
         within("camera.max_gap_ms", self.max_gap_ms, 10..=HOUR_MS)?;
-        within("camera.frozen_ms", self.frozen_ms, 0..=HOUR_MS)
+        within("camera.frozen_ms", self.frozen_ms, 0..=HOUR_MS)?;
+        match self.bare_fingerprint() {
+            Some(digits) if digits.len() != 64 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
+                Err("camera.fingerprint must be a certificate's SHA-256, which has 64 hex digits".to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Browsers and openssl show one with colons or spaces, and in capitals.
+    pub(crate) fn bare_fingerprint(&self) -> Option<String> {
+        Some(self.fingerprint.as_ref()?.replace([':', ' '], "").to_lowercase())
     }
 }

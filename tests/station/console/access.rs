@@ -32,7 +32,7 @@ fn log_in(client: &Client, password: &str) -> Client {
 
 /// Each described operation's method and route.
 fn operations(station: &Served) -> Vec<(String, String)> {
-    let description = station.get("openapi.json").json();
+    let description = basic(station, PASSWORD).get("openapi.json").json();
     let of_path = |(path, item): (&String, &Value)| {
         let methods = item.as_object().unwrap().keys().filter(|key| *key != "parameters");
         methods.map(|method| (method.to_uppercase(), path.replace("{id}", "1"))).collect::<Vec<_>>()
@@ -48,7 +48,8 @@ fn the_network_needs_a_password_and_there_is_no_default() {
         .fails_with(&["needs a password", "edge-runtime setup"]);
     let station = Served::run(&scratch, "");
     outsider(&station).send("POST", "session", json!({ "password": "" })).refused(401, "no password is set");
-    scratch.run(&format!("run --data data --source - --listen {}", station.address)).fails_with(&["cannot listen"]);
+    scratch.run(&format!("run --data other --source - --listen {}", station.address)).fails_with(&["cannot listen"]);
+    drop(station);
     for (stored, reason) in [("version = 2", "version is 2"), ("hash = 'x'", "damaged"), ("", "hash")] {
         scratch.write("data/password.toml", stored);
         scratch.run("run --data data --source - --listen 127.0.0.1:0").fails_with(&["password.toml", reason]);
@@ -133,7 +134,7 @@ fn setup_stores_a_hash_and_changes_one_line_of_the_settings() {
     setup(&scratch, "--config station.toml", "").fails_with(&["no password was given"]);
     assert!(settings() == profile && !scratch.path("data/password.toml").exists());
 
-    assert!(setup(&scratch, "--config station.toml", PASSWORD).ok().stdout.contains("http://127.0.0.1:8080/"));
+    assert!(setup(&scratch, "--config station.toml", PASSWORD).ok().stdout.contains("https://127.0.0.1:8080/"));
     assert_eq!(settings().replacen("[console]\nlisten = \"0.0.0.0:8080\"\n", "[console]\n", 1), profile);
     assert_ne!(settings(), profile);
     let stored = String::from_utf8(scratch.read("data/password.toml")).unwrap();
@@ -157,4 +158,26 @@ fn a_password_file_of_version_1_still_lets_in() {
     let scratch = Scratch::new();
     scratch.write("data/password.toml", include_str!("../../formats/1/password.toml"));
     basic(&outsider(&Served::run(&scratch, "")), "format version 1").get("status").ok();
+}
+
+#[test]
+fn once_a_password_is_set_the_board_itself_needs_it_too_as_a_silent_proxy_there_would() {
+    let scratch = Scratch::new();
+    let station = Served::run(&scratch, "");
+    station.get("status").ok();
+    setup(&scratch, "", PASSWORD).ok();
+    wait_for(|| station.get("status").status == 401);
+    let script = basic(&station, PASSWORD);
+    script.get("status").ok();
+    fs::remove_file(scratch.path("data/password.toml")).unwrap();
+    wait_for(|| script.get("status").status == 401);
+    station.get("status").refused(401, "no password is set");
+}
+
+#[test]
+fn unlocking_is_refused_while_the_settings_lock() {
+    let scratch = Scratch::new();
+    let station = Served::run(&scratch, "teaching.locked = true");
+    station.send("PUT", "lock", json!({ "locked": true })).ok();
+    station.send("PUT", "lock", json!({ "locked": false })).refused(423, "the settings file");
 }

@@ -28,7 +28,7 @@ use crate::{LENGTH, PROGRAM, Scratch, common::encode, design};
 
 const PATIENCE: Duration = Duration::from_secs(180);
 /// A camera that waits for the test.
-const SETTINGS: &str = "camera = { stall_ms = 600_000, frozen_ms = 0 }\n";
+const SETTINGS: &str = "camera = { stall_ms = 600_000, frozen_ms = 0, latency_ms = 1 }\n";
 
 /// A running station, and a client of its console.
 struct Served {

@@ -72,3 +72,25 @@ fn only_a_recording_with_a_console_is_replayed() {
     assert_eq!(station.get("status").json()["replay"], json!(null));
     station.send("POST", "replay/step", json!({})).refused(409, "not replaying");
 }
+
+#[test]
+fn a_recording_drives_no_pin_plc_or_broker_unless_it_is_asked_to() {
+    let scratch = Scratch::taught();
+    save_frames(&scratch, &frames(&["gear"]));
+    // The pin does not exist and the PLC's port is taken, so either would stop the start.
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = taken.local_addr().unwrap();
+    let (pin, plc) = ("pins.pass.line = 'no such line'".to_owned(), format!("modbus.listen = '{address}'"));
+    let broker = format!("mqtt = {{ host = '127.0.0.1', port = {}, tls = false }}", address.port());
+    let station = replay(&scratch, &format!("{pin}\n{plc}\n{broker}"));
+    station.await_status(|status| status["passed"] == 1);
+    station.stop();
+    taken.set_nonblocking(true).unwrap();
+    assert!(taken.accept().is_err(), "the broker was called");
+    for (settings, refusal) in [(pin, "pins.pass"), (plc, "cannot serve Modbus")] {
+        scratch.write("station.toml", format!("source = 'belt'\n{settings}"));
+        assert!(scratch.run("run --data data --config station.toml").ok().stderr.contains("--drive-outputs"));
+        let asked = "run --data data --config station.toml --replay --listen 127.0.0.1:0 --drive-outputs";
+        scratch.run(asked).fails_with(&[refusal]);
+    }
+}

@@ -124,3 +124,12 @@ fn a_lot_outlasts_a_restart_a_reset_spares_the_released_counters_and_names_stay_
     }
     assert_eq!(scratch.run("lot --data data --end").ok().stdout, "no lot is set\n");
 }
+
+#[test]
+fn an_older_name_of_a_time_zone_is_known_on_a_board_that_has_no_file_for_it() {
+    let scratch = Scratch::taught();
+    scratch.write("zones/UTC", std::fs::read("/usr/share/zoneinfo/UTC").unwrap());
+    let mut command = scratch.command(crate::PROGRAM, "run --data data --source - --listen 127.0.0.1:0");
+    command.env("TZDIR", scratch.path("zones"));
+    assert_eq!(Served::start(command).get("report?zone=Asia/Calcutta").ok().json()["zone"], "Asia/Calcutta");
+}

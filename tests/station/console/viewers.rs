@@ -22,6 +22,7 @@ const ALLOWED_GROWTH_KIB: u64 = 8 << 10;
 /// Watches frames and events as a browser does. It returns its verdicts' numbers once the lock has changed.
 fn viewer(client: &Client, frames: &Arc<AtomicU64>, is_over: &Arc<AtomicBool>) -> JoinHandle<Vec<u64>> {
     let (events, client, frames, is_over) = (client.events(), client.clone(), frames.clone(), is_over.clone());
+    let has_ended = is_over.clone();
     let watcher = thread::spawn(move || {
         let mut seen = 0;
         while !is_over.load(SeqCst) {
@@ -31,7 +32,7 @@ fn viewer(client: &Client, frames: &Arc<AtomicU64>, is_over: &Arc<AtomicBool>) -
         }
     });
     thread::spawn(move || {
-        let events = events.take_while(|event| event["event"] != "library");
+        let events = events.take_while(|event| event["event"] != "library" || !has_ended.load(SeqCst));
         let numbers = events.filter_map(|event| event["number"].as_u64()).collect();
         watcher.join().unwrap();
         numbers

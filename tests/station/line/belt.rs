@@ -26,10 +26,10 @@ fn seam() -> Vec<Picture> {
 }
 
 impl Rig {
-    /// The counts of passed, of rejected and of ignored things.
+    /// The counts of verdicts that passed and that rejected, whatever became of them later, and of ignored things.
     fn tally(&self) -> [u64; 3] {
         let counters = self.station.status().counters;
-        [counters.passed, counters.rejected, counters.ignored.values().sum()]
+        [counters.passed + counters.overruled, counters.rejected - counters.overruled, counters.ignored.values().sum()]
     }
 
     /// What these pictures add to the tally.
@@ -68,7 +68,7 @@ fn a_learnt_seam_is_ignored_in_every_program_after_a_restart_and_a_restore_and_h
     scratch.run("restore --data data saved").ok();
 
     let rig = Rig::start(&scratch, |_| {});
-    rig.station.switch_program(1).unwrap();
+    rig.station.request_program(1).carry_out().unwrap();
     assert_eq!(rig.tally_of([seam(), frames(&["stranger"]), frames(&["gear"])].concat()), [1, 1, 1]);
     assert_eq!(rig.learn([frames(&[]), frames(&[]), frames(&[])].concat()).unwrap(), 1);
     assert_eq!(rig.tally_of(seam()), [0, 1, 0], "the program's own belt comes first");

@@ -1,12 +1,12 @@
 use std::{fs, iter, thread, time::Duration};
 
 use edge_runtime::{
-    Fault, Library, Station,
+    Fault, Library, Station, Tuning,
     firmware::{Firmware, Rejection},
     model::Model,
     panel::Pins,
     picture::Picture,
-    settings::Settings,
+    settings::{Masks, Settings},
     source::Source,
 };
 
@@ -117,7 +117,7 @@ fn a_locked_history_delays_no_verdict_and_loses_none() {
     drop(holder);
     writer.join().unwrap().ok();
     rig.stop();
-    assert_eq!(scratch.run("history --data data --json").column("passed"), ["false", "true", "true"]);
+    assert_eq!(scratch.run("history --data data --json").column("verdict"), ["unfamiliar", "known", "known"]);
 }
 
 #[test]
@@ -132,4 +132,23 @@ fn a_bright_cover_is_a_fault_that_answers_a_trigger_at_once() {
     rig.await_faults(&[]);
     rig.station.trigger().unwrap();
     assert!(rig.verdict().passed);
+}
+
+#[test]
+fn a_mask_across_the_belt_passes_no_part_twice_and_one_over_all_of_it_is_no_readiness() {
+    let scratch = Scratch::taught();
+    let rig = Rig::start(&scratch, |_| {});
+    let mask = |masks: &[[u32; 4]]| {
+        let mut tuning = Tuning::default();
+        tuning.masks = Some(Masks::new(masks).unwrap());
+        rig.station.edit(|library| library.save_program(Some(0), "all", &[].into(), tuning)).unwrap();
+    };
+    mask(&[[220, 0, 40, 270]]);
+    rig.pass_by("gear");
+    rig.await_faults(&[Fault::Masked]);
+    assert_eq!(rig.station.status().counters.passed, 0);
+    mask(&[[0, 0, 480, 20]]);
+    rig.assert_recovered();
+    mask(&[[0, 0, 480, 270]]);
+    rig.await_faults(&[Fault::Masked]);
 }

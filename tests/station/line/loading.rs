@@ -8,7 +8,7 @@ use edge_runtime::{
     settings::TriggerMode,
 };
 
-use super::rig::Rig;
+use super::rig::{Rig, wait_until};
 use crate::Scratch;
 
 /// With a bolt in view, which passes for now.
@@ -58,18 +58,41 @@ fn while_a_restored_library_is_embedded_nothing_passes_and_a_switch_is_not_misse
 }
 
 #[test]
-fn a_switch_that_a_long_job_keeps_waiting_stops_every_pass_and_a_rename_does_not() {
+fn a_change_that_a_long_job_keeps_waiting_stops_every_pass_and_a_rename_does_not() {
     let scratch = Scratch::taught();
     let rig = passing_a_bolt(&scratch);
     let during_the_job = |_: &Library| {
         scratch.run("rename --data data gear cog").ok();
         thread::sleep(std::time::Duration::from_secs(1));
         assert_eq!(judge(&rig), None);
-        scratch.run("program switch --data data gears").ok();
+        scratch.run("remove --data data bolt").ok();
         rig.await_faults(&[Fault::LibraryLoading]);
         Ok(judge(&rig))
     };
     assert_eq!(rig.station.read(during_the_job).unwrap(), Some(Rejection::Fault));
     rig.await_faults(&[]);
-    assert_eq!(judge(&rig), Some(Rejection::Program));
+    assert_eq!(judge(&rig), Some(Rejection::Verdict));
+}
+
+#[test]
+fn a_changeover_waits_for_no_long_job_and_nothing_passes_between_its_request_and_its_effect() {
+    let scratch = Scratch::taught();
+    let rig = passing_a_bolt(&scratch);
+    let during_the_job = |_: &Library| {
+        let _same_program = rig.station.request_program(0);
+        assert_eq!(judge(&rig), None);
+        let changeover = rig.station.request_program(1);
+        assert_eq!(judge(&rig), Some(Rejection::Changeover));
+        changeover.carry_out()?;
+        rig.station.set_lot(Some("4711"))?;
+        rig.station.reset_counts();
+        assert_eq!((judge(&rig), rig.station.status().lot), (Some(Rejection::Program), Some("4711".to_owned())));
+
+        assert!(rig.station.request_program(7).carry_out().is_err());
+        scratch.run("program switch --data data all").ok();
+        wait_until("the command's switch", || rig.station.status().program.id == 0);
+        Ok(judge(&rig))
+    };
+    assert_eq!(rig.station.read(during_the_job).unwrap(), None);
+    assert_eq!(rig.station.status().counters.fault_counts, [].into());
 }

@@ -11,7 +11,7 @@ use edge_runtime::{
     Verdict,
     firmware::Rejection,
     picture::Picture,
-    settings::{PinSetting, TriggerMode},
+    settings::{PinSetting, Settings, TriggerMode},
 };
 use image::imageops::{crop_imm, replace};
 
@@ -156,6 +156,20 @@ fn a_demand_takes_no_frame_from_before_its_delay_and_the_cameras_latency_are_ove
 }
 
 #[test]
+fn with_no_latency_set_a_trigger_waits_for_the_part_that_a_usual_camera_has_yet_to_deliver() {
+    let scratch = Scratch::taught();
+    let rig = Rig::start(&scratch, |settings| {
+        (settings.trigger.mode, settings.camera.latency_ms) =
+            (TriggerMode::Demand, Settings::default().camera.latency_ms)
+    });
+    rig.stop_in_view("gear");
+    let asked = std::time::Instant::now();
+    rig.station.trigger().unwrap();
+    assert!(rig.verdict().passed);
+    assert!(asked.elapsed() >= Duration::from_millis(250), "it was judged after {:?}", asked.elapsed());
+}
+
+#[test]
 fn a_part_that_is_never_whole_does_not_pass_however_alike() {
     let scratch = Scratch::taught();
     scratch.run("program set --data data all --threshold 0.000001 --region 0,135,480,135").ok();
@@ -195,7 +209,7 @@ fn a_verdict_names_the_program_that_judged_it_however_a_switch_falls() {
         let is_done = is_done.clone();
         move || {
             let programs = (0..2).cycle().take_while(|_| !is_done.load(Ordering::SeqCst));
-            programs.for_each(|program| station.switch_program(program).unwrap());
+            programs.for_each(|program| station.request_program(program).carry_out().unwrap());
         }
     });
     let mut counts = [0; 2];

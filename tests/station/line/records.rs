@@ -10,7 +10,7 @@ use std::{
 
 use edge_runtime::{
     Fault,
-    firmware::{Event, Withheld},
+    firmware::{Event, Status, Withheld},
     interfaces::mqtt::Client,
 };
 use serde_json::{Value, json};
@@ -51,7 +51,7 @@ fn broker() -> (u16, mpsc::Receiver<(String, Value)>) {
 }
 
 #[test]
-fn a_pass_that_is_withheld_keeps_passed_and_is_recorded_reported_and_published_as_overruled() {
+fn a_pass_that_is_withheld_is_published_as_overruled_and_counted_recorded_and_reported_as_a_reject() {
     let (scratch, (port, messages)) = (Scratch::taught(), broker());
     let mqtt = format!("host = '127.0.0.1'\nport = {port}\ntls = false\ntopic = 'line'");
     let mut rig = Rig::start(&scratch, |settings| settings.mqtt = Some(toml::from_str(&mqtt).unwrap()));
@@ -67,6 +67,8 @@ fn a_pass_that_is_withheld_keeps_passed_and_is_recorded_reported_and_published_a
     let pass = rig.next(|event| if let Event::Overruled(pass) = event { Some(pass) } else { None });
     assert_eq!((pass.number, pass.part_id, pass.cause), (1, good.answer.main.part_id, Withheld::RejectedNeighbour));
     rig.await_pulses([0, 1]);
+    let Status { counters, counts, .. } = rig.station.status();
+    assert_eq!([(counters.passed, counters.rejected), (counts.passed, counts.rejected)], [(0, 2); 2]);
 
     let arrivals = std::iter::from_fn(|| messages.recv_timeout(Duration::from_secs(120)).ok());
     let (topics, payloads): (Vec<_>, Vec<_>) = arrivals.filter(|message| message.0 != "line/status").take(3).unzip();
@@ -79,10 +81,10 @@ fn a_pass_that_is_withheld_keeps_passed_and_is_recorded_reported_and_published_a
     assert!(rig.verdict().passed);
     rig.stop();
     let history = scratch.run("history --data data --json").ok();
-    assert_eq!(history.column("passed"), ["true", "false", "true"]);
+    assert_eq!(history.column("reason"), ["overruled", "verdict", "overruled"]);
     assert_eq!(history.column("overruled"), ["stopped", "null", "rejected-neighbour"]);
     let report = &scratch.run("report --data data --json").ok().json()[0];
-    assert_eq!((&report["passed"], &report["overruled"]), (&json!(2), &json!(2)));
+    assert_eq!(["passed", "rejected", "overruled"].map(|key| &report[key]), [0, 3, 2]);
     assert_eq!(report["withheld"], json!({ "rejected-neighbour": 1, "stopped": 1 }));
 }
 
@@ -107,4 +109,20 @@ fn a_fault_and_a_stop_are_in_the_report_as_downtime() {
     let whole = report["to"].as_i64().unwrap() - report["from"].as_i64().unwrap();
     assert!(lasted >= 300 && not_ready >= 300 && off >= 200 && not_ready + off < whole, "{downtime}");
     assert!(scratch.run("report --data data").ok().stdout.contains("Fault 1: The camera is unplugged."));
+}
+
+#[test]
+fn the_counts_since_their_reset_outlast_a_restart_and_reach_the_disk_unasked() {
+    let scratch = Scratch::taught();
+    let rig = Rig::start(&scratch, |_| {});
+    rig.pass_by("stranger");
+    rig.station.reset_counts();
+    ["stranger", "gear", "stranger"].iter().for_each(|part| rig.pass_by(part));
+    rig.await_pulses([1, 3]);
+    // That is four seconds after the last verdict. This is the history as a power cut would leave it.
+    assert_eq!(scratch.run("history --data data --json").json().len(), 4);
+    let before = rig.station.status().counts;
+    drop(rig);
+    let Status { counters, counts, .. } = Rig::start(&scratch, |_| {}).station.status();
+    assert_eq!((counts, counts.passed, counts.rejected, counters.rejected), (before, 1, 2, 0));
 }

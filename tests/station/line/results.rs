@@ -55,7 +55,7 @@ fn a_fault_a_change_of_region_and_a_switch_of_program_give_a_passed_part_no_seco
     scratch.run("program set --data data all --region 60,10,400,250").ok();
     wait_until("the region", || rig.station.status().region.is_some());
     assert_same_part();
-    rig.station.switch_program(1).unwrap();
+    rig.station.request_program(1).carry_out().unwrap();
     wait_until("the exposure", || rig.camera.lock().unwrap().opened_with.last().unwrap().exposure == Some(40));
     assert_same_part();
     rig.move_on("gear");

@@ -150,11 +150,19 @@ pub struct Rig {
 
 impl Rig {
     pub fn start(scratch: &Scratch, tune: impl FnOnce(&mut Settings)) -> Self {
+        let rig = Self::launch(scratch, tune);
+        wait_until("ready", || rig.wires.ready.is_high());
+        rig
+    }
+
+    pub fn launch(scratch: &Scratch, tune: impl FnOnce(&mut Settings)) -> Self {
         let mut settings = Settings::default();
         // A busy machine must raise no fault that a test has not asked for.
         (settings.camera.stall_ms, settings.camera.max_gap_ms, settings.camera.frozen_ms) = (600_000, 600_000, 0);
         (settings.trigger.timeout_ms, settings.teaching.timeout_s) = (600_000, 600);
         (settings.outputs.delay_ms, settings.outputs.width_ms, settings.outputs.heartbeat_ms) = (4000, 600, 20);
+        // Its frames are stamped as they are made.
+        settings.camera.latency_ms = 1;
         tune(&mut settings);
         let wires = Wires::default();
         wires.belt_running.set(true);
@@ -184,7 +192,6 @@ impl Rig {
         station.listen(move |event| drop(sender.send(event.clone())));
         let rig = Self { station, wires, camera, events, thread: Some(thread::spawn(|| firmware.run().unwrap())) };
         rig.play(Vec::new());
-        wait_until("ready", || rig.wires.ready.is_high());
         rig
     }
 

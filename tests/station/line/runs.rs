@@ -50,7 +50,7 @@ fn a_hold_on_a_look_alike_adds_no_view_to_the_class_that_it_only_just_passes_for
     scratch.save("twin.png", &twin.draw(0.0));
     let score = scratch.run("identify --data data --json twin.png").ok().json()[0]["score"].as_f64().unwrap();
     scratch.run(&format!("program set --data data all --threshold {}", 1.0 - 1.5 * (1.0 - score))).ok();
-    let rig = Rig::start(&scratch, |_| {});
+    let rig = Rig::launch(&scratch, |_| {});
     rig.play([vec![Picture::from_pixel(300, 300, Rgb([201; 3])); 8], vec![twin.draw(0.0); 20]].concat());
     rig.wires.button.press(0);
     rig.wires.button.set(true);
@@ -92,4 +92,33 @@ fn a_settling_class_is_shown_takes_a_part_once_and_takes_none_in_a_trial() {
     assert_eq!(rig.station.status().settling.unwrap().name, "gear");
     rig.stop();
     assert_eq!(rig.station.read(|library| library.settling(2)).unwrap().taken, 1);
+}
+
+#[test]
+fn a_run_goes_on_after_a_restart_is_finished_once_and_says_so_if_it_lapses() {
+    let scratch = Scratch::new();
+    let history = || rusqlite::Connection::open(scratch.path("data/history.sqlite3")).unwrap();
+    let rig = Rig::start(&scratch, |_| {});
+    rig.station.begin_run(Purpose::TeachNew { name: Some("gear".to_owned()) }).unwrap();
+    rig.play(frames(&["gear"; 4]));
+    drop(rig);
+    let rig = Rig::start(&scratch, |_| {});
+    assert_eq!(rig.station.status().run.unwrap().parts, 4);
+    let unfinished: String = history().query_row("SELECT state FROM memory", [], |row| row.get(0)).unwrap();
+    rig.play(frames(&["gear"; 2]));
+    wait_until("six parts", || rig.station.status().run.unwrap().parts == 6);
+    rig.station.finish_run(false).unwrap();
+    assert_eq!(rig.station.records(Selection::Reviewed, None, 9).unwrap().len(), 6);
+    drop(rig);
+
+    // The power was cut between the library's write and the history's.
+    history().execute("UPDATE memory SET state = ?", [unfinished]).unwrap();
+    let rig = Rig::start(&scratch, |_| {});
+    assert_eq!(rig.station.status().run, None);
+    rig.station.begin_run(Purpose::Challenge {}).unwrap();
+    drop(rig);
+    history().execute_batch("UPDATE memory SET state = json_set(state, '$.run.time', 0)").unwrap();
+    let rig = Rig::start(&scratch, |_| {});
+    assert_eq!(rig.teaching(), "Nothing");
+    assert_eq!(scratch.run("changes --data data --json --limit 1").column("action"), ["drop-run"]);
 }

@@ -99,7 +99,9 @@ fn each_lock_stops_teaching_and_editing_but_not_a_changeover() {
     for lock in [Lock::Setting, Lock::Key, Lock::Switch] {
         let rig = Rig::start(&scratch, |settings| settings.teaching.locked = lock == Lock::Setting);
         rig.wires.key.set(lock == Lock::Key);
-        scratch.run(if lock == Lock::Switch { "lock --data data" } else { "unlock --data data" }).ok();
+        if lock == Lock::Switch {
+            scratch.run("lock --data data").ok();
+        }
         wait_until("the lock", || rig.station.status().lock == Some(lock));
         rig.stop_in_view("stranger");
         for presses in [1, 3] {
@@ -107,7 +109,7 @@ fn each_lock_stops_teaching_and_editing_but_not_a_changeover() {
             assert_eq!(rig.teaching(), "Locked");
         }
         assert!(matches!(rig.station.edit(|library| library.remove("gear")), Err(Error::Locked(by)) if by == lock));
-        rig.station.switch_program(1).unwrap();
+        rig.station.request_program(1).carry_out().unwrap();
     }
     assert_eq!(scratch.run("list --data data --json").column("name"), ["bolt", "gear"]);
 }

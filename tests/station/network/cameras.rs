@@ -16,9 +16,9 @@ use crate::{
     belt::{frames, mjpeg, save_frames},
 };
 
-const PASSWORD: &str = "geheim@/1";
-pub const LOGIN: &str = "admin:geheim%40%2F1";
-const BASIC: &str = "Authorization: Basic YWRtaW46Z2VoZWltQC8x";
+const PASSWORD: &str = "geheim@/+1";
+pub const LOGIN: &str = "admin:geheim%40%2F+1";
+const BASIC: &str = "Authorization: Basic YWRtaW46Z2VoZWltQC8rMQ==";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
@@ -35,7 +35,7 @@ pub trait Camera {
 }
 
 pub struct Http {
-    port: u16,
+    pub port: u16,
     state: Arc<Mutex<State>>,
 }
 
@@ -88,7 +88,7 @@ impl Camera for Http {
 
 pub struct Rtsp<'a> {
     scratch: &'a Scratch,
-    port: u16,
+    pub port: u16,
     server: Option<Child>,
 }
 

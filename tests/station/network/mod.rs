@@ -2,6 +2,8 @@
 #![cfg(target_os = "linux")]
 
 mod cameras;
+mod timing;
+mod trust;
 
 use std::{
     fs,
@@ -19,11 +21,13 @@ const SECRET: &str = "geheim";
 /// A busy machine drops frames, and a drawn belt has little noise.
 const LENIENT: &str = "camera = { max_gap_ms = 600_000, frozen_ms = 0 }\nconsole.listen = '127.0.0.1:0'";
 
-/// How many processes were given this URL.
-fn readers_of(url: &str) -> usize {
-    let commands =
-        fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
-    commands.filter(|command| String::from_utf8_lossy(command).contains(url)).count()
+/// The command lines of the station that runs in this folder, and of all that it has started.
+fn commands_in(scratch: &Scratch) -> Vec<String> {
+    let folder = scratch.path("").canonicalize().ok();
+    let own =
+        fs::read_dir("/proc").unwrap().flatten().filter(|entry| fs::read_link(entry.path().join("cwd")).ok() == folder);
+    let commands = own.filter_map(|entry| fs::read_to_string(entry.path().join("cmdline")).ok());
+    commands.filter(|command| !command.is_empty() && !command.contains("rtsp_camera.py")).collect()
 }
 
 fn get(console: &str, route: &str) -> String {
@@ -35,7 +39,7 @@ fn get(console: &str, route: &str) -> String {
 
 fn recovers(scratch: &Scratch, camera: &mut impl Camera) {
     let url = camera.url();
-    let mut station = Running::start_under("env", scratch, &format!("source = '{url}'\n{LENIENT}"), "--verbose");
+    let mut station = Running::start_under("env", scratch, LENIENT, &format!("--verbose --source {url}"));
     let console = station.expect("console at").split('/').nth(2).unwrap().to_owned();
     let mut shown = String::new();
     for (mishap, fault) in [(State::Cut, "fault: camera-failed"), (State::Silent, "fault: camera-stalled")] {
@@ -51,12 +55,14 @@ fn recovers(scratch: &Scratch, camera: &mut impl Camera) {
     assert!(shown.contains("admin:***@127.0.0.1") && !shown.contains(SECRET), "{shown}");
     assert!(station.heard.contains("admin:***@127.0.0.1") && !station.heard.contains(SECRET), "{}", station.heard);
 
+    let commands = commands_in(scratch).concat();
+    assert!(commands.contains("admin:***@") && !commands.contains(SECRET), "{commands}");
+
     // The worst way to end: ffmpeg has nothing to write, so no broken pipe tells it.
-    wait_until("one ffmpeg reads the camera", || readers_of(&url) == 1);
     camera.set(State::Silent);
     get(&console, "live");
     station.signal(Signal::KILL);
-    wait_until("ffmpeg ends", || readers_of(&url) == 0);
+    wait_until("ffmpeg ends", || commands_in(scratch).is_empty());
 }
 
 #[test]
@@ -77,19 +83,24 @@ fn the_doctor_tries_a_network_camera_and_names_a_wrong_password_or_a_missing_ffm
     let doctor = |url: &str| {
         scratch.command(PROGRAM, &format!("doctor -v --data data --wait 0 --config station.toml --source {url}"))
     };
+    let rtsp = Rtsp::start(&scratch);
     let (right, wrong) = (camera.url(), camera.url().replace(LOGIN, "admin:geheim2"));
     for (outcome, words) in [
         (Outcome::of(&mut doctor(&right)), ["/belt?token=***&rate=15 gives ", "camera's own settings"]),
         (Outcome::of(&mut doctor(&wrong)).fails_with(&[]), ["401", "user name and the password"]),
         (
-            Outcome::of(doctor(&right).env("PATH", "")).fails_with(&[]),
+            Outcome::of(&mut doctor(&rtsp.url().replace(LOGIN, "admin:geheim2"))).fails_with(&[]),
+            ["401", "user name and the password"],
+        ),
+        (
+            Outcome::of(doctor(&rtsp.url()).env("PATH", "")).fails_with(&[]),
             ["needs the ffmpeg program", "remedy: Install ffmpeg"],
         ),
     ] {
         assert!(words.iter().all(|word| outcome.stdout.contains(word)), "{outcome:#?}");
         assert!(!format!("{outcome:?}").contains(SECRET), "{outcome:#?}");
     }
-    assert_eq!(readers_of(&right), 0);
+    assert_eq!(commands_in(&scratch), [""; 0]);
 }
 
 #[test]

@@ -5,8 +5,9 @@ import sys
 import gi
 
 gi.require_version("Gst", "1.0")
+gi.require_version("GstRtsp", "1.0")
 gi.require_version("GstRtspServer", "1.0")
-from gi.repository import GLib, Gst, GstRtspServer
+from gi.repository import GLib, Gst, GstRtsp, GstRtspServer
 
 
 def serve(film: str, port: str, password: str) -> None:
@@ -20,7 +21,8 @@ def serve(film: str, port: str, password: str) -> None:
 
     viewer, login = GstRtspServer.RTSPToken(), GstRtspServer.RTSPAuth()
     viewer.set_string("media.factory.role", "viewer")
-    login.add_basic(GstRtspServer.RTSPAuth.make_basic("admin", password), viewer)
+    login.set_supported_methods(GstRtsp.RTSPAuthMethod.DIGEST)
+    login.add_digest("admin", password, viewer)
 
     server = GstRtspServer.RTSPServer(address="127.0.0.1", service=port)
     server.set_auth(login)

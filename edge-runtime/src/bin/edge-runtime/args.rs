@@ -12,10 +12,11 @@ use edge_runtime::{
     settings::Settings,
     source::Source,
 };
+use tracing::warn;
 
 use crate::{
     bench::Bench, calibrate::Calibrate, doctor::Doctor, limits, manage::Manage, rescale::Rescale, scale::Scale,
-    sign_off::SignOff, startup::open_station,
+    secret_source, sign_off::SignOff, startup::open_station,
 };
 
 pub const DEFAULT_PORT: u16 = 8080;
@@ -86,8 +87,29 @@ pub struct Data {
 }
 
 impl Data {
+    /// A folder that is not there is mistyped, unless the command is one that begins a library.
+    pub fn existing(&self) -> Result<&Path> {
+        if !self.data.exists() {
+            let reason = "there is no such folder; check its name, or begin a library there with `enroll` or `run`";
+            return Err(Error::File { path: self.data.clone(), reason: reason.to_owned() });
+        }
+        Ok(&self.data)
+    }
+
     pub fn open(&self) -> Result<Library> {
-        Library::open(&self.data)
+        Library::open(self.existing()?)
+    }
+
+    /// For a command that has its use with an empty library too.
+    pub fn create_if_missing(&self) -> Result<()> {
+        if !self.data.exists() {
+            Library::open(&self.data)?;
+            warn!(
+                "there was no folder {}, so it has been made; check --data if this is no new station",
+                self.data.display()
+            );
+        }
+        Ok(())
     }
 }
 
@@ -270,20 +292,22 @@ pub struct Installation {
     /// A V4L2 device, an rtsp:// or http:// camera, a video, a folder of frames, an animated GIF, or MJPEG from a
     /// named pipe or - [default: the first camera]
     #[arg(long)]
-    source: Option<PathBuf>,
+    pub source: Option<PathBuf>,
     #[command(flatten)]
     depth: DepthChoice,
 }
 
 impl Installation {
     pub fn settings(&self) -> Result<Settings> {
-        let mut settings = self.config.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
+        let file = self.config.as_deref().map(|file| Library::settings_in_force(&self.station.data.data, file));
+        let mut settings = file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
         settings.camera.bit_depth = self.depth.bit_depth.or(settings.camera.bit_depth);
         Ok(settings)
     }
 
     pub fn source(&self, settings: &Settings) -> Result<Source> {
-        Source::open(self.source.as_deref().or(settings.source.as_deref()), &settings.camera)
+        let given = self.source.as_deref().map(secret_source::reveal);
+        Source::open(given.as_deref().or(settings.source.as_deref()), &settings.camera)
     }
 }
 
@@ -297,6 +321,9 @@ pub struct Run {
     /// Play a recording at its own speed and stay open, with pause, step and loop in the console
     #[arg(long)]
     pub replay: bool,
+    /// Let a recording drive the pins and the PLC, and a replay the broker too, as a camera does
+    #[arg(long)]
+    pub drive_outputs: bool,
     /// Print one JSON object for each part
     #[arg(long)]
     pub json: bool,

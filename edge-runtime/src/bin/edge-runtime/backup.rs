@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use edge_runtime::{Library, Setup, SetupFiles, interfaces::output::say, model::Model, settings::Settings};
 use tracing::info;
@@ -30,6 +30,9 @@ pub struct Restore {
     /// Also write the backup's settings to this file, and its model beside it. The old file is kept
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Take over the backup's camera.command, which the station will run
+    #[arg(long, requires = "config")]
+    allow_command: bool,
     /// The backup, from this station or another
     file: PathBuf,
 }
@@ -59,12 +62,12 @@ impl Backup {
 impl Restore {
     pub fn execute(self) -> Result<()> {
         let setup = Setup::in_backup(&self.file)?;
-        let install = self.config.as_deref().map(|config| setup.prepare(config)).transpose()?;
+        // First, since that completes a restore that was cut short.
         let before = Library::open_existing(&self.data.data).and_then(|library| library.active_program());
+        let settings =
+            self.config.as_deref().map(|config| setup.prepare(config, self.allow_command)).transpose()?.flatten();
         let before = before.map_or((0, "all".to_owned()), |program| (program.id, program.name));
-        Library::recover(&self.data.data, &self.file)?;
-        let has_written = install.map(|install| install()).transpose();
-        let has_written = has_written.context("the library is restored, but the settings are not")?;
+        Library::recover(&self.data.data, &self.file, settings.as_ref())?;
 
         let library = self.data.open()?;
         say(format_args!("restored {}", contents(&library)?))?;
@@ -72,7 +75,7 @@ impl Restore {
         if before != (program.id, program.name.clone()) {
             say(format_args!("switched from the program {} to {}, as in the backup", before.1, program.name))?;
         }
-        if let Some(config) = self.config.as_ref().filter(|_| has_written == Some(true)) {
+        if let Some(config) = self.config.as_ref().filter(|_| settings.is_some()) {
             say(format_args!(
                 "wrote {}; check its source, pins and addresses, and restart the station",
                 config.display()

@@ -7,6 +7,7 @@ use clap::Subcommand;
 use edge_runtime::{
     BeltInfo, Library, MarkInfo,
     firmware::Firmware,
+    folder,
     interfaces::output::{say, timestamp},
     panel::Pins,
 };
@@ -52,6 +53,8 @@ impl Belt {
     pub fn execute(self) -> Result<()> {
         match self {
             Self::Learn { installation, seconds } => {
+                installation.station.data.create_if_missing()?;
+                folder::require_unlocked(&installation.station.data.data)?;
                 let settings = installation.settings()?;
                 let (source, choice) = (installation.source(&settings)?, &installation.station);
                 let station = open_station(choice.model.load_or(settings.model.as_deref())?, choice.data.open()?)?;

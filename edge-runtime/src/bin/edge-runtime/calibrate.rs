@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use edge_runtime::{
-    CalibrateOptions, CalibrationReport, Figures, Objection, Share,
+    CalibrateOptions, CalibrationReport, Figures, Objection, Share, folder,
     interfaces::output::{Outcome, count, say},
     picture::ClassFolder,
 };
@@ -43,6 +43,9 @@ pub struct Calibrate {
 
 impl Calibrate {
     pub fn execute(&self) -> Result<Outcome> {
+        if !self.dry_run {
+            folder::require_unlocked(&self.station.data.data)?;
+        }
         if self.undo {
             let threshold = self.station.library()?.undo_calibration()?;
             let words = format!("took back the calibrated threshold {threshold:.4}");

@@ -67,7 +67,10 @@ pub fn demo(listen: Option<SocketAddr>) -> Result<()> {
         None => Source::recording(SOURCE_NAME, || Ok(Box::new(belt(1).map(Ok)))),
     };
     let is_live = source.is_live();
-    let firmware = Firmware::new(station, Settings::default(), source, Pins::default())?;
+    let mut settings = Settings::default();
+    // This belt waits while its next frame is drawn, so no gap hides a part.
+    settings.camera.max_gap_ms = settings.camera.stall_ms;
+    let firmware = Firmware::new(station, settings, source, Pins::default())?;
     let (station, _interfaces) = (firmware.handle("demo"), Interfaces::start(&firmware, listen.or(chosen))?);
     let journal = Journal::start(&firmware, is_live, move |inspection| {
         let (number, verdict) = (inspection.number as usize, describe(&inspection.answer.main));

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fmt::Display, path::PathBuf};
 
 use anyhow::Result;
 use edge_runtime::{
-    Enrolment, Error, Fault, Run, Station, Warning,
+    Enrolment, Error, Fault, Library, Run, Station, Warning,
     interfaces::{
         logging::log_fault,
         output::{Outcome, count, say},
@@ -16,6 +16,7 @@ use edge_runtime::{
 };
 use tracing::{error, info, warn};
 
+use crate::startup::open_station;
 use crate::{
     args::{Enroll, naming},
     manage::tell_undo,
@@ -33,7 +34,7 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
     };
     skipped.iter().for_each(|path| info!("skipped {}", path.display()));
 
-    let mut station = arguments.station.open()?;
+    let mut station = open_station(arguments.station.model.load()?, Library::open(&arguments.station.data.data)?)?;
     arguments.whole.apply(&mut station);
     if arguments.force {
         station.force_teaching();

@@ -16,6 +16,7 @@ mod report;
 mod rescale;
 mod run;
 mod scale;
+mod secret_source;
 #[cfg(target_os = "linux")]
 mod service;
 mod setup;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use edge_runtime::{
-    Change, Class, Library,
+    Change, Class, Library, folder,
     interfaces::output::{count, say, timestamp},
 };
 use serde::Serialize;
@@ -65,7 +65,7 @@ pub enum Manage {
     Check(Data),
     /// List the changes to the library, newest first
     Changes(Latest),
-    /// Take back a teaching, a renaming, a deletion or a change to a program
+    /// Take back a teaching, a renaming, a deletion, a change to a program or a restore
     Undo {
         #[command(flatten)]
         data: Data,
@@ -129,8 +129,10 @@ impl Manage {
                 say("teaching is locked")
             }
             Self::Unlock(data) => {
-                Library::open_existing(&data.data)?.set_locked(false)?;
-                say("teaching is unlocked, unless the key or the settings file locks it")
+                let mut library = Library::open_existing(&data.data)?;
+                folder::require_unlocked(&data.data)?;
+                library.set_locked(false)?;
+                say("teaching is unlocked")
             }
             Self::Lot { data, name, end } => {
                 let mut library = Library::open_existing(&data.data)?;

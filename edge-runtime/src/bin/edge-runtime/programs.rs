@@ -168,6 +168,7 @@ impl Values {
 }
 
 fn set(Definition { program: Choice { data, name }, accept, values }: &Definition) -> Result<()> {
+    data.create_if_missing()?;
     let mut library = data.open()?;
     let (accepts, tuning, old) = (class_ids(&library, accept)?, values.tuning()?, library.program_named(name)?);
     let id = old.as_ref().map(|program| program.id);

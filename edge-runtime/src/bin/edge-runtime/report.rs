@@ -93,7 +93,7 @@ pub fn write_page(file: &Path, page: &str) -> Result<()> {
 impl Verdicts {
     pub fn execute(self) -> Result<()> {
         let Latest { listing, limit } = &self.latest;
-        let history = History::open(&listing.data.data)?;
+        let history = History::open(listing.data.existing()?)?;
         let (mut reading, mut left) =
             (history.begin_reading(&self.span.resolve()?.0)?, limit.unwrap_or(u32::MAX) as usize);
         let write = |bytes: &[u8]| io::stdout().write_all(bytes).context("cannot write to standard output");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use edge_runtime::{
-    RescaleOptions, RescaledClass, Rescaling,
+    RescaleOptions, RescaledClass, Rescaling, folder,
     interfaces::output::{count, say},
 };
 use tracing::warn;
@@ -17,7 +17,7 @@ pub struct Rescale {
     #[command(flatten)]
     station: StationChoice,
     /// The part's class, which was taught before the change
-    #[arg(long, requires = "pictures", required_unless_present = "undo")]
+    #[arg(long, requires = "pictures", required_unless_present_any = ["undo", "wrong_parts"])]
     name: Option<String>,
     /// A class that was first taught since the change, and stays as it is; repeat for more
     #[arg(long, value_name = "CLASS")]
@@ -31,6 +31,9 @@ pub struct Rescale {
     /// Take back the last rescale
     #[arg(long, conflicts_with_all = ["name", "keep", "all", "dry_run", "pictures"])]
     undo: bool,
+    /// Say that the camera has not moved and the parts of another size were wrong, which ends the fault sizes-changed
+    #[arg(long, conflicts_with_all = ["name", "keep", "all", "dry_run", "pictures", "undo", "json"])]
+    wrong_parts: bool,
     /// Print a JSON object
     #[arg(long)]
     json: bool,
@@ -43,6 +46,12 @@ pub struct Rescale {
 
 impl Rescale {
     pub fn execute(&self) -> Result<()> {
+        if self.wrong_parts {
+            self.station.library()?.dismiss_sizes()?;
+            return say("the sizes stay as they were taught, and the station passes parts again");
+        } else if !self.dry_run {
+            folder::require_unlocked(&self.station.data.data)?;
+        }
         let Some(name) = &self.name else {
             let factor = self.station.library()?.undo_rescale()?;
             let words = format!("took back the rescale by {factor:.3}");

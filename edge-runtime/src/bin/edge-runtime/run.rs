@@ -3,33 +3,40 @@
 use anyhow::{Result, ensure};
 use edge_runtime::{
     firmware::Firmware,
+    folder::Claim,
     interfaces::{
         Interfaces,
         journal::Journal,
         output::{Outcome, action, print_answer, say},
     },
     panel::Pins,
+    settings::{PinSettings, Settings},
 };
 use tracing::{error, warn};
 
 use crate::{
     args::{DEFAULT_PORT, Run},
-    backup,
+    backup, secret_source,
     startup::{open_station, time_arithmetic_once},
 };
 
 pub fn run(arguments: &Run) -> Result<Outcome> {
+    arguments.installation.source.as_deref().map_or(Ok(()), secret_source::conceal)?;
     ignore_early_triggers()?;
-    let settings = arguments.installation.settings()?;
-    // First, since a killed station may have left an output active, and the library can take long to load.
-    let pins = Pins::open(&settings.pins)?;
+    let (mut settings, choice) = (arguments.installation.settings()?, &arguments.installation.station);
     let mut source = arguments.installation.source(&settings)?;
     if arguments.replay {
         source = source.replayed()?;
         let has_console = arguments.listen.or(settings.console.listen).is_some();
         ensure!(has_console, "--replay is worked from the console; add --listen 127.0.0.1:{DEFAULT_PORT}");
     }
-    let choice = &arguments.installation.station;
+    if source.is_recorded() && !arguments.drive_outputs {
+        leave_the_line_alone(&mut settings, arguments.replay);
+    }
+    choice.data.create_if_missing()?;
+    let _claim = Claim::new(&choice.data.data)?;
+    // Before the library, since that can take long to load, and a killed station may have left an output active.
+    let pins = Pins::open(&settings.pins)?;
     let (mut model, library) = (choice.model.load_or(settings.model.as_deref())?, choice.data.open()?);
     time_arithmetic_once(&mut model, library.folder())?;
     let station = open_station(model, library)?;
@@ -56,6 +63,18 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     firmware.run()?;
     drop(interfaces);
     journal.finish()
+}
+
+/// A recording's pass would let through whatever part is on the line now.
+fn leave_the_line_alone(settings: &mut Settings, is_replay: bool) {
+    let PinSettings { pass, reject, ready, heartbeat, .. } = &mut settings.pins;
+    let pins = [pass, reject, ready, heartbeat].map(|pin| pin.take().is_some()).contains(&true);
+    let (plc, broker) = (settings.modbus.take().is_some(), settings.mqtt.take_if(|_| is_replay).is_some());
+    let idle = [(pins, "the output pins"), (plc, "the PLC"), (broker, "the broker")];
+    let idle = Vec::from_iter(idle.into_iter().filter_map(|(is_set, name)| is_set.then_some(name)));
+    if !idle.is_empty() {
+        warn!("this is a recording, so nothing goes to {}; --drive-outputs changes that", idle.join(" or "));
+    }
 }
 
 /// Without a handler, SIGUSR1 would kill a station that is still loading.

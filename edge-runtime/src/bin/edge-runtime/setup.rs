@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use edge_runtime::{
     durable,
     interfaces::{
-        console::{Password, urls},
+        console::{CERTIFICATE_FILE, Password, ensure_certificate, urls},
         output::say,
     },
     settings::Settings,
@@ -26,15 +26,25 @@ pub fn setup(arguments: &Setup) -> Result<()> {
     // All that can be refused is, before anything is written.
     let config = arguments.config.as_deref();
     let opening = config.map(|file| open_to_network(file, arguments.listen).map(|edit| (file, edit))).transpose()?;
-    Password::new(&ask_for_password()?)?.write(&arguments.data.data)?;
-    say("The password is set. A running station takes it up at once, and ends every login.")?;
+    let (password, data) = (Password::new(&ask_for_password()?)?, &arguments.data.data);
+    let console = config.filter(|file| file.exists()).map(Settings::read).transpose()?.unwrap_or_default().console;
+    ensure_certificate(data, &console.names)?;
+    password.write(data)?;
+    say("The password is set. A running station takes it up at once, on every address, and ends every login.")?;
     let Some((file, (address, text))) = opening else {
         return say(format_args!("To open the console to the network, run with --listen 0.0.0.0:{DEFAULT_PORT}"));
     };
     durable::write(file, text.as_bytes()).with_context(|| format!("{} cannot be written", file.display()))?;
     say(format_args!("Start or restart the station with --config {}, and its console is at", file.display()))?;
-    let is_encrypted = Settings::read(file)?.console.cert_file.is_some();
-    urls(address, is_encrypted).iter().try_for_each(|url| say(format_args!("  {url}")))
+    urls(address, console.is_encrypted_on(address)).iter().try_for_each(|url| say(format_args!("  {url}")))?;
+    if console.is_encrypted_on(address) && console.cert_file.is_none() {
+        let file = data.join(CERTIFICATE_FILE);
+        say(format_args!(
+            "A browser asks once whether to trust the station's certificate. Scripts need {}.",
+            file.display()
+        ))?;
+    }
+    Ok(())
 }
 
 fn ask_for_password() -> Result<String> {

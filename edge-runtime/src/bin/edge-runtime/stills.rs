@@ -22,6 +22,7 @@ struct Report {
 }
 
 pub fn identify(arguments: &Identify) -> Result<Outcome> {
+    arguments.station.data.create_if_missing()?;
     let mut station = arguments.station.open()?;
     station.set_size(arguments.size.size());
     arguments.max_turn.map(|degrees| station.set_max_turn(degrees)).transpose()?;
@@ -41,11 +42,13 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
             error!("{error}");
             Answer::failed(&error)
         });
-        station.warnings().iter().filter(|new| told.insert(new.fault)).for_each(log_fault);
+        let warnings = station.warnings();
+        let passed = answer.passed() && !warnings.iter().any(|misfit| misfit.stops_inspection);
+        warnings.iter().filter(|new| told.insert(new.fault)).for_each(log_fault);
         arguments.explain.iter().try_for_each(|folder| explain(folder, number, path, &answer))?;
         let source = path.display().to_string();
         if arguments.json {
-            say(serde_json::to_string(&Report { source, passed: answer.passed(), answer })?)?;
+            say(serde_json::to_string(&Report { source, passed, answer })?)?;
         } else {
             print_answer(&source, &answer)?;
         }

@@ -37,7 +37,7 @@ impl Pass {
         passed.then_some(Self { number, time, part_id: answer.main.part_id })
     }
 
-    fn withheld(self, cause: Withheld) -> Overruling {
+    pub fn withheld(self, cause: Withheld) -> Overruling {
         Overruling { number: self.number, time: self.time, part_id: self.part_id, cause }
     }
 }
@@ -76,6 +76,8 @@ pub(crate) struct Pulses {
     pub undecided: Vec<Instant>,
     /// Passes that were withheld or cut short after their verdict, until somebody takes them.
     pub overruled: Vec<Overruling>,
+    /// How many passes have had their whole pulse.
+    pub completed: u64,
 }
 
 impl Pulses {
@@ -90,6 +92,7 @@ impl Pulses {
             rejected_part_gone: Duration::ZERO,
             undecided: Vec::new(),
             overruled: Vec::new(),
+            completed: 0,
         }
     }
 
@@ -124,7 +127,7 @@ impl Pulses {
             self.belt.push_back(Change { at: now, running_time: present, is_running: is_belt_running });
             self.belt.drain(..self.belt.len().saturating_sub(REMEMBERED_CHANGES));
         }
-        self.passing.retain(|&(_, until)| now < until);
+        self.completed += self.passing.extract_if(.., |&mut (_, until)| now >= until).count() as u64;
         while let Some(pulse) = self.in_flight.pop_front_if(|pulse| pulse.due <= present) {
             // The program may have been held up. A pass that began now would open the gate for the next part.
             let lateness = present - pulse.due;

@@ -1,4 +1,4 @@
-//! Video files and network cameras, decoded by the `ffmpeg` program. Its frames come as PPM, which loses nothing.
+//! Running the `ffmpeg` program, and decoding video files with it. Its frames come as PPM, which loses nothing.
 //!
 //! Every option here means the same from ffmpeg 4 on. That rules out `-vsync`, `-fps_mode` and RTSP's `-timeout`.
 
@@ -15,14 +15,12 @@ use std::{
 use image::{ImageDecoder, ImageError, codecs::pnm::PnmDecoder};
 
 use super::{
-    Frame, Frames, Source, clip, fault,
-    pipe::Impatient,
+    Frame, Frames, clip, fault, hdr,
     process::{Ending, Process},
     stalled,
 };
 use crate::{
     base::{Error, PictureFault, Result},
-    settings::{CameraSettings, hide_passwords},
     vision::picture::{Picture, check_size, spare},
 };
 
@@ -31,19 +29,21 @@ const CONTAINERS: &str = "mov,avi,matroska,mpegts,mpeg,asf,flv,ogg,h264,hevc,m4v
 /// Many cameras' JPEG frames draw this complaint, and decode whole.
 const HARMLESS: &str = "unable to decode APP fields";
 /// Numbers the frames evenly whatever their time stamps say, so that none is dropped or doubled to fit a rate.
-const EVERY_FRAME: [&str; 2] = ["-r", "25"];
+pub(super) const EVERY_FRAME: [&str; 2] = ["-r", "25"];
 /// Renumbers the stream's end too, or ffmpeg 4 and 5 repeat the last frame. `N` starts again if the size changes.
-const NO_FRAME_TWICE: [&str; 2] = ["-vf", "settb=1/25,setpts=STARTPTS+N"];
+const NO_FRAME_TWICE: &str = "settb=1/25,setpts=STARTPTS+N";
+/// Stretches the side that is stored squeezed, or a part's length would depend on how it is turned.
+pub(super) const SQUARE_PIXELS: &str = "scale='round(iw*max(sar,1))':'round(ih/min(sar,1))'";
 /// The first video that is not a cover picture.
-const FIRST_VIDEO: [&str; 2] = ["-map", "0:V:0"];
-const AS_PPM: [&str; 7] = ["-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1"];
-/// Frames that were read while the stream was probed are stale, and each further thread holds a frame back.
-const PROMPTLY: [&str; 6] = ["-fflags", "nobuffer", "-analyzeduration", "1000000", "-threads", "2"];
+pub(super) const FIRST_VIDEO: [&str; 2] = ["-map", "0:V:0"];
+pub(super) const AS_PPM: [&str; 7] = ["-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1"];
 
 /// A file's frames, each once. Damage that ffmpeg passes over is an error after the last.
 pub(super) fn file(path: &Path) -> Result<Frames> {
     let (name, mut command) = (path.display().to_string(), ffmpeg());
-    add_file(command.args(EVERY_FRAME), path).args(NO_FRAME_TWICE).args(AS_PPM);
+    let filters = [NO_FRAME_TWICE.to_owned()].into_iter().chain(hdr::filters(&describe(path)));
+    let filters = Vec::from_iter(filters.chain([SQUARE_PIXELS.to_owned()])).join(",");
+    add_file(command.args(EVERY_FRAME), path).args(["-vf", &filters]).args(AS_PPM);
     let (process, output) = Process::start(&mut command).map_err(|error| cannot_run(&name, &error))?;
     let mut frames = read_frames(name.clone(), std::fs::File::from(output)).peekable();
     let has_frames = matches!(frames.peek(), Some(Ok(_)));
@@ -71,39 +71,19 @@ pub(super) fn times(path: &Path) -> Result<Vec<Duration>> {
     Ok(times.iter().map(since_first).collect())
 }
 
-/// A network camera. One that cannot be reached yet is no error.
-pub(super) fn camera(url: &Path, scheme: &str) -> Result<Source> {
-    let url = url.to_string_lossy();
-    let (name, rest) = (hide_passwords(&url), &url[scheme.len() + "://".len()..]);
-    let options: &[&str] = match scheme {
-        // Over UDP, a lost packet smears the picture until the next key frame.
-        "rtsp" | "rtsps" => &["-rtsp_transport", "tcp", "-allowed_media_types", "video"],
-        "http" | "https" => &[],
-        _ => return Err(fault(name, "a camera's URL begins with rtsp://, rtsps://, http:// or https://")),
-    };
-    // ffmpeg would take a piece of such a password for the host or the port, and repeat it in its complaint.
-    let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    if (authority.contains(':') && path.contains('@')) || rest.contains(char::is_whitespace) {
-        return Err(fault(name, "write any @, /, ?, # or space in a password or a path as %40, %2F, %3F, %23 or %20"));
+/// What ffmpeg says of a file's first video. Whatever is wrong with the file shows when it is played.
+fn describe(path: &Path) -> String {
+    if clip::is_named_mjpeg(path) {
+        return String::new();
     }
-    if authority.rsplit('@').next().is_none_or(str::is_empty) {
-        return Err(fault(name, "the URL names no host"));
-    }
-    let url = format!("{scheme}://{rest}");
-    Ok(Source::live(name.clone(), move |camera| connect(name.clone(), &url, options, camera)))
+    let said = add_file(ffmpeg().args(["-loglevel", "info"]), path).output().map(|output| output.stderr);
+    let is_video = |line: &&str| line.contains(": Video: ") && !line.contains("(attached pic)");
+    String::from_utf8_lossy(&said.unwrap_or_default()).lines().find(is_video).unwrap_or_default().to_owned()
 }
 
-fn connect(name: String, url: &str, options: &[&str], camera: &CameraSettings) -> Result<Frames> {
-    let mut command = ffmpeg();
-    command.args(options).args(PROMPTLY).args(EVERY_FRAME).args(["-i", url]).args(FIRST_VIDEO).args(AS_PPM);
-    let (process, output) = Process::start(&mut command).map_err(|error| cannot_run(&name, &error))?;
-    Ok(process.attend(read_frames(name.clone(), Impatient::new(output, camera)), move |reason, ending| {
-        Some(explain(&name, reason.as_deref().unwrap_or("there is no stream"), ending))
-    }))
-}
-
-fn ffmpeg() -> Command {
+pub(super) fn ffmpeg() -> Command {
     let mut command = Command::new("ffmpeg");
+    command.stdin(Stdio::null());
     // With the first it would write a log that holds the URL, and with the second it would colour its lines.
     command.env_remove("FFREPORT").env_remove("AV_LOG_FORCE_COLOR").args(["-nostdin", "-loglevel", "repeat+error"]);
     command
@@ -115,12 +95,12 @@ fn add_file<'a>(command: &'a mut Command, path: &Path) -> &'a mut Command {
     command.args(format).arg("-i").arg(OsString::from_iter([OsStr::new("file:"), path.as_os_str()])).args(FIRST_VIDEO)
 }
 
-fn cannot_run(name: &str, error: &io::Error) -> Error {
+pub(super) fn cannot_run(name: &str, error: &io::Error) -> Error {
     let remedy = if error.kind() == ErrorKind::NotFound { "; install it: sudo apt install ffmpeg" } else { "" };
     fault(name, format!("a video or a network camera needs the ffmpeg program, which cannot be run: {error}{remedy}"))
 }
 
-fn explain(name: &str, reason: &str, mut ending: Ending) -> Error {
+pub(super) fn explain(name: &str, reason: &str, mut ending: Ending) -> Error {
     let has_said = |words: &str| ending.words.iter().any(|line| line.contains(words));
     if has_said("matches no streams") {
         return fault(name, "it holds no video");
@@ -136,7 +116,7 @@ fn explain(name: &str, reason: &str, mut ending: Ending) -> Error {
     fault(name, format!("{reason} (ffmpeg: {ending})"))
 }
 
-fn read_frames(name: String, output: impl Read) -> impl Iterator<Item = Result<Frame>> {
+pub(super) fn read_frames(name: String, output: impl Read) -> impl Iterator<Item = Result<Frame>> {
     let (mut output, mut numbers) = (BufReader::new(output), 0_u64..);
     iter::from_fn(move || match read_picture(&mut output).transpose()? {
         Ok(picture) => Some(Ok(Frame::new(format!("{name}#{}", numbers.next()?), picture))),

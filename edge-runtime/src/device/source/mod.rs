@@ -5,7 +5,11 @@ mod camera;
 mod clip;
 #[cfg(unix)]
 mod ffmpeg;
+#[cfg(unix)]
+mod hdr;
 mod mjpeg;
+#[cfg(all(unix, feature = "program"))]
+mod network;
 #[cfg(unix)]
 mod pipe;
 #[cfg(unix)]
@@ -29,6 +33,8 @@ use crate::{
 
 /// A camera may take this long over its first frame, whatever `stall_ms` says.
 const START_TIME: Duration = Duration::from_secs(10);
+/// How long before its stamp the frame of a USB or CSI camera is taken to be exposed, until that is measured.
+const USUAL_LATENCY: Duration = Duration::from_millis(250);
 
 /// Frames in order. After [`Error::Source`] there are no more; any other error stands for one lost frame.
 pub type Frames = Box<dyn Iterator<Item = Result<Frame>>>;
@@ -40,7 +46,9 @@ pub struct Source {
     pub(crate) is_live: bool,
     /// Whether silence, darkness or a repeated picture is a fault. Standard input is played whole, but may be a camera.
     pub(crate) may_be_camera: bool,
-    pub(crate) connect: Connect,
+    /// An estimate for its kind.
+    usual_latency: Duration,
+    connect: Connect,
     clip: Option<Clip>,
     /// For a replay: how long each frame is shown.
     pub(crate) frame_times: Option<Vec<Duration>>,
@@ -51,7 +59,15 @@ impl Source {
     /// and `connect` is called again whenever the frames end.
     pub fn live(name: impl ToString, connect: impl FnMut(&CameraSettings) -> Result<Frames> + Send + 'static) -> Self {
         let (name, connect) = (name.to_string(), Box::new(connect));
-        Self { name, is_live: true, may_be_camera: true, connect, clip: None, frame_times: None }
+        Self {
+            name,
+            is_live: true,
+            may_be_camera: true,
+            usual_latency: USUAL_LATENCY,
+            connect,
+            clip: None,
+            frame_times: None,
+        }
     }
 
     /// Frames that are played once and whole, as fast as the station takes them.
@@ -60,7 +76,7 @@ impl Source {
     }
 
     /// A V4L2 device, a camera's URL, a named pipe, a folder of frames, an animated GIF, a video, or `-` for MJPEG on
-    /// standard input. A URL and a video need the `ffmpeg` program.
+    /// standard input. A video, and any network camera that does not send MJPEG over HTTP, need the `ffmpeg` program.
     /// Without a path: the camera's command, or else the first camera found.
     /// A camera that is not there yet is no error, since it may be plugged in later.
     pub fn open(path: Option<&Path>, camera: &CameraSettings) -> Result<Self> {
@@ -72,7 +88,7 @@ impl Source {
             };
         };
         if let Some(scheme) = url::scheme(&path) {
-            return ffmpeg::camera(&path, &scheme);
+            return network::camera(&path, &scheme);
         }
         let name = path.display().to_string();
         if path.as_os_str() == "-" {
@@ -108,9 +124,28 @@ impl Source {
         Ok(Self { frame_times: Some(clip.frame_times()?), ..self })
     }
 
+    /// Opens it, again if it has been open before.
+    #[doc(hidden)]
+    pub fn connect(&mut self, camera: &CameraSettings) -> Result<Frames> {
+        (self.connect)(camera)
+    }
+
     /// Whether it is a camera, and not a recording.
     pub fn is_live(&self) -> bool {
         self.is_live
+    }
+
+    /// Whether it is a video, a GIF or a folder of frames, which shows no part that is on a line now.
+    pub fn is_recorded(&self) -> bool {
+        !self.may_be_camera
+    }
+
+    /// How long before its stamp a frame may have been exposed.
+    pub(crate) fn latency(&self, camera: &CameraSettings) -> Duration {
+        match camera.latency_ms {
+            0 if self.may_be_camera => self.usual_latency,
+            measured => Duration::from_millis(measured.into()),
+        }
     }
 }
 
@@ -129,24 +164,26 @@ fn open_camera(device: Option<&Path>) -> Result<Source> {
     Err(fault(name, "this build has no camera support, which needs Linux and the `camera` feature"))
 }
 
+#[cfg(not(all(unix, feature = "program")))]
+mod network {
+    use super::{Path, Result, Source, fault, url};
+
+    pub fn camera(url: &Path, _scheme: &str) -> Result<Source> {
+        let reason = "this build has no network cameras, which need Linux or macOS and the `program` feature";
+        Err(fault(url::hide_passwords(&url.to_string_lossy()), reason))
+    }
+}
+
 #[cfg(not(unix))]
 mod ffmpeg {
-    use super::{Duration, Frames, Path, Result, Source, fault, url};
+    use super::{Duration, Frames, Path, Result, fault};
 
     pub fn file(path: &Path) -> Result<Frames> {
-        unsupported(path)
+        Err(fault(path.display(), "videos need Linux or macOS"))
     }
 
     pub fn times(path: &Path) -> Result<Vec<Duration>> {
-        unsupported(path)
-    }
-
-    pub fn camera(url: &Path, _scheme: &str) -> Result<Source> {
-        unsupported(url)
-    }
-
-    fn unsupported<T>(source: &Path) -> Result<T> {
-        Err(fault(url::hide_passwords(&source.to_string_lossy()), "videos and network cameras need Linux or macOS"))
+        file(path).map(|_| Vec::new())
     }
 }
 

@@ -23,7 +23,8 @@ pub(super) fn open(path: &Path, camera: &CameraSettings) -> Result<Frames> {
     // A blocking open would wait for a writer with no time limit.
     let pipe = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
     let pipe = pipe.map_err(|error| fault(path.display(), error))?;
-    Ok(Box::new(mjpeg::Stream::new(path.display(), Impatient::new(pipe, camera)).decoded()))
+    let frames = prompt::frames(mjpeg::Stream::new(path.display(), Impatient::new(pipe, camera)));
+    Ok(Box::new(frames.map_err(|error| fault(path.display(), error))?))
 }
 
 /// Runs `camera.command`, and reads its standard output.

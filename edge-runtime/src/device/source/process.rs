@@ -51,18 +51,26 @@ pub(super) struct Ending {
 impl Process {
     /// Returns it with its standard output.
     pub fn start(command: &mut Command) -> io::Result<(Self, OwnedFd)> {
+        Self::start_with(command.stdin(Stdio::null()), |_| false)
+    }
+
+    /// `takes` is offered each line of standard error, and says whether that was data and no complaint.
+    pub fn start_with(
+        command: &mut Command,
+        takes: impl FnMut(&str) -> bool + Send + 'static,
+    ) -> io::Result<(Self, OwnedFd)> {
         let ((output, output_end), (errors, errors_end)) = (io::pipe()?, io::pipe()?);
         let (frames, last_words) = (output.try_clone()?, Arc::new(Mutex::default()));
         let listener = thread::Builder::new().name("camera command".to_owned()).spawn({
             let (program, last_words) = (command.get_program().display().to_string(), last_words.clone());
-            move || keep_last_lines(&program, errors, &last_words)
+            move || keep_last_lines(&program, errors, takes, &last_words)
         })?;
         #[cfg(target_os = "linux")]
         end_with_this_thread(command);
         // A group of its own, so that a shell's whole pipeline can be stopped.
-        let child = command.stdin(Stdio::null()).stdout(output_end).stderr(errors_end).process_group(0).spawn();
-        // The command holds the pipes' writing ends, which would keep them from ever closing.
-        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let child = command.stdout(output_end).stderr(errors_end).process_group(0).spawn();
+        // The command holds the pipes' other ends, which would keep them from ever closing.
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         Ok((Self { child: Some(child?), output, listener, last_words }, frames.into()))
     }
 
@@ -131,7 +139,12 @@ fn end_with_this_thread(command: &mut Command) {
     unsafe { command.pre_exec(ask) };
 }
 
-fn keep_last_lines(program: &str, errors: impl Read, last_words: &Mutex<VecDeque<String>>) {
+fn keep_last_lines(
+    program: &str,
+    errors: impl Read,
+    mut takes: impl FnMut(&str) -> bool,
+    last_words: &Mutex<VecDeque<String>>,
+) {
     let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
     while errors.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
         let is_cut = line.len() as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n");
@@ -142,7 +155,7 @@ fn keep_last_lines(program: &str, errors: impl Read, last_words: &Mutex<VecDeque
             words.pop();
             errors.skip_until(b'\n').ok();
         }
-        if !words.is_empty() {
+        if !words.is_empty() && !takes(&text) {
             let (said, mut last_words) = (words.join(" "), lock(last_words));
             last_words.retain(|earlier| *earlier != said);
             if last_words.len() == KEPT_LINES {
@@ -164,7 +177,7 @@ mod tests {
     fn the_last_lines_are_kept_without_a_password_even_one_that_is_cut_in_two() {
         let long = format!("{}: rtsp://admin:geheim@camera/", "x".repeat(MAX_LINE_BYTES as usize - 18));
         let (said, kept) = (format!("one\n{long}\ntwo\n\nhttp://a:geheim@camera/: refused\ntwo\n"), Mutex::default());
-        keep_last_lines("camera", said.as_bytes(), &kept);
+        keep_last_lines("camera", said.as_bytes(), |_| false, &kept);
         assert_eq!(*lock(&kept), ["one", long.split(' ').next().unwrap(), "http://a:***@camera/: refused", "two"]);
     }
 }

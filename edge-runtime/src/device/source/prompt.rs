@@ -1,7 +1,8 @@
-//! Reading a command's frames as they come, apart from decoding them.
+//! Reading a live MJPEG stream's frames as they come, apart from decoding them.
 //!
-//! A command whose output is not taken holds its frames back and then drops some without a word. Read at once, each
-//! frame is stamped when it was written, and the gaps between them show what is missing.
+//! A camera whose output is not taken holds its frames back and then drops some without a word. Read at once, each
+//! frame is stamped when it was written, and the gaps between them show what is missing. A burst that follows a gap
+//! was held up on its way, so only its last frame shows the present.
 
 use std::{
     io,
@@ -36,10 +37,18 @@ pub(super) fn frames(
     let (mut gaps, mut ahead) = (Gaps::default(), None);
     Ok(iter::from_fn(move || {
         let (mut read, mut dropped) = (ahead.take().or_else(|| queue.recv().ok())?, 0_u32);
+        let mut burst_gap = None;
         while let Ok(Encoded { captured, .. }) = read {
-            dropped = dropped.saturating_add(gaps.missing_before(captured));
-            match (captured.elapsed() > MAX_WAIT).then(|| queue.try_recv().ok()).flatten() {
-                Some(newer @ Ok(_)) => (read, dropped) = (newer, dropped.saturating_add(1)),
+            let (usual, missing) = (gaps.usual(), gaps.missing_before(captured));
+            dropped = dropped.saturating_add(missing);
+            burst_gap = burst_gap.or((missing > 0).then_some(usual / 2));
+            let is_stale = captured.elapsed() > MAX_WAIT;
+            let wait =
+                burst_gap.map(|gap| gap.saturating_sub(captured.elapsed())).or(is_stale.then_some(Duration::ZERO));
+            match wait.and_then(|wait| queue.recv_timeout(wait).ok()) {
+                Some(Ok(newer)) if is_stale || Some(newer.captured - captured) <= burst_gap => {
+                    (read, dropped) = (Ok(newer), dropped.saturating_add(1));
+                }
                 other => {
                     ahead = other;
                     break;
@@ -51,14 +60,18 @@ pub(super) fn frames(
 }
 
 #[derive(Default)]
-struct Gaps {
+pub(super) struct Gaps {
     last: Option<Instant>,
     /// In seconds.
     usual: Option<f32>,
 }
 
 impl Gaps {
-    fn missing_before(&mut self, captured: Instant) -> u32 {
+    fn usual(&self) -> Duration {
+        Duration::from_secs_f32(self.usual.unwrap_or_default())
+    }
+
+    pub fn missing_before(&mut self, captured: Instant) -> u32 {
         let Some(gap) = self.last.replace(captured).map(|last| (captured - last).as_secs_f32()) else { return 0 };
         let usual = self.usual.get_or_insert(gap);
         let frames = gap / usual.max(1e-3);
@@ -82,6 +95,20 @@ mod tests {
         };
         assert_eq!([0, 40, 40, 240, 40, 75, 5, 40].map(&mut missing), [0, 0, 0, 5, 0, 0, 0, 0]);
         assert_eq!([200; 12].map(&mut missing)[6..], [0; 6]);
+    }
+
+    #[test]
+    fn of_a_burst_after_a_stall_only_the_last_frame_is_given() {
+        let (output, mut input) = io::pipe().unwrap();
+        thread::spawn(move || {
+            for (pause, widths) in [(0, &[8][..]), (400, &[16]), (2000, &[24, 32, 40]), (400, &[48])] {
+                let burst = Vec::from_iter(widths.iter().flat_map(|&width| jpeg(width)));
+                thread::sleep(Duration::from_millis(pause));
+                io::Write::write_all(&mut input, &burst).unwrap();
+            }
+        });
+        let widths = frames(Stream::new("camera", output)).unwrap().map(|frame| frame.unwrap().dimensions().0);
+        assert_eq!(Vec::from_iter(widths), [8, 16, 40, 48]);
     }
 
     #[test]

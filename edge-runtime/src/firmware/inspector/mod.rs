@@ -148,7 +148,7 @@ impl<'a> Inspector<'a> {
             Captured::Retuned => {
                 self.shared.set_has_frames(false);
                 self.look_away();
-                (self.scene, self.waiting_since) = (None, (Instant::now(), false));
+                (self.scene, self.waiting_since, self.pace) = (None, (Instant::now(), false), Pace::default());
             }
         }
     }
@@ -159,7 +159,13 @@ impl<'a> Inspector<'a> {
         let is_overdue = since.elapsed() >= source::patience(&self.shared.settings.camera, has_started);
         let is_named = matches!(
             self.blindness,
-            Some(Fault::CameraMissing | Fault::CameraStalled | Fault::CameraFailed | Fault::CorruptFrames)
+            Some(
+                Fault::CameraMissing
+                    | Fault::CameraStalled
+                    | Fault::CameraFailed
+                    | Fault::CameraLate
+                    | Fault::CorruptFrames
+            )
         );
         if self.shared.may_be_camera && is_overdue && !is_named {
             let fault = if self.has_lost_frame { Fault::CorruptFrames } else { Fault::CameraStalled };
@@ -184,7 +190,10 @@ impl<'a> Inspector<'a> {
     fn inspect(&mut self, frame: Arc<Frame>, brightness: u8, is_repeat: bool, fault: Option<Fault>) {
         (self.waiting_since, self.has_lost_frame) = ((Instant::now(), true), false);
         self.count(&frame);
-        self.shared.matcher.size_drift().geometry = Some(Geometry::new(frame.dimensions(), frame.camera.clone()));
+        let geometry = Geometry::new(frame.dimensions(), frame.camera.clone());
+        if self.shared.matcher.size_drift().geometry.replace(geometry.clone()) != Some(geometry) {
+            library_tasks::warn_of_misfits(self.shared);
+        }
         let Tuning { region, whole, .. } = self.belt.apply(self.shared, &mut self.watcher);
         let scene = match (fault, Scene::new(frame.dimensions(), region)) {
             (None, Ok(scene)) => scene,
@@ -204,7 +213,7 @@ impl<'a> Inspector<'a> {
         }
         let inspected = scene.crop(&frame);
         let due = if is_fixture { Vec::new() } else { self.watcher.observe(&inspected) };
-        let troubles = self.watcher.troubles();
+        let troubles = self.watcher.troubles(self.shared.settings.trigger.mode == TriggerMode::Picture);
         let cover = troubles.iter().find(|trouble| trouble.0 == Fault::LensCovered).and_then(|cover| cover.1.clone());
         let is_still_there = |fault: &Fault| troubles.iter().any(|trouble| trouble.0 == *fault && trouble.1.is_some());
         let cleared = self.blindness.take().filter(|fault| !is_still_there(fault));
@@ -254,7 +263,7 @@ impl<'a> Inspector<'a> {
         state.counters.dropped_frames += u64::from(frame.dropped_before);
         drop(state);
         let Gap { length: gap, missed } = self.pace.gap_before(frame.captured, frame.dropped_before);
-        if gap > Duration::from_millis(self.shared.settings.camera.max_gap_ms.into()) {
+        if self.shared.is_live && gap > Duration::from_millis(self.shared.settings.camera.max_gap_ms.into()) {
             self.overloaded_until = Instant::now() + OVERLOAD_TIME;
             self.shared
                 .set_fault(Fault::Overloaded, Some(format!("no frame was inspected for {} ms", gap.as_millis())));
@@ -307,6 +316,9 @@ impl<'a> Inspector<'a> {
             }
             Gesture::Press | Gesture::Hold | Gesture::Run if is_running => self.jobs.send(Job::FinishRun).is_ok(),
             Gesture::Undo if is_running => self.shared.state().run.take().is_some(),
+            Gesture::Undo if self.shared.state().has_fault(Fault::SizesChanged) => {
+                self.jobs.send(Job::DismissSizes).is_ok()
+            }
             _ => false,
         };
         let step = self.teacher.gesture(if is_for_run { Gesture::Cancel } else { gesture }, obstacle);
@@ -332,7 +344,7 @@ impl<'a> Inspector<'a> {
     fn publish(&self, frame: Arc<Frame>, scene: Scene, inspected: Arc<Frame>, in_view: &[(InView, Option<Ignored>)]) {
         let live_part = |&(InView { track, part }, _): &(InView, _)| {
             let (decision, passed) =
-                self.ledger.get(track).map(|result| (result.decision.clone(), result.passed)).unzip();
+                self.ledger.get(track).map(|result| (result.decision.clone(), result.pass.is_some())).unzip();
             let (bounds, diameter, ignored) =
                 (scene.bounds(&part), part.diameter.round() as u32, self.ledger.ignored(track));
             LivePart { track, bounds, diameter, cut_off: part.cut_off, decision, passed, ignored, part }

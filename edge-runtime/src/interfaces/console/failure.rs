@@ -5,7 +5,7 @@ use std::{fmt::Display, io};
 use axum::{
     Json,
     body::to_bytes,
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde_json::json;
@@ -16,20 +16,20 @@ use crate::base::Error;
 pub struct Failure {
     pub status: StatusCode,
     message: String,
-    retry_seconds: Option<u64>,
+    header: Option<(HeaderName, String)>,
 }
 
 impl Failure {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: message.to_string(), retry_seconds: None }
+        Self { status, message: message.to_string(), header: None }
     }
 
     pub fn internal(message: impl Display) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
     }
 
-    pub fn retry_after(self, seconds: u64) -> Self {
-        Self { retry_seconds: Some(seconds), ..self }
+    pub fn with(self, header: HeaderName, value: impl Display) -> Self {
+        Self { header: Some((header, value.to_string())), ..self }
     }
 }
 
@@ -55,8 +55,7 @@ impl From<io::Error> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let retry = self.retry_seconds.map(|seconds| [(header::RETRY_AFTER, seconds)]);
-        (self.status, retry, Json(json!({ "error": self.message }))).into_response()
+        (self.status, self.header.map(|header| [header]), Json(json!({ "error": self.message }))).into_response()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod api;
+mod certificate;
 mod failure;
 mod frames;
 mod page;
@@ -17,9 +18,9 @@ use std::{
 
 pub use access::{Password, host_name, urls};
 use anyhow::{Result, ensure};
-use axum::{extract::State, middleware};
+use axum::{extract::State, http::StatusCode, middleware};
+pub use certificate::{CERTIFICATE_FILE, ensure_certificate, named_identity};
 use failure::Failure;
-pub use server::tls;
 use tokio::sync::{Semaphore, broadcast};
 use tracing::info;
 
@@ -38,6 +39,7 @@ const TIDY_INTERVAL: Duration = Duration::from_secs(1);
 struct Console {
     station: Handle,
     access: access::Access,
+    is_encrypted: bool,
     frames: frames::Frames,
     tally: Arc<tally::Tally>,
     events: broadcast::Sender<Arc<Event>>,
@@ -46,6 +48,8 @@ struct Console {
     disk_jobs: Arc<Semaphore>,
     /// A trigger that waited behind the disk would judge a later part.
     trigger_turn: Arc<Semaphore>,
+    /// Nor may a changeover wait behind a calibration.
+    switch_turn: Arc<Semaphore>,
 }
 
 type Shared = State<Arc<Console>>;
@@ -56,11 +60,12 @@ pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
     let folder = station.read(|library| Ok(library.folder().to_owned()))?;
     let password = Password::read(&folder)?;
     ensure!(
-        password.is_some() || (address.ip().is_loopback() && !station.settings().console.always_log_in),
+        password.is_some() || !station.settings().console.needs_password_on(address),
         "the console needs a password to listen on {address}: run `edge-runtime setup --data {}`",
         folder.display()
     );
-    let tls = tls(&station.settings().console)?;
+    let settings = &station.settings().console;
+    let tls = settings.is_encrypted_on(address).then(|| certificate::acceptor(settings, &folder)).transpose()?;
     let listener =
         TcpListener::bind(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
     listener.set_nonblocking(true)?;
@@ -68,6 +73,7 @@ pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
 
     let console = Arc::new(Console {
         access: access::Access::new(folder.clone(), password, &station.settings().console.names),
+        is_encrypted: tls.is_some(),
         frames: frames::Frames::default(),
         tally: Arc::new(tally::Tally::new()),
         events: broadcast::Sender::new(EVENT_QUEUE),
@@ -75,6 +81,7 @@ pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
         transfers: transfer::Transfers::new(folder),
         disk_jobs: Arc::new(Semaphore::new(DISK_JOBS)),
         trigger_turn: Arc::new(Semaphore::new(1)),
+        switch_turn: Arc::new(Semaphore::new(1)),
         station,
     });
     let (tally, events) = (console.tally.clone(), console.events.clone());
@@ -110,6 +117,15 @@ impl Console {
     ) -> Result<T, Failure> {
         let station = self.station.clone();
         in_turn(&self.disk_jobs, move || Ok(command(&station)?)).await
+    }
+
+    /// The same for one of the line's switches, which is quick and has nothing to say.
+    async fn switch(
+        &self,
+        command: impl FnOnce(&Handle) -> crate::base::Result<()> + Send + 'static,
+    ) -> Result<StatusCode, Failure> {
+        let station = self.station.clone();
+        in_turn(&self.switch_turn, move || Ok(command(&station).map(|()| StatusCode::NO_CONTENT)?)).await
     }
 }
 

@@ -20,14 +20,13 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use crate::{interfaces::pem, settings::ConsoleSettings};
-
 /// Far below the limit on open files, so that the library and the camera can always be opened.
 const MAX_CONNECTIONS: usize = 192;
 const MAX_CONNECTIONS_OF_A_CLIENT: usize = 64;
 /// For a request's head to arrive, and for a client to take any of its answer.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 const BUFFER_BYTES: usize = 64 << 10;
+const TLS_HANDSHAKE: u8 = 22;
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// A connection's two ends.
@@ -36,14 +35,6 @@ pub struct Ends {
     pub client: IpAddr,
     pub board: SocketAddr,
     pub is_encrypted: bool,
-}
-
-/// `None` for plain HTTP.
-pub fn tls(settings: &ConsoleSettings) -> anyhow::Result<Option<TlsAcceptor>> {
-    let (Some(cert_file), Some(key_file)) = (&settings.cert_file, &settings.key_file) else { return Ok(None) };
-    let config = rustls::ServerConfig::builder_with_provider(pem::provider()).with_safe_default_protocol_versions()?;
-    let config = config.with_no_client_auth().with_cert_resolver(pem::identity("console", cert_file, key_file)?);
-    Ok(Some(Arc::new(config).into()))
 }
 
 pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router) {
@@ -55,7 +46,7 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Rout
             continue;
         };
         let Ok(board) = stream.local_addr() else { continue };
-        let ends = Ends { client: client.ip().to_canonical(), board, is_encrypted: tls.is_some() };
+        let ends = Ends { client: client.ip().to_canonical(), board, is_encrypted: false };
         clients.retain(|_, token| token.strong_count() > 0);
         let (all, own) =
             (clients.values().map(Weak::strong_count).sum::<usize>(), clients.entry(ends.client).or_default());
@@ -73,9 +64,14 @@ async fn attend(stream: TcpStream, tls: Option<TlsAcceptor>, ends: Ends, routes:
     SockRef::from(&stream).set_send_buffer_size(2 * BUFFER_BYTES).ok();
     #[cfg(target_os = "linux")]
     SockRef::from(&stream).set_tcp_user_timeout(Some(PATIENCE)).ok();
-    let Some(tls) = tls else { return converse(stream, ends, routes).await };
+    let mut first = [0];
+    if !matches!(tokio::time::timeout(PATIENCE, stream.peek(&mut first)).await, Ok(Ok(1))) {
+        return;
+    }
+    // Plain HTTP to a console that speaks HTTPS is only told where to go.
+    let Some(tls) = tls.filter(|_| first == [TLS_HANDSHAKE]) else { return converse(stream, ends, routes).await };
     if let Ok(Ok(stream)) = tokio::time::timeout(PATIENCE, tls.accept(stream)).await {
-        converse(stream, ends, routes).await;
+        converse(stream, Ends { is_encrypted: true, ..ends }, routes).await;
     }
 }
 

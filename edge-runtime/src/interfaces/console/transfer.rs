@@ -106,7 +106,7 @@ impl Transfers {
 
     fn turn(&self) -> Result<OwnedSemaphorePermit, Failure> {
         let busy = Failure::new(StatusCode::SERVICE_UNAVAILABLE, "other files are on their way; try again shortly");
-        self.turns.clone().try_acquire_owned().map_err(|_| busy.retry_after(5))
+        self.turns.clone().try_acquire_owned().map_err(|_| busy.with(header::RETRY_AFTER, 5))
     }
 }
 

@@ -15,14 +15,14 @@ use super::{
 };
 use crate::{
     base::{Error, Fault, threads::lock},
-    firmware::{Event, Handle},
+    firmware::{Changeover, Event, Handle},
     settings::{ModbusSettings, TriggerMode},
 };
 
 /// How often held results are withdrawn while nobody reads.
 const TICK: Duration = Duration::from_millis(100);
-const COMMANDS: [Control; 5] =
-    [Control::LoadProgram, Control::Lock, Control::Unlock, Control::SetLot, Control::ResetCounts];
+const COMMANDS: [Control; 6] =
+    [Control::LoadProgram, Control::Lock, Control::Unlock, Control::SetLot, Control::ResetCounts, Control::WrongParts];
 
 pub struct Handshake {
     station: Handle,
@@ -165,8 +165,10 @@ impl Handshake {
         }
         state.command = Command::Running { is_crossed: false, is_loading: Control::LoadProgram.is_in(risen) };
         let (this, written) = (self.clone(), state.written);
+        let changeover =
+            Control::LoadProgram.is_in(risen).then(|| self.station.request_program(written.program.into()));
         task::spawn_blocking(move || {
-            let error = this.run_command(risen, &written).err();
+            let error = this.run_command(risen, &written, changeover).err();
             this.change(|state, _| {
                 let is_crossed = matches!(state.command, Command::Running { is_crossed: true, .. });
                 state.command = Command::Done(error.or(is_crossed.then_some(CommandError::Conflict)));
@@ -174,29 +176,28 @@ impl Handshake {
         });
     }
 
-    fn run_command(&self, risen: u16, written: &Written) -> Result<(), CommandError> {
-        let [load, lock, unlock, set_lot, reset] = COMMANDS.map(|bit| bit.is_in(risen));
+    fn run_command(&self, risen: u16, written: &Written, changeover: Option<Changeover>) -> Result<(), CommandError> {
+        let [_, lock, unlock, set_lot, reset, wrong_parts] = COMMANDS.map(|bit| bit.is_in(risen));
         let code = |error| match error {
             Error::NoSuchId { .. } => CommandError::NoSuchProgram,
             Error::BadName { .. } => CommandError::BadLot,
+            Error::Locked(_) => CommandError::StillLocked,
             _ => CommandError::Library,
         };
         if lock && unlock {
             return Err(CommandError::Conflict);
         }
-        if load {
-            self.station.switch_program(written.program.into()).map_err(code)?;
-        }
+        changeover.map_or(Ok(()), Changeover::carry_out).map_err(code)?;
         if set_lot {
             self.station.set_lot(written.lot()?.as_deref()).map_err(code)?;
         }
         if reset {
             self.station.reset_counts();
         }
-        if lock || unlock {
-            self.station.set_locked(lock).map_err(code)?;
+        if wrong_parts && self.station.status().faults.iter().any(|raised| raised.fault == Fault::SizesChanged) {
+            self.station.dismiss_sizes().map_err(code)?;
         }
-        if unlock && self.station.status().lock.is_some() { Err(CommandError::StillLocked) } else { Ok(()) }
+        if lock || unlock { self.station.set_locked(lock).map_err(code) } else { Ok(()) }
     }
 
     /// Works on the state as it is now, and keeps the fault in step with the queue.

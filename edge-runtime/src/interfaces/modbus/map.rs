@@ -65,6 +65,7 @@ pub enum Control {
     Unlock = 5,
     ResetCounts = 6,
     SetLot = 7,
+    WrongParts = 8,
 }
 
 impl Control {
@@ -103,6 +104,7 @@ pub enum Reason {
     Overflow = 7,
     CutOff = 8,
     Count = 9,
+    Changeover = 10,
 }
 
 #[derive(Clone, Copy)]
@@ -158,11 +160,12 @@ impl Outcome {
         let decision = &inspection.answer.main;
         Self {
             reason: inspection.reason.map(|reason| match reason {
-                Rejection::Verdict => Reason::Verdict,
+                Rejection::Verdict | Rejection::Overruled => Reason::Verdict,
                 Rejection::Program => Reason::Program,
                 Rejection::Late => Reason::Late,
                 Rejection::CutOff => Reason::CutOff,
                 Rejection::Count => Reason::Count,
+                Rejection::Changeover => Reason::Changeover,
                 Rejection::Fault => Reason::Fault,
             }),
             verdict: match decision.verdict {

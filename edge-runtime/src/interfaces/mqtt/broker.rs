@@ -8,6 +8,7 @@ use rustls::{AlertDescription, CertificateError, ClientConfig, RootCertStore};
 use sha2::{Digest, Sha256};
 
 use crate::{
+    base::tls::{provider, system_roots},
     interfaces::pem::{self, certificates, load},
     settings::MqttSettings,
 };
@@ -18,17 +19,28 @@ const MAX_INCOMING_BYTES: usize = 1024;
 const MAX_OUTGOING_BYTES: usize = (1 << 28) - 1;
 
 pub struct Broker {
-    pub options: MqttOptions,
+    settings: MqttSettings,
+    client_id: String,
+    port: u16,
     /// What the station's topics begin with.
     pub topic: String,
 }
 
 impl Broker {
-    pub fn new(settings: &MqttSettings, data_folder: &Path) -> Result<Self> {
+    pub fn new(settings: &MqttSettings, data_folder: &Path) -> Self {
         let id = station_id(data_folder);
-        let client_id = settings.client_id.clone().unwrap_or_else(|| format!("twinsight{id}"));
-        let port = settings.port.unwrap_or(if settings.tls { 8883 } else { 1883 });
-        let mut options = MqttOptions::new(client_id, &settings.host, port);
+        Self {
+            client_id: settings.client_id.clone().unwrap_or_else(|| format!("twinsight{id}")),
+            port: settings.port.unwrap_or(if settings.tls { 8883 } else { 1883 }),
+            topic: settings.topic.clone().unwrap_or_else(|| format!("twinsight/{id}")),
+            settings: settings.clone(),
+        }
+    }
+
+    /// Reads the files that the settings name, as they are now. *Blocking*.
+    pub fn options(&self) -> Result<MqttOptions> {
+        let settings = &self.settings;
+        let mut options = MqttOptions::new(&self.client_id, &settings.host, self.port);
         options.set_keep_alive(Duration::from_secs(settings.keep_alive_s.into()));
         options.set_max_packet_size(MAX_INCOMING_BYTES, MAX_OUTGOING_BYTES);
         if let Some(username) = &settings.username {
@@ -38,12 +50,11 @@ impl Broker {
         if settings.tls {
             options.set_transport(Transport::tls_with_config(tls(settings)?.into()));
         }
-        Ok(Self { options, topic: settings.topic.clone().unwrap_or_else(|| format!("twinsight/{id}")) })
+        Ok(options)
     }
 
     pub fn address(&self) -> String {
-        let (host, port) = self.options.broker_address();
-        format!("{host} port {port}")
+        format!("{} port {}", self.settings.host, self.port)
     }
 
     /// The cause in a technician's words, with the setting to look at.
@@ -117,10 +128,10 @@ fn tls(settings: &MqttSettings) -> Result<ClientConfig> {
     if let Some(path) = &settings.ca_file {
         load("mqtt.ca_file", path, |pem| Ok(certificates(pem)?.into_iter().try_for_each(|root| roots.add(root))?))?;
     } else {
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        roots = system_roots();
         ensure!(!roots.is_empty(), "this system trusts no certificate authority, so mqtt.ca_file must be set");
     }
-    let config = ClientConfig::builder_with_provider(pem::provider())
+    let config = ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots);
     let (Some(cert_file), Some(key_file)) = (&settings.cert_file, &settings.key_file) else {

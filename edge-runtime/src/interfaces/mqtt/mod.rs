@@ -31,10 +31,10 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts the client, if the settings have one. A file that cannot be used is an error; an absent broker is none.
+    /// Starts the client, if the settings have one. Neither an absent broker nor a file that cannot be used is an error.
     pub fn start(station: Handle) -> Result<Option<Self>> {
         let Some(settings) = &station.settings().mqtt else { return Ok(None) };
-        let broker = Broker::new(settings, &station.read(|library| Ok(library.folder().to_owned()))?)?;
+        let broker = Broker::new(settings, &station.read(|library| Ok(library.folder().to_owned()))?);
         info!("MQTT to {}, under {}", broker.address(), broker.topic);
         let (outbox, messages) = (Arc::new(Outbox::new(settings.buffer)), Messages::new());
         station.listen({

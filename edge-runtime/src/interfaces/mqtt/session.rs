@@ -2,8 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use rumqttc::{AsyncClient, ConnectionError, Event, EventLoop, LastWill, Outgoing, Packet, QoS};
-use tokio::{select, sync::Semaphore, time, time::Instant};
+use rumqttc::{AsyncClient, ConnectionError, Event, EventLoop, LastWill, MqttOptions, Outgoing, Packet, QoS};
+use tokio::{select, sync::Semaphore, task, time, time::Instant};
 
 use super::{
     super::notes::Notes,
@@ -39,9 +39,14 @@ impl Session {
         let (mut pause, notes, mut last_cause) = (FIRST_PAUSE, Notes::start(), None);
         loop {
             let (is_last_try, began) = (self.outbox.is_closed(), Instant::now());
-            let Err(error) = self.connect().await else { return };
+            let cause = match task::block_in_place(|| self.broker.options()) {
+                Ok(options) => match self.connect(options).await {
+                    Ok(()) => return,
+                    Err(error) => self.broker.explain(&error),
+                },
+                Err(error) => format!("{error:#}"),
+            };
             self.outbox.take_back();
-            let cause = self.broker.explain(&error);
             // A fault is printed as it begins, and a broker that comes back may then refuse for another cause.
             let is_away = self.station.status().faults.iter().any(|raised| raised.fault == Fault::BrokerAway);
             if last_cause.replace(cause.clone()).is_some_and(|last| is_away && last != cause) {
@@ -56,8 +61,7 @@ impl Session {
         }
     }
 
-    async fn connect(&self) -> Result<(), ConnectionError> {
-        let mut options = self.broker.options.clone();
+    async fn connect(&self, mut options: MqttOptions) -> Result<(), ConnectionError> {
         options.set_last_will(LastWill::new(self.topic("status"), self.messages.last_will(), QoS::AtLeastOnce, true));
         let (client, mut network) = AsyncClient::new(options, BATCH);
         network.network_options.set_tcp_nodelay(true);

@@ -8,7 +8,10 @@ mod tables;
 use std::{collections::BTreeMap, ops::Range, path::Path};
 
 pub use html::Style;
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{
+    Timestamp,
+    tz::{TimeZone, TimeZoneDatabase},
+};
 use serde::Serialize;
 pub use sign_off::SignOffSheet;
 
@@ -21,7 +24,7 @@ use crate::{
     },
 };
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const MAX_PICTURES: usize = 48;
 const MAX_CHANGES: u32 = 200;
 const MAX_STEPS: i64 = 48;
@@ -71,7 +74,7 @@ pub struct Report {
 struct Tally {
     passed: u64,
     rejected: u64,
-    /// Among those that passed.
+    /// Among those that were rejected.
     overruled: u64,
 }
 
@@ -106,7 +109,10 @@ pub fn scope(from: Option<i64>, to: Option<i64>, lot: Option<&str>) -> Result<Sc
 /// A zone such as `Europe/Berlin`, or else the board's own.
 pub fn time_zone(name: Option<&str>) -> Result<TimeZone> {
     let Some(name) = name else { return Ok(TimeZone::try_system().unwrap_or(TimeZone::UTC)) };
-    TimeZone::get(name).map_err(|_| Error::Refused(format!("this board knows no time zone named {name:?}")))
+    // Debian 13 keeps older names, which browsers still send, in a package of their own.
+    TimeZone::get(name)
+        .or_else(|_| TimeZoneDatabase::bundled().get(name))
+        .map_err(|_| Error::Refused(format!("this board knows no time zone named {name:?}")))
 }
 
 impl Report {

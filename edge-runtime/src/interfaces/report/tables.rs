@@ -31,7 +31,14 @@ impl Report {
         let range = format!("From {} to {}, time zone {}.", self.time(self.from), self.time(self.to), self.zone);
         let gap =
             self.pruned_until.map(|oldest| format!("Verdicts from before {} are no longer kept.", self.time(oldest)));
-        [range].into_iter().chain(gap).collect()
+        let steps = self.downtime.clock_steps.iter().map(|step| {
+            let (way, length) = (if step.ms < 0 { "back" } else { "forward" }, duration(step.ms.abs()));
+            format!(
+                "At {} the board's clock was set {way} by {length}. The times since its start are corrected.",
+                self.time(step.time)
+            )
+        });
+        [range].into_iter().chain(gap).chain(steps).collect()
     }
 
     pub(super) fn time(&self, milliseconds: i64) -> String {
@@ -75,7 +82,7 @@ impl Report {
             ("Passed", total.passed.to_string()),
             ("Rejected", total.rejected.to_string()),
             ("Yield", percent(*total)),
-            ("Passed, but overruled at the outputs", total.overruled.to_string()),
+            ("Of the rejects, passed and then overruled", total.overruled.to_string()),
             ("Downtime: not ready", duration(downtime.not_ready_ms)),
             ("Downtime: not running", duration(downtime.off_ms)),
         ];
@@ -132,6 +139,8 @@ pub(super) fn cause_in_words(cause: &str) -> &str {
         "fault" => "During a fault",
         "cut-off" => "Never seen whole",
         "count" => "Another number of parts",
+        "changeover" => "During a changeover",
+        "overruled" => "Passed, and then overruled",
         "rejected-neighbour" => "Beside a reject",
         "undecided-neighbour" => "Beside a part that had no verdict yet",
         "replaced" => "Replaced or joined by another part",

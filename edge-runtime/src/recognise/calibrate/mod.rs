@@ -44,7 +44,7 @@ impl Station {
         }
         self.follow_library()?;
         // Before the work, which may be long.
-        if self.matcher.snapshot().is_locked && !options.dry_run {
+        if self.matcher.snapshot().switches().is_locked && !options.dry_run {
             return Err(Error::Locked(Lock::Switch));
         }
         let mut report = self.assess(&Trials::new(self, pictures)?, target)?;
@@ -63,7 +63,7 @@ impl Station {
     fn assess(&self, trials: &Trials, target: f64) -> Result<CalibrationReport> {
         let snapshot = self.matcher.snapshot();
         let (mut rule, old) = (self.matcher.rule(&snapshot), self.matcher.calibrated_or_default(&snapshot));
-        let (program, own_thresholds) = (snapshot.program.clone(), snapshot.gallery.thresholds.len());
+        let (program, own_thresholds) = (snapshot.switches().program.clone(), snapshot.gallery.thresholds.len());
         drop(snapshot);
         let mut decide_at = |threshold| {
             rule.threshold = threshold;

@@ -10,7 +10,10 @@ pub use rescale::{RescaleOptions, RescaledClass, Rescaling};
 use crate::{
     base::{Decision, Verdict, median},
     model::{Features, Size},
-    recognise::{gallery::Gallery, matcher::Matcher},
+    recognise::{
+        gallery::Gallery,
+        matcher::{LibrarySnapshot, Matcher},
+    },
     store::library::{Captures, Geometry},
     vision::quality::Warning,
 };
@@ -34,25 +37,34 @@ pub(crate) struct SizeDrift {
     pub geometry: Option<Geometry>,
     /// Each part's size over its view's, oldest first.
     ratios: VecDeque<f32>,
-    /// The rescale that the ratios were measured after.
-    rescale: i64,
+    /// The change that they have agreed on. The next size up or down then looks right, so no later part ends this.
+    doubted: Option<f32>,
+    /// The last rescale and the last answer to a doubt, which the ratios were measured after.
+    since: (i64, i64),
 }
 
 impl SizeDrift {
-    fn add(&mut self, ratio: f32, captures: &Captures) {
-        if self.rescale != captures.last_rescale {
-            (self.rescale, self.ratios) = (captures.last_rescale, VecDeque::new());
+    fn add(&mut self, ratio: f32, since: (i64, i64)) {
+        if self.since != since {
+            (self.since, self.ratios, self.doubted) = (since, VecDeque::new(), None);
         }
         self.ratios.push_back(ratio);
         self.ratios.drain(..self.ratios.len().saturating_sub(RECENT_PARTS));
+        self.doubted = self.doubted.or(self.shift(since));
     }
 
     /// How many times their taught size the recent parts are, if they agree on a change.
-    pub fn shift(&self, captures: &Captures) -> Option<f32> {
-        let shift = median(self.ratios.iter().copied().collect()).filter(|_| self.rescale == captures.last_rescale)?;
+    fn shift(&self, since: (i64, i64)) -> Option<f32> {
+        let shift = median(self.ratios.iter().copied().collect()).filter(|_| self.since == since)?;
         let agreeing = self.ratios.iter().filter(|&&ratio| are_within(ratio, shift, AGREEING)).count();
         let is_agreed = agreeing >= MIN_AGREEING && 3 * agreeing >= 2 * self.ratios.len();
         (is_agreed && !are_within(shift, 1.0, CHANGED)).then_some(shift)
+    }
+
+    /// In words, a change that has been seen here and that nobody has answered.
+    pub fn doubt(&self, snapshot: &LibrarySnapshot) -> Option<String> {
+        let shift = self.doubted.filter(|_| self.since == since(snapshot))?;
+        Some(format!("parts were {shift:.2} times their taught size"))
     }
 
     /// In words, the views that were taught with another geometry than the present one.
@@ -77,7 +89,7 @@ impl Matcher {
             _ => decision.nearest_view,
         };
         if let Some(view) = view.and_then(|id| snapshot.captures.get(id)) {
-            self.size_drift().add(part.size / view.size, &snapshot.captures);
+            self.size_drift().add(part.size / view.size, since(&snapshot));
         }
     }
 
@@ -96,7 +108,7 @@ impl Matcher {
         }
         let older = snapshot.gallery.subset(|class, view| Some(class) == class_id && view <= newest);
         let ratio = self.size_ratio(slice::from_ref(part), &older);
-        let recent = self.size_drift().shift(&snapshot.captures);
+        let recent = self.size_drift().shift(since(&snapshot));
         (recent.or(ratio), ratio.filter(|_| !has_size_within(PLAINLY_CHANGED)).map(Warning::OtherSize))
     }
 
@@ -111,6 +123,10 @@ impl Matcher {
     }
 }
 
+fn since(snapshot: &LibrarySnapshot) -> (i64, i64) {
+    (snapshot.captures.last_rescale, snapshot.switches().size_doubt.last_answer)
+}
+
 fn are_within(a: f32, b: f32, ratio: f32) -> bool {
     a.max(b) <= ratio * a.min(b)
 }
@@ -120,9 +136,9 @@ mod tests {
     use super::*;
 
     fn shift(ratios: &[f32]) -> Option<f32> {
-        let (mut size_drift, captures) = (SizeDrift::default(), Captures::default());
-        ratios.iter().for_each(|&ratio| size_drift.add(ratio, &captures));
-        size_drift.shift(&captures)
+        let mut size_drift = SizeDrift::default();
+        ratios.iter().for_each(|&ratio| size_drift.add(ratio, (0, 0)));
+        size_drift.shift((0, 0))
     }
 
     #[test]

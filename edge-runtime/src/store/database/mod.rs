@@ -110,6 +110,12 @@ impl Database {
         Ok(reopened.filter(|reopened| !is_read_only(reopened)).map(|reopened| *self = reopened).is_some())
     }
 
+    /// For a file that is written every second: making and deleting its journal each time would double the wear.
+    pub fn keep_journal(&self) -> Result<()> {
+        let sql = "PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 262144";
+        self.connection.execute_batch(sql).map_err(|error| self.explain(&error))
+    }
+
     pub fn is_in_place(&self) -> bool {
         file_id(&self.path).is_ok_and(|file| file == self.file)
     }

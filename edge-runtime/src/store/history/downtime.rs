@@ -18,6 +18,8 @@ pub(crate) enum Transition {
     Fault(Fault, String),
     Cleared(Fault),
     Stop,
+    /// The clock was stepped by so many milliseconds.
+    Clock(i64),
 }
 
 /// How long a station did not inspect within a range of time. Each time is in milliseconds.
@@ -32,6 +34,18 @@ pub struct Downtime {
     pub unknown_ms: i64,
     /// The faults and warnings, the longest first.
     pub faults: Vec<FaultTime>,
+    /// When the board's clock was set while the station ran.
+    pub clock_steps: Vec<ClockStep>,
+}
+
+/// A step of the board's clock. The history's times, from the start before it, have been moved by as much.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ClockStep {
+    /// In milliseconds since 1970, by the clock as it was set.
+    pub time: i64,
+    /// By how many milliseconds. It is negative for a step back.
+    pub ms: i64,
 }
 
 /// How much of a range of time had one fault.
@@ -50,6 +64,7 @@ pub struct FaultTime {
 
 impl Transition {
     pub(super) fn insert(&self, connection: &Connection, time: i64) -> rusqlite::Result<()> {
+        let step;
         let (kind, fault, detail) = match self {
             Self::Start => ("start", "", ""),
             Self::Ready(true) => ("ready", "", ""),
@@ -59,10 +74,25 @@ impl Transition {
             }
             Self::Cleared(fault) => ("cleared", fault.name(), ""),
             Self::Stop => ("stop", "", ""),
+            Self::Clock(milliseconds) => {
+                step = milliseconds.to_string();
+                ("clock", "", step.as_str())
+            }
         };
-        let sql = "INSERT INTO transitions (time, kind, fault, detail) VALUES (?, ?, ?, ?)";
+        let sql = "INSERT INTO transitions (time, kind, fault, detail, after_verdict)
+                   VALUES (?1, ?2, ?3, ?4, iif(?2 = 'start', (SELECT coalesce(max(id), 0) FROM verdicts), NULL))";
         connection.prepare_cached(sql)?.execute(params![time, kind, fault, detail]).map(drop)
     }
+}
+
+/// Moves the times of all that has been recorded since the last start.
+pub(super) fn move_since_start(connection: &Connection, step: i64) -> rusqlite::Result<()> {
+    let start = "FROM transitions WHERE kind = 'start' ORDER BY id DESC LIMIT 1";
+    connection
+        .execute(&format!("UPDATE verdicts SET time = time + ? WHERE id > (SELECT after_verdict {start})"), [step])?;
+    connection
+        .execute(&format!("UPDATE transitions SET time = time + ? WHERE id >= (SELECT id {start})"), [step])
+        .map(drop)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,24 +154,30 @@ impl History {
         };
         let sql = "SELECT id FROM transitions WHERE kind = 'start' AND time <= ? ORDER BY id DESC LIMIT 1";
         let first: i64 = database.row(sql, [within.start], |row| row.get(0))?.unwrap_or(0);
-        let sql = "SELECT time, kind, fault, detail FROM transitions WHERE id >= ?1
+        let sql = "SELECT time, kind, fault, detail, after_verdict FROM transitions WHERE id >= ?1
                    AND id <= coalesce((SELECT min(id) FROM transitions WHERE id >= ?1 AND time >= ?2), id) ORDER BY id";
-        let rows: Vec<(i64, String, String, String)> = database.rows(sql, [first, within.end], |row| row.try_into())?;
+        let rows: Vec<(i64, String, String, String, Option<i64>)> =
+            database.rows(sql, [first, within.end], |row| row.try_into())?;
         let (condition, present, faults, sum) = Default::default();
         let (mut adder, mut last) = (Adder { within: within.clone(), condition, present, faults, sum }, 0);
-        for (time, kind, fault, detail) in rows {
+        for (time, kind, fault, detail, after_verdict) in rows {
             let is_running = adder.condition.is_some_and(|(condition, _)| condition != Condition::Off);
             match kind.as_str() {
                 "start" if is_running => {
-                    let sql = "SELECT max(time) FROM verdicts WHERE time > ? AND time < ?";
-                    let last_verdict: Option<i64> = database.row(sql, [last, time], |row| row.get(0))?.flatten();
-                    adder.stop(last_verdict.unwrap_or(last));
+                    let sql = "SELECT time FROM verdicts WHERE time > ? AND time < ? AND id <= coalesce(?, id)
+                               ORDER BY time DESC LIMIT 1";
+                    adder
+                        .stop(database.row(sql, params![last, time, after_verdict], |row| row.get(0))?.unwrap_or(last));
                     adder.enter(Condition::NotReady, time);
                 }
                 "start" | "not-ready" => adder.enter(Condition::NotReady, time),
                 "ready" => adder.enter(Condition::Ready, time),
                 "fault" => drop(adder.present.insert(fault, (time, detail))),
                 "cleared" => adder.clear(&fault, time),
+                "clock" => {
+                    let step = detail.parse().ok().filter(|_| within.contains(&time));
+                    adder.sum.clock_steps.extend(step.map(|ms| ClockStep { time, ms }));
+                }
                 _ => adder.stop(time),
             }
             last = time;
@@ -155,7 +191,36 @@ impl History {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::Note, Transition::*, *};
+    use super::{
+        super::{Batch, Note},
+        Transition::*,
+        *,
+    };
+
+    fn batch(turns: impl IntoIterator<Item = (i64, Transition)>) -> Batch {
+        Batch {
+            notes: turns.into_iter().map(|(time, turn)| Note::Transition(time, turn)).collect(),
+            ..Batch::default()
+        }
+    }
+
+    #[test]
+    fn a_step_of_the_clock_hides_no_downtime_and_invents_none() {
+        // The board was off from 1000 to 5000, and its clock resumed this far from the truth.
+        for error in [-4000, 3000] {
+            let folder = tempfile::tempdir().unwrap();
+            let mut history = History::open(folder.path()).unwrap();
+            let mut stepped = batch([(5200 + error, Ready(false))]);
+            stepped.step_clock(-error, 5300);
+            let evening = batch([(0, Start), (0, Ready(true)), (1000, Stop)]);
+            let morning = batch([(5000 + error, Start), (5010 + error, Ready(true))]);
+            for batch in [evening, morning, stepped, batch([(5400, Ready(true))])] {
+                history.append(folder.path(), &batch, 1 << 20).unwrap();
+            }
+            let Downtime { off_ms, not_ready_ms, clock_steps, .. } = history.downtime(0..9000).unwrap();
+            assert_eq!((off_ms, not_ready_ms, clock_steps), (4000, 210, vec![ClockStep { time: 5300, ms: -error }]));
+        }
+    }
 
     #[test]
     fn faults_stops_and_a_power_cut_add_up_within_any_range() {
@@ -178,7 +243,7 @@ mod tests {
         ];
         let folder = tempfile::tempdir().unwrap();
         let mut history = History::open(folder.path()).unwrap();
-        history.append(folder.path(), &[], &day.map(|(time, turn)| Note::Transition(time, turn)), 1 << 20).unwrap();
+        history.append(folder.path(), &batch(day), 1 << 20).unwrap();
         let sum = |within| {
             let Downtime { not_ready_ms, off_ms, faults, .. } = history.downtime(within).unwrap();
             (not_ready_ms, off_ms, faults.first().map(|fault| (fault.count, fault.ms)))

@@ -9,13 +9,13 @@ mod write;
 use std::{collections::BTreeMap, path::Path};
 
 pub(crate) use downtime::Transition;
-pub use downtime::{Downtime, FaultTime};
+pub use downtime::{ClockStep, Downtime, FaultTime};
 pub(crate) use reviews::Reviewed;
 use rusqlite::{Params, params};
 pub(crate) use schema::FILE_NAME;
 pub use scope::{Reading, Scope};
 use serde::Serialize;
-pub(crate) use write::{Entry, Note};
+pub(crate) use write::{Batch, Entry, Note};
 
 use crate::{
     base::{Error, Result},
@@ -43,7 +43,7 @@ pub struct Record {
     pub program: i64,
     /// The name of a [`Verdict`](crate::base::Verdict).
     pub verdict: String,
-    /// Whether the part passed.
+    /// Whether the part passed, and was not overruled.
     pub passed: bool,
     /// If not, the name of a [`Rejection`](crate::base::Rejection).
     pub reason: Option<String>,
@@ -166,7 +166,8 @@ impl History {
     fn select(&self, rest: &str, parameters: impl Params) -> Result<Vec<Record>> {
         let Some(database) = &self.database else { return Ok(Vec::new()) };
         let sql = format!(
-            "SELECT id, time, program, verdict, reason IS NULL, reason, nearest, nearest_id, nearest_view, score, error,
+            "SELECT id, time, program, verdict, reason IS NULL AND overruled IS NULL,
+                    coalesce(reason, iif(overruled NOT NULL, 'overruled', NULL)), nearest, nearest_id, nearest_view, score, error,
                     verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id, belt_mark NOT NULL,
                     number, rival, program_name, lot, overruled, is_cut_off IS 1, review_addition,
                     difference, cause, explanation, is_mirrored, id IN (SELECT verdict_id FROM heat_maps)
@@ -212,6 +213,12 @@ impl History {
         let Some(database) = &self.database else { return Ok(None) };
         let sql = "SELECT part_id FROM verdicts WHERE part_id NOT NULL ORDER BY id DESC LIMIT 1";
         database.row(sql, [], |row| row.get(0).map(i64::unsigned_abs))
+    }
+
+    /// What the last [`Batch`] had.
+    pub(crate) fn memory(&self) -> Result<Option<String>> {
+        let Some(database) = &self.database else { return Ok(None) };
+        database.row("SELECT state FROM memory", [], |row| row.get(0))
     }
 
     /// A record's close-up of its part, as JPEG.

@@ -7,7 +7,7 @@ pub(crate) const FILE_NAME: &str = "history.sqlite3";
 pub(super) static FORMAT: Format = Format {
     noun: "history",
     application_id: 0x5477_4869, // "TwHi"
-    migrations: &[VERSION_1, VERSION_2],
+    migrations: &[VERSION_1, VERSION_2, VERSION_3],
     keeps_old_copy: false,
     remedy: "a running station sets it aside and begins another",
 };
@@ -72,5 +72,16 @@ const VERSION_2: &str = "
         kind   TEXT NOT NULL, -- 'start', 'ready', 'not-ready', 'fault', 'cleared' or 'stop'
         fault  TEXT NOT NULL,
         detail TEXT NOT NULL
+    ) STRICT;
+";
+
+/// From this version on, a transition may also be `clock`. Its detail is by how many milliseconds the clock was stepped,
+/// and the times since the last start have been moved by as much.
+const VERSION_3: &str = "
+    ALTER TABLE transitions ADD COLUMN after_verdict INTEGER; -- for a start, the id of the last verdict before it
+    -- What a station takes up again after a restart.
+    CREATE TABLE memory (
+        id    INTEGER PRIMARY KEY CHECK (id = 1),
+        state TEXT NOT NULL -- JSON: the counts since their reset, and any run that is going on
     ) STRICT;
 ";

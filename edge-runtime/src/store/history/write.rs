@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use image::codecs::jpeg::JpegEncoder;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{FILE_NAME, History, Transition, schema};
+use super::{FILE_NAME, History, Transition, downtime, schema};
 use crate::{
     base::{Cause, Error, Inspection, Overruling, Result},
     store::{database::Database, library::View},
@@ -43,9 +43,39 @@ pub(crate) enum Note {
     Transition(i64, Transition),
 }
 
+/// What is written at once.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub entries: Vec<Entry>,
+    pub notes: Vec<Note>,
+    /// By how many milliseconds the clock has been stepped since the last batch. This one's times are right.
+    pub step: i64,
+    /// Replaces what a station takes up again after a restart.
+    pub memory: Option<String>,
+}
+
+impl Batch {
+    /// Every time since the start was read from a clock that was wrong by this much.
+    pub fn step_clock(&mut self, step: i64, now: i64) {
+        self.move_by(step);
+        self.notes.push(Note::Transition(now, Transition::Clock(step)));
+    }
+
+    pub fn move_by(&mut self, step: i64) {
+        self.entries.iter_mut().for_each(|entry| entry.inspection.time += step);
+        for note in &mut self.notes {
+            if let Note::Transition(time, _) = note {
+                *time += step;
+            }
+        }
+        self.step += step;
+    }
+}
+
 impl History {
-    /// Stores the entries in one transaction, making the file if there is none, and drops the oldest beyond `cap` bytes.
-    pub(crate) fn append(&mut self, folder: &Path, entries: &[Entry], notes: &[Note], cap: u64) -> Result<()> {
+    /// Stores the batch in one transaction, making the file if there is none, and drops the oldest beyond `cap` bytes.
+    pub(crate) fn append(&mut self, folder: &Path, batch: &Batch, cap: u64) -> Result<()> {
+        let Batch { entries, notes, step, memory } = batch;
         let database = match self.database.take().filter(|database| database.path.exists()) {
             Some(database) => database,
             None => Database::open_or_create(&folder.join(FILE_NAME), &schema::FORMAT)?,
@@ -54,7 +84,17 @@ impl History {
         database.follow_replacement()?;
         database.regain_writing()?;
         let cap = cap.min(room(&database.path).unwrap_or(cap).max(MIN_CAP));
+        database.keep_journal()?;
         database.write(|transaction| {
+            let has_start = notes.iter().any(|note| matches!(note, Note::Transition(_, Transition::Start)));
+            if *step != 0 && !has_start {
+                downtime::move_since_start(transaction, *step)?;
+            }
+            for note in notes {
+                if let Note::Transition(time, transition) = note {
+                    transition.insert(transaction, *time)?;
+                }
+            }
             for entry in entries {
                 insert(transaction, entry)?;
                 // As it goes, since a file keeps the largest size that it has had.
@@ -63,13 +103,18 @@ impl History {
                 }
             }
             for note in notes {
-                match note {
-                    Note::Overruled(Overruling { number, time, cause, .. }) => {
-                        let sql = "UPDATE verdicts SET overruled = ? WHERE time = ? AND number = ?";
-                        transaction.prepare_cached(sql)?.execute(params![cause.name(), time, *number as i64])?;
-                    }
-                    Note::Transition(time, transition) => transition.insert(transaction, *time)?,
+                if let Note::Overruled(Overruling { number, part_id, cause, .. }) = note {
+                    let sql = "UPDATE verdicts SET overruled = ? WHERE id =
+                               (SELECT id FROM verdicts WHERE number = ? AND part_id IS ? ORDER BY id DESC LIMIT 1)";
+                    transaction.prepare_cached(sql)?.execute(params![
+                        cause.name(),
+                        *number as i64,
+                        part_id.map(|id| id as i64)
+                    ])?;
                 }
+            }
+            if let Some(state) = memory {
+                transaction.prepare_cached("INSERT OR REPLACE INTO memory VALUES (1, ?)")?.execute([state])?;
             }
             let sql = "DELETE FROM transitions WHERE id <= (SELECT max(id) FROM transitions) - ?";
             transaction.execute(sql, [(cap / CAP_PER_TRANSITION) as i64])?;
@@ -215,9 +260,8 @@ mod tests {
         };
         let mut history = History::open(folder.path()).unwrap();
         let mut add = |count: u64, every: u64| {
-            history
-                .append(folder.path(), &Vec::from_iter((1..=count).map(|n| entry(n, n % every == 0))), &[], cap)
-                .unwrap();
+            let entries = Vec::from_iter((1..=count).map(|n| entry(n, n % every == 0)));
+            history.append(folder.path(), &Batch { entries, ..Batch::default() }, cap).unwrap();
             assert!(folder.path().join(FILE_NAME).metadata().unwrap().len() <= cap);
             history.records(Selection::All, None, u32::MAX).unwrap()
         };

@@ -4,7 +4,7 @@ use std::{fs, io, path::Path};
 
 use rusqlite::{Connection, params, params_from_iter, types::Value};
 
-use super::{Library, Logged, Setup, Undoing, discard::quoted, schema};
+use super::{Library, Logged, NewSettings, Setup, Undoing, discard::quoted, safety_copies, schema, staged::Replaced};
 use crate::{
     base::{Error, Result, durable},
     store::{
@@ -13,10 +13,6 @@ use crate::{
     },
 };
 
-/// What a restore replaces is kept under this name in the data folder, until the next restore.
-const REPLACED_FILE_NAME: &str = "before-restore.backup";
-/// The one before it has this name until the restore is done.
-const EARLIER_FILE_NAME: &str = "before-earlier-restore.backup";
 /// In an order that their references allow. The log, the lot and the lock stay the station's own.
 const RESTORED_TABLES: [&str; 13] = [
     "classes",
@@ -53,35 +49,39 @@ impl Library {
 
     /// Replaces all but the log, the lot and the lock with a backup's, all at once. A bad backup changes nothing.
     pub fn restore(&mut self, file: &Path) -> Result<()> {
+        self.restore_with(file, None, None)
+    }
+
+    /// It may take back the change `undone`.
+    fn restore_with(&mut self, file: &Path, settings: Option<&NewSettings>, undone: Option<i64>) -> Result<()> {
         let backup = open_backup(file)?;
         if backup.database.file == self.database.file {
             return Err(Error::BadBackup("it is the library itself".to_owned()));
         }
-        let [replaced, earlier] = [REPLACED_FILE_NAME, EARLIER_FILE_NAME].map(|name| self.folder().join(name));
+        self.place_settings()?;
         durable::remove_abandoned_temporaries(self.folder());
-        let path = self.database.path.clone();
+        let (path, folder) = (self.database.path.clone(), self.folder().to_owned());
         // The write lock spans the safety copy and the replacement, so that no view is taught between them.
         backup.at_one_moment(|backup| {
             self.edit(|change| {
-                let safety_copy = schema::FORMAT.copy_locked(&path)?;
+                let (safety_copy, name) = (schema::FORMAT.copy_locked(&path)?, safety_copies::name(change, i64::MAX)?);
                 let detail = backup.replace_contents_of(change)?;
-                change.log_undoable("restore", "", &detail, &Undoing::Restore)?;
-                // The copy has its name before the commit. The earlier one may be the very backup, so it outlives that.
-                let set_aside = if replaced.exists() { fs::rename(&replaced, &earlier) } else { Ok(()) };
-                let kept = set_aside.and_then(|()| durable::commit(safety_copy, &replaced));
-                Ok(kept.map_err(|error| Error::file(&replaced, error))?)
+                let settings = settings.map(|settings| settings.stage(change)).transpose()?.flatten();
+                change.execute("DELETE FROM undoings WHERE change_id = ?", [undone])?;
+                change.log_undoable("restore", "", &detail, &Undoing::Restore { settings })?;
+                // The copy has its name before the commit.
+                Ok(safety_copies::keep(&folder, safety_copy, &name)?)
             })
         })?;
-        drop(backup);
-        fs::remove_file(earlier).ok();
-        Ok(())
+        self.place_settings()
     }
 
     /// Like [`Self::restore`], but the library in `folder` may be damaged or gone. A damaged one is kept beside the new.
-    pub fn recover(folder: &Path, file: &Path) -> Result<()> {
+    /// A settings file is replaced in the same step.
+    pub fn recover(folder: &Path, file: &Path, settings: Option<&NewSettings>) -> Result<()> {
         let backup = open_backup(file)?;
         match Self::open(folder).and_then(|library| library.check().map(|()| library)) {
-            Ok(mut library) => return library.restore(file),
+            Ok(mut library) => return library.restore_with(file, settings, None),
             Err(Error::Damaged { .. }) => {}
             Err(error) => return Err(error),
         }
@@ -89,17 +89,24 @@ impl Library {
         fs::File::open(&workshop).iter().for_each(|workshop| durable::give_to_owner_of(workshop, folder));
         let mut new = Self::open(workshop.path())?;
         backup.at_one_moment(|backup| {
-            new.edit(|change| Ok(change.log("restore", "", &backup.replace_contents_of(change)?)?))
+            new.edit(|change| {
+                settings.map(|settings| settings.stage(change)).transpose()?;
+                Ok(change.log("restore", "", &backup.replace_contents_of(change)?)?)
+            })
         })?;
         new.set_lot(Self::open_existing(folder).and_then(|old| old.lot()).ok().flatten().as_deref()).ok();
         new.set_locked(Self::open_existing(folder).and_then(|old| old.is_locked()).or_else(|_| backup.is_locked())?)?;
         drop(new);
         let path = folder.join(schema::FILE_NAME);
-        swap_in(&workshop.path().join(schema::FILE_NAME), &path).map_err(|error| Error::file(path, error))
+        swap_in(&workshop.path().join(schema::FILE_NAME), &path).map_err(|error| Error::file(path, error))?;
+        Self::open_existing(folder)?.place_settings()
     }
 
-    pub(super) fn restore_safety_copy(&mut self) -> Result<()> {
-        self.restore(&self.folder().join(REPLACED_FILE_NAME))
+    /// Goes back to the library and the settings from before the restore with this id.
+    pub(super) fn undo_restore(&mut self, id: i64, settings: Option<Replaced>) -> Result<()> {
+        let name = safety_copies::name(&self.database.connection, id).map_err(|error| self.database.explain(&error))?;
+        let settings = settings.map(|replaced| replaced.read()).transpose()?;
+        self.restore_with(&safety_copies::find(self.folder(), &name)?, settings.as_ref(), Some(id))
     }
 
     /// Opens a file for reading that anybody may have made.
@@ -145,7 +152,9 @@ impl Library {
     fn replace_contents_of(&self, change: &Logged) -> Result<String, Abort> {
         let sql = "SELECT id, name FROM programs WHERE id = (SELECT program_id FROM station)";
         let (running, program) = (change.query_row(sql, [], |row| row.try_into()).ok(), self.active_program()?);
-        change.execute_batch("PRAGMA defer_foreign_keys = ON; DELETE FROM undoings; DELETE FROM trials")?;
+        change.execute_batch(
+            "PRAGMA defer_foreign_keys = ON; DELETE FROM undoings WHERE kind != 'restore'; DELETE FROM trials",
+        )?;
         RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
         RESTORED_TABLES.iter().try_for_each(|table| copy_table(&self.database.connection, change, table))?;
         let sql = "UPDATE station SET program_id = ?, mm_per_pixel = ?,
@@ -172,7 +181,7 @@ fn open_backup(file: &Path) -> Result<Library> {
     let backup = Library::open_as_backup(file)?;
     backup.check().map_err(blame_backup)?;
     // Windows lets no open file be renamed, which a restore does to its own safety copy.
-    if backup.database.is_outdated() || (cfg!(windows) && file.ends_with(REPLACED_FILE_NAME)) {
+    if backup.database.is_outdated() || (cfg!(windows) && file.ends_with(safety_copies::LATEST)) {
         return backup.database.into_current_copy().map(Library::new).map_err(blame_backup);
     }
     Ok(backup)

@@ -154,7 +154,34 @@ pub(crate) struct Correction<'a> {
     pub as_of: i64,
 }
 
+/// Whether parts of another size wait for a person to say why. The log keeps that through a restart.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct SizeDoubt {
+    /// In words.
+    pub open: Option<String>,
+    /// The id of the last change that would end one, or 0.
+    pub last_answer: i64,
+}
+
 impl Library {
+    /// Says that the camera has not moved, and that the parts of another size were wrong ones. A running station
+    /// passes parts again.
+    pub fn dismiss_sizes(&mut self) -> Result<()> {
+        self.edit(|change| Ok(change.log("dismiss-sizes", "", "")?))
+    }
+
+    pub(crate) fn doubt_sizes(&mut self, detail: &str) -> Result<()> {
+        self.edit(|change| Ok(change.log("doubt-sizes", "", detail)?))
+    }
+
+    pub(crate) fn size_doubt(&self) -> Result<SizeDoubt> {
+        let sql =
+            "SELECT id FROM changes WHERE action IN ('dismiss-sizes', 'rescale', 'restore') ORDER BY id DESC LIMIT 1";
+        let last_answer = self.database.row(sql, [], |row| row.get(0))?.unwrap_or(0);
+        let sql = "SELECT detail FROM changes WHERE id > ? AND action = 'doubt-sizes' LIMIT 1";
+        Ok(SizeDoubt { open: self.database.row(sql, [last_answer], |row| row.get(0))?, last_answer })
+    }
+
     /// Takes back the last rescale, and returns its factor.
     pub fn undo_rescale(&mut self) -> Result<f64> {
         self.edit(|change| {

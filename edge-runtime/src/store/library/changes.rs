@@ -101,7 +101,6 @@ impl Library {
                         WHEN 'settling' THEN EXISTS (SELECT 1 FROM samples WHERE samples.id = step ->> 'first')
                         WHEN 'marking' THEN EXISTS (SELECT 1 FROM belt_marks WHERE belt_marks.id = step ->> 'mark')
                         WHEN 'bad-part' THEN EXISTS (SELECT 1 FROM bad_parts WHERE bad_parts.id = step ->> 'part')
-                        WHEN 'restore' THEN change_id = (SELECT max(id) FROM changes)
                         ELSE 1 END)
              FROM changes {rest}"
         );
@@ -147,6 +146,9 @@ fn summary(action: &str, subject: &str, detail: &str) -> String {
         "undo-calibrate" => "Undid a calibration",
         "rescale" => "Rescaled the views from a part of",
         "undo-rescale" => "Undid a rescale",
+        "doubt-sizes" => "Stopped for a change of size",
+        "dismiss-sizes" => "Said that the parts of another size were wrong",
+        "drop-run" => "Dropped a run that was not finished",
         "learn-belt" => "Learnt the empty belt in the program",
         "forget-belt" => "Forgot the empty belt in the program",
         "bring-back-belt" => "Brought back the earlier belt in the program",

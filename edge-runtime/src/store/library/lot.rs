@@ -27,7 +27,7 @@ impl Library {
         })
     }
 
-    /// The counters are in memory, and only their reset is written down.
+    /// The history has the counters, and the log only their reset.
     pub(crate) fn log_reset(&mut self, detail: &str) -> Result<()> {
         self.append(|change| Ok(change.log("reset-counters", "", detail)?))
     }

@@ -16,11 +16,13 @@ mod name;
 mod programs;
 mod references;
 mod runs;
+mod safety_copies;
 mod samples;
 mod scale;
 mod schema;
 mod settling;
 mod setup;
+mod staged;
 mod trials;
 mod undo;
 mod view;
@@ -32,7 +34,7 @@ pub(crate) use belts::KnownBelt;
 pub use belts::{BeltInfo, MarkInfo};
 pub(crate) use blob::{Fingerprint, fingerprint};
 pub(crate) use calibrations::FoundThreshold;
-pub(crate) use captures::{Capture, Captures, Correction, Geometry};
+pub(crate) use captures::{Capture, Captures, Correction, Geometry, SizeDoubt};
 pub use changes::Change;
 use changes::Logged;
 pub use classes::Class;
@@ -46,6 +48,7 @@ pub(crate) use samples::{Kept, Sample, Shelf};
 pub(crate) use settling::STAGES;
 pub use settling::{Settling, SettlingState};
 pub use setup::{Setup, SetupFiles};
+pub use staged::NewSettings;
 pub use trials::Trial;
 pub(crate) use trials::TrialKind;
 pub(crate) use undo::Addition;
@@ -103,7 +106,9 @@ impl Library {
 
     /// Only the program that has migrated a library tells of it, so that is said once.
     fn opened(database: Database) -> Self {
-        let library = Self::new(database);
+        let mut library = Self::new(database);
+        // A user who may not do this leaves it to the next.
+        library.place_settings().ok();
         if let Some(notice) = library.upgrade_notice() {
             tracing::warn!("{}", notice.summary);
         }

@@ -54,11 +54,11 @@ impl Library {
     }
 
     /// Whether a part that passed by the library as it was listed might not pass by it now. A station that teaches
-    /// knows of its own views at once, and what else is left out here changes no verdict.
+    /// knows of its own views at once, its switches are read apart, and what else is left out here changes no verdict.
     pub(crate) fn has_other_rules_than(&self, (file, as_of): Listing) -> Result<bool> {
         let sql = "SELECT 1 FROM changes WHERE id > ? AND action NOT IN
                    ('teach', 'add-view', 'teach-run', 'trial', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot',
-                    'reset-counters', 'settle', 'doubt') LIMIT 1";
+                    'reset-counters', 'settle', 'doubt', 'switch-program', 'doubt-sizes', 'dismiss-sizes', 'drop-run') LIMIT 1";
         Ok(file != self.database.file || self.database.row(sql, [as_of], |_| Ok(()))?.is_some())
     }
 

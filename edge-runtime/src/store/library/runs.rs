@@ -10,6 +10,17 @@ pub(crate) enum RunPart<'a> {
 }
 
 impl Library {
+    /// Whether a station has finished a run since the change with this id.
+    pub(crate) fn has_finished_run_since(&self, change: i64) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM changes WHERE id > ? AND action IN ('teach-run', 'trial') AND origin != 'command line'";
+        Ok(self.database.row(sql, [change], |_| Ok(()))?.is_some())
+    }
+
+    pub(crate) fn log_dropped_run(&mut self, detail: &str) -> Result<()> {
+        self.append(|change| Ok(change.log("drop-run", "", detail)?))
+    }
+
     /// Returns the class, with its new count of views, and the new views' ids.
     pub(crate) fn add_run(&mut self, target: &Target, parts: &[RunPart], model: &str) -> Result<(Class, Vec<i64>)> {
         let (mut new_views, mut new_samples) = (Vec::new(), Vec::new());

@@ -10,7 +10,7 @@ use std::{
 use rusqlite::{Connection, params};
 use toml::{Table, Value};
 
-use super::Library;
+use super::{Library, NewSettings};
 use crate::{
     base::{Error, Result, durable, toml_file},
     model::Model,
@@ -21,6 +21,14 @@ use crate::{
 const SECRET_WORDS: [&str; 7] = ["passw", "pwd", "-pw", "token", "secret", "authorization", "apikey"];
 /// So is the argument after one of these.
 const LOGIN_FLAGS: [&str; 2] = ["-u", "--user"];
+const GUARDS: [(&str, &str); 6] = [
+    ("teaching", "locked"),
+    ("pins", "lock"),
+    ("console", "always_log_in"),
+    ("console", "tls"),
+    ("console", "cert_file"),
+    ("console", "key_file"),
+];
 const MASK: &str = "***";
 
 /// Where a station's set-up is kept, beside its data folder.
@@ -91,7 +99,9 @@ impl Setup {
     /// What a station whose set-up is `present` has not got from a backup with this one, each as a phrase.
     pub fn not_brought(&self, present: &Self) -> Vec<String> {
         let (mut missing, how) = (Vec::new(), "`edge-runtime restore --config FILE` brings");
-        match self.settings.as_ref().map(|settings| differences(settings, present.settings.as_ref())) {
+        let mut brought = self.settings.clone();
+        brought.iter_mut().zip(&present.settings).for_each(|(table, own)| keep_guards(table, own));
+        match brought.map(|settings| differences(&settings, present.settings.as_ref())) {
             None => {
                 missing.push("a settings file, since the backup has none; check the region and the camera".to_owned())
             }
@@ -106,41 +116,45 @@ impl Setup {
         }
         missing.extend(self.left_out.iter().cloned());
         missing.push(
-            "the console's password, the history, the log, the lot and the lock, which no backup brings".to_owned(),
+            "the console's password and certificate, the history, the log, the lot and the locks, which no backup brings".to_owned(),
         );
         missing
     }
 
-    /// Checks that it can be put in the place of a settings file, and gives the function that does so.
-    /// That keeps the old file as `FILE.before-restore`, and says whether anything had to be written.
-    pub fn prepare<'a>(&'a self, file: &'a Path) -> Result<impl FnOnce() -> Result<bool> + 'a> {
+    /// What is to take the place of a settings file, unless that says the same. It keeps the station's secrets, locks
+    /// and certificate. A camera's command that the station does not have yet must be allowed, since it will be run.
+    pub fn prepare(&self, file: &Path, allows_command: bool) -> Result<Option<NewSettings>> {
         let present = Self::read(&SetupFiles { settings: Some(file.to_owned()), model: None });
         let is_same = (&self.settings, &self.model) == (&present.settings, &present.model);
-        let mut writes = Vec::new();
-        if let Some(mut table) = self.settings.clone().filter(|_| !is_same) {
-            if let Ok(own) = read_table(file) {
-                keep_secrets(&mut table, &own);
+        let Some(mut table) = self.settings.clone().filter(|_| !is_same) else { return Ok(None) };
+        let own = match read_table(file) {
+            Err(error) if file.exists() => {
+                let reason = "so what it locks is unknown; mend it or move it away";
+                return Err(Error::Refused(format!(
+                    "{error}\nThat file cannot be read, {reason}. Nothing was changed."
+                )));
             }
-            if let Some(bytes) = &self.model {
-                let name = format!("model-{:.12}.onnx", Model::from_bytes(bytes, "in the backup")?.checksum());
-                writes.push((file.with_file_name(&name), bytes.clone()));
-                table.insert("model".to_owned(), name.into());
-            }
-            let text = table.to_string();
-            check_beside(file, &text)?;
-            writes.push((file.to_owned(), text.into_bytes()));
+            own => own.unwrap_or_default(),
+        };
+        keep_secrets(&mut table, &own);
+        keep_guards(&mut table, &own);
+        let command = |table: &Table| {
+            table.get("camera")?.get("command").cloned().filter(|words| *words != Value::Array(Vec::new()))
+        };
+        if let Some(mut new) = command(&table).filter(|new| !allows_command && command(&own).as_ref() != Some(new)) {
+            hide_secrets("command", &mut new, &mut Vec::new());
+            let remedy = "If you trust it, add --allow-command. Nothing was changed";
+            return Err(Error::Refused(format!("the backup would have the station run {new} as its camera. {remedy}")));
         }
-        Ok(move || {
-            let old = PathBuf::from([file.as_os_str(), ".before-restore".as_ref()].join("".as_ref()));
-            if !writes.is_empty() && file.exists() {
-                let kept = fs::copy(file, &old).and_then(|_| fs::File::options().write(true).open(&old)?.sync_all());
-                kept.map_err(|error| Error::file(&old, error))?;
-            }
-            for (path, contents) in &writes {
-                durable::write(path, contents).map_err(|error| Error::file(path, error))?;
-            }
-            Ok(!writes.is_empty())
-        })
+        let mut model = None;
+        if let Some(bytes) = &self.model {
+            let name = format!("model-{:.12}.onnx", Model::from_bytes(bytes, "in the backup")?.checksum());
+            model = Some((file.with_file_name(&name), bytes.clone()));
+            table.insert("model".to_owned(), name.into());
+        }
+        let text = table.to_string();
+        check_beside(file, &text)?;
+        NewSettings::new(file, text.into_bytes(), model).map(Some)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -218,6 +232,25 @@ fn keep_secrets(table: &mut Table, own: &Table) {
                 }
             }
             (_, None) => {}
+        }
+    }
+}
+
+/// No restore takes a lock or the console's protection away.
+fn keep_guards(table: &mut Table, own: &Table) {
+    for (name, key) in GUARDS {
+        let value = |table: &Table| table.get(name)?.get(key).cloned();
+        // The console's files do not travel, and it is encrypted unless it is told otherwise.
+        let is_only_own = name == "console";
+        let kept = match (value(own), value(table)) {
+            (Some(Value::Boolean(false)) | None, theirs) if !is_only_own => theirs,
+            (ours, _) => ours,
+        };
+        match (kept, table.get_mut(name)) {
+            (Some(kept), Some(Value::Table(inner))) => drop(inner.insert(key.to_owned(), kept)),
+            (Some(kept), _) => drop(table.insert(name.to_owned(), Table::from_iter([(key.to_owned(), kept)]).into())),
+            (None, Some(Value::Table(inner))) => drop(inner.remove(key)),
+            (None, _) => {}
         }
     }
 }

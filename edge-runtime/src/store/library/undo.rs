@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, runs,
-    settling, views,
+    settling, staged::Replaced, views,
 };
 use crate::{
     base::{Error, Result},
@@ -86,7 +86,10 @@ pub(super) enum Undoing {
     MarkRemoval {
         program: i64,
     },
-    Restore,
+    Restore {
+        #[serde(default)]
+        settings: Option<Replaced>,
+    },
 }
 
 /// How a program stood to a class before a teaching changed that.
@@ -139,7 +142,7 @@ impl Library {
     }
 
     /// Takes back the change with this id, if its [`can_undo`](super::Change::can_undo) is set. Later changes stay,
-    /// and it is refused where one of them is in the way.
+    /// and it is refused where one of them is in the way. Only those after a restore go with it, into a copy.
     pub fn undo(&mut self, change: i64) -> Result<()> {
         self.take_back(change).map(drop)
     }
@@ -149,8 +152,8 @@ impl Library {
         let refusal = || Error::Refused(format!("change {id} cannot be undone, or has been undone already"));
         if !logged.can_undo {
             return Err(refusal());
-        } else if logged.action == "restore" {
-            return self.restore_safety_copy().map(|()| None);
+        } else if let Some(Undoing::Restore { settings }) = self.append(|change| change.undoing(id))? {
+            return self.undo_restore(id, settings).map(|()| None);
         }
         self.edit(|change| {
             let addition = apply(change, id, change.undoing(id)?.ok_or_else(refusal)?)?;
@@ -203,7 +206,7 @@ fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>,
         Undoing::ViewRemoval { class } => views::bring_back(change, id, class),
         Undoing::ProgramRemoval { name } => definitions::bring_back(change, id, &name),
         Undoing::MarkRemoval { program } => belts::bring_back_mark(change, id, program),
-        Undoing::Restore => Err(changed_since("the library").into()),
+        Undoing::Restore { .. } => Err(changed_since("the library").into()),
     }
     .map(|()| None)
 }

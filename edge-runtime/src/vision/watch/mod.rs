@@ -1,6 +1,7 @@
 //! Watching a belt: finding the parts in each frame, and following each until it is due for its one verdict.
 
 mod learning;
+mod masks;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::{
 use glam::{UVec2, Vec2};
 use learning::Learning;
 pub(crate) use learning::LearntBelt;
+use masks::Masks;
 pub(crate) use rules::{Ignored, Mark, Rules};
 use troubles::Troubles;
 
@@ -78,6 +80,7 @@ pub(crate) struct Watcher {
     /// When the last frame was taken, and the usual seconds from one to the next.
     pace: Option<(Instant, f32)>,
     rules: Rules,
+    masks: Masks,
     learnt: Option<Arc<LearntBelt>>,
     learning: Option<Learning>,
     troubles: Troubles,
@@ -93,6 +96,7 @@ impl Watcher {
             view: None,
             pace: None,
             rules: Rules::default(),
+            masks: Masks::default(),
             learnt: None,
             learning: None,
             troubles: Troubles::default(),
@@ -188,8 +192,9 @@ impl Watcher {
     }
 
     /// Each fault that the frames tell of, with its detail while it is present. They clear only as more are observed.
-    pub fn troubles(&self) -> [(Fault, Option<String>); 4] {
-        self.troubles.faults()
+    /// A part's course matters only where each one that crosses the view is counted.
+    pub fn troubles(&self, counts_crossings: bool) -> [(Fault, Option<String>); 5] {
+        self.troubles.faults(&self.masks, counts_crossings)
     }
 
     /// Takes effect from the next frame. Setting the same rules again costs little.
@@ -246,12 +251,9 @@ impl Watcher {
 
     fn apply_masks(&mut self) {
         let (Some(finder), Some(view)) = (&mut self.finder, self.view) else { return };
-        let size = UVec2::new(view[2], view[3]).as_vec2();
-        let shares = |&mask: &[u32; 4]| {
-            [Vec2::ZERO, UVec2::new(mask[2], mask[3]).as_vec2()]
-                .map(|reach| (corner(mask) + reach - corner(view)) / size)
-        };
-        finder.set_masks(self.rules.masks.iter().map(shares));
+        self.masks = Masks::new(&self.rules.masks, view);
+        self.troubles.forget_courses();
+        finder.set_masks(self.masks.shares());
     }
 
     fn marks(&self) -> impl Iterator<Item = &Mark> {
@@ -280,7 +282,7 @@ impl Watcher {
             let mark = self.mark(&find, velocity);
             let ignored = if track >= FIRST_SEAM_TRACK { Some(Ignored::Mark) } else { self.ignores(&find, &mark) };
             if ignored.is_none() {
-                self.troubles.note_part(&find, velocity);
+                self.troubles.note_part(&find, velocity, &self.masks);
             }
             self.learning.iter_mut().for_each(|learning| learning.remember(&mark));
             let mut in_frames = shots.into_iter().map(|(shown, find)| in_frame((shown, find.part)));

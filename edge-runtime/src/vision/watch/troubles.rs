@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 
+use super::masks::Masks;
 use crate::{
     base::Fault,
     vision::find::{Evidence, Find, Finder, Sight},
@@ -9,7 +10,7 @@ use crate::{
 
 /// A light that changes by this share from frame to frame, and back, flickers.
 const FLICKER: f32 = 0.06;
-/// A part that moves less than this many pixels in a frame is not smeared by it.
+/// A part that moves less than this many pixels in a frame is not smeared by it, and has no course.
 const MIN_SPEED: f32 = 2.0;
 
 /// Is raised by `RAISE` signs in a row or close together, and cleared by `CLEAR` in a row that show nothing.
@@ -38,8 +39,9 @@ pub(super) struct Troubles {
     patterned: Latch<3, 150>,
     covered: Latch<5, 1>,
     flicker: Latch<10, 150>,
-    /// This counts parts.
+    /// These count parts.
     blur: Latch<2, 5>,
+    masked: Latch<1, 5>,
     last_gain: f32,
 }
 
@@ -58,7 +60,11 @@ impl Troubles {
         self.flicker.note(bands.or(is_swinging.then(|| "the picture's brightness swings".to_owned())));
     }
 
-    pub fn note_part(&mut self, find: &Find, velocity: Vec2) {
+    pub fn note_part(&mut self, find: &Find, velocity: Vec2, masks: &Masks) {
+        if velocity.length() >= MIN_SPEED {
+            let is_hidden = masks.interrupt(find.part.centre.into(), find.part.diameter, velocity.normalize());
+            self.masked.note(is_hidden.then(|| "a part would vanish behind it, and count twice".to_owned()));
+        }
         if find.evidence == Evidence::Solid && !find.part.cut_off && velocity.length() >= MIN_SPEED {
             self.blur.note(find.sharpness.is_smeared(velocity).then(String::new));
         }
@@ -68,8 +74,14 @@ impl Troubles {
         self.covered.detail.is_some()
     }
 
-    pub fn faults(&self) -> [(Fault, Option<String>); 4] {
+    pub fn forget_courses(&mut self) {
+        self.masked = Latch::default();
+    }
+
+    pub fn faults(&self, masks: &Masks, counts_crossings: bool) -> [(Fault, Option<String>); 5] {
+        let blind = masks.hide_everything.then(|| "the masks hide all of the region".to_owned());
         [
+            (Fault::Masked, blind.or(self.masked.detail.clone().filter(|_| counts_crossings))),
             (Fault::BeltPatterned, self.patterned.detail.clone()),
             (Fault::LensCovered, self.covered.detail.clone()),
             (Fault::Flicker, self.flicker.detail.clone()),

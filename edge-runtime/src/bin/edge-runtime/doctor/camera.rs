@@ -131,6 +131,7 @@ fn network_remedy(fault: Fault, detail: &str) -> Option<&'static str> {
             "Check the user name and the password in the URL."
         }
         _ if detail.contains("Not Found") => "Check the URL's path against the camera's manual.",
+        _ if detail.contains("camera.fingerprint") => "Compare that with the certificate on the camera's own page.",
         Fault::CameraFailed | Fault::CameraStalled => "Check the URL, the network and the camera's power.",
         Fault::PictureFrozen => "Have the camera send a key frame every second, or set camera.frozen_ms to 0.",
         _ => return None,
@@ -195,7 +196,18 @@ fn report_exposure(report: &mut Report, picture: &Picture) {
 }
 
 fn report_exposure_lock(report: &mut Report, status: &Status, settings: &Settings) {
+    let command = settings.camera.command.join(" ");
+    let is_pi_camera = ["rpicam-vid", "libcamera-vid"].iter().any(|program| command.contains(program));
+    let lacks = |flags: &&[&str]| is_pi_camera && !flags.iter().any(|flag| command.contains(flag));
+    let free = [&["--shutter"][..], &["--gain", "--analoggain"], &["--awbgains"]].into_iter().filter(lacks);
+    let free = Vec::from_iter(free.map(|flags| flags[0])).join(" and ");
     match settings.camera.exposure {
+        _ if !free.is_empty() => report.warn(
+            "exposure",
+            "the camera still adjusts itself, so a part's brightness or colour may vary",
+            format_args!("Add {free} to camera.command, as the manual's boards.md says."),
+        ),
+        _ if is_pi_camera => report.ok("exposure", "the shutter, the gain and the white balance are locked"),
         _ if is_on_network(status) => report
             .ask("exposure", "lock it in the camera's own settings; camera.exposure does not reach a network camera"),
         Some(exposure) => report.ok("exposure", format_args!("locked at {exposure}")),

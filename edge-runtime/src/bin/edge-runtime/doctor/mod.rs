@@ -1,6 +1,7 @@
 //! Trying all that a station needs, with a remedy for each thing that is wrong.
 
 mod camera;
+mod clock;
 #[cfg(target_os = "linux")]
 mod disk;
 mod network;
@@ -42,6 +43,7 @@ pub fn examine(Doctor { installation, wait }: &Doctor) -> Result<()> {
     });
     let data = &installation.station.data.data;
     let tuning = storage::check(report, data);
+    clock::check(report, data);
     match settings {
         Ok(settings) => {
             let model = check_model(report, installation, &settings);

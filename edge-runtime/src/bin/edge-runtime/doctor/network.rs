@@ -8,7 +8,7 @@ use std::{
 
 use edge_runtime::{
     interfaces::{
-        console::{Password, tls},
+        console::{Password, named_identity},
         mqtt::Broker,
     },
     settings::Settings,
@@ -21,12 +21,12 @@ pub fn check(report: &mut Report, data: &Path, settings: &Settings) {
         let remedy = format!("sudo edge-runtime setup --data {}", data.display());
         match Password::read(data) {
             Err(error) => report.fail("console", format_args!("{error:#}"), remedy),
-            Ok(None) if !address.ip().is_loopback() || settings.console.always_log_in => {
+            Ok(None) if settings.console.needs_password_on(address) => {
                 report.fail("console", format_args!("it needs a password to listen on {address}"), remedy)
             }
             Ok(_) => try_listening(report, "console", address),
         }
-        if let Err(error) = tls(&settings.console) {
+        if let Err(error) = named_identity(&settings.console) {
             report.fail(
                 "console",
                 format_args!("{error:#}"),
@@ -37,7 +37,7 @@ pub fn check(report: &mut Report, data: &Path, settings: &Settings) {
     if let Some(modbus) = &settings.modbus {
         try_listening(report, "modbus", modbus.listen);
     }
-    match settings.mqtt.as_ref().map(|mqtt| Broker::new(mqtt, data)) {
+    match settings.mqtt.as_ref().map(|mqtt| Broker::new(mqtt, data)).map(|broker| broker.options().map(|_| broker)) {
         Some(Ok(broker)) => report.ok("mqtt", format_args!("the settings for {} can be used", broker.address())),
         Some(Err(error)) => {
             let remedy = "Check the file's path and contents, and let the station's user read it.";

@@ -8,7 +8,10 @@ mod sessions;
 use std::{
     net::IpAddr,
     path::PathBuf,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Instant,
 };
 
@@ -22,7 +25,7 @@ use axum::{
 };
 use base64ct::{Base64, Encoding};
 use guesses::Guesses;
-pub use names::{host_name, urls};
+pub use names::{every_name, host_name, urls};
 pub use password::Password;
 use sessions::Sessions;
 use tokio::sync::{Semaphore, watch};
@@ -47,13 +50,15 @@ pub struct Access {
     data: PathBuf,
     names: names::Names,
     password: watch::Sender<Option<Password>>,
+    /// Whether there has been one. A proxy's requests come from the board too, and cannot be told from its own.
+    has_had_password: AtomicBool,
     sessions: Mutex<Sessions>,
     guesses: Mutex<Guesses>,
     /// One guess is checked at a time, which bounds argon2's memory.
     guess_turn: Arc<Semaphore>,
 }
 
-/// Marks a request from the board itself, which needs no login.
+/// Marks a request from the board itself, which needs no login until there is a password.
 #[derive(Clone, Copy)]
 pub struct Local;
 
@@ -62,6 +67,7 @@ impl Access {
         Self {
             data,
             names: names::Names::new(other_names),
+            has_had_password: password.is_some().into(),
             password: watch::Sender::new(password),
             sessions: Mutex::default(),
             guesses: Mutex::default(),
@@ -71,7 +77,9 @@ impl Access {
 
     /// Takes up what `setup` has stored. A file that is gone or damaged lets nobody in. *Blocking*.
     pub fn follow_password(&self) {
-        let stored = Password::read(&self.data).ok().flatten();
+        let stored = Password::read(&self.data);
+        self.has_had_password.fetch_or(!matches!(stored, Ok(None)), Ordering::SeqCst);
+        let stored = stored.ok().flatten();
         if *self.password.borrow() != stored {
             self.password.send_replace(stored);
         }
@@ -108,7 +116,7 @@ async fn check_guess(console: &Arc<Console>, client: IpAddr, guess: String) -> R
         Err(wait) => {
             let seconds = wait.as_secs() + 1;
             let message = format!("too many wrong passwords; try again in {seconds} s");
-            Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, message).retry_after(seconds))
+            Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, message).with(header::RETRY_AFTER, seconds))
         }
     };
     in_turn(&console.access.guess_turn, check).await
@@ -137,12 +145,20 @@ async fn admit(console: &Arc<Console>, ends: Ends, request: Request) -> Result<R
         let reason = "that is not one of this board's names; use its address, or add the name to console.names";
         return Err(Failure::new(StatusCode::FORBIDDEN, reason));
     };
+    if console.is_encrypted && !ends.is_encrypted {
+        // A browser is sent on. A script must fail, or it would go on sending the password in clear.
+        let (url, is_page) = (format!("https://{host}/"), head.uri.path() == "/");
+        let status = if is_page { StatusCode::SEE_OTHER } else { StatusCode::FORBIDDEN };
+        return Err(
+            Failure::new(status, format!("this console speaks only HTTPS, at {url}")).with(header::LOCATION, url)
+        );
+    }
     if ![Method::GET, Method::HEAD].contains(&head.method) && !is_same_origin(&head.headers, &host) {
         return Err(Failure::new(StatusCode::FORBIDDEN, "a page from another origin may change nothing"));
     }
     let is_relayed = PROXY_HEADERS.iter().any(|&name| head.headers.contains_key(name));
     let is_local = ends.client.is_loopback() && names::is_loopback(host.host()) && !is_relayed;
-    if is_local && !console.station.settings().console.always_log_in {
+    if is_local && !console.access.has_had_password.load(Ordering::SeqCst) {
         head.extensions.insert(Local);
     } else if !page::is_served(head.uri.path()) && head.uri.path() != api::SESSION {
         authenticate(console, ends, &head).await?;

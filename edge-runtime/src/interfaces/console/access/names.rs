@@ -21,6 +21,12 @@ impl Names {
     }
 }
 
+/// Every name and address that the board has now, as far as a certificate can hold them.
+pub fn every_name(others: &[String]) -> Vec<String> {
+    let names = Names::new(others).0.into_iter().filter(|name| name.is_ascii()).chain(["localhost".to_owned()]);
+    names.chain(interfaces().map(|interface| interface.ip().to_string())).collect()
+}
+
 pub fn is_loopback(host: &str) -> bool {
     is_same_name("localhost", host) || address(host).is_some_and(|address| address.is_loopback())
 }

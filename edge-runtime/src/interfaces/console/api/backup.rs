@@ -38,7 +38,7 @@ pub async fn restore(State(console): Shared, Query(wanted): Query<Wanted>, body:
             if Library::open(library.folder()).and_then(|library| library.check()).is_ok() {
                 library.restore(&file).map(|()| (not_brought, library.last_undoable()))
             } else {
-                Library::recover(library.folder(), &file).map(|()| (not_brought, None))
+                Library::recover(library.folder(), &file, None).map(|()| (not_brought, None))
             }
         })?;
         let (classes, program) = station.read(|library| Ok((library.classes()?, library.active_program()?)))?;

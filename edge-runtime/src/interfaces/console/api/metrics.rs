@@ -54,7 +54,7 @@ fn add_state(registry: &mut Registry, status: &Status) {
 
 fn add_counters(registry: &mut Registry, Status { counters, .. }: &Status) {
     for (name, help, value) in [
-        ("passed", "Verdicts that passed", counters.passed),
+        ("passed", "Verdicts that passed, once their pulse is over", counters.let_through),
         ("overruled", "Passes whose pulse was withheld or cut short", counters.overruled),
         ("unrecorded", "Verdicts that the history had no room for", counters.unrecorded),
         ("frames", "Frames that were read", counters.frames),

@@ -110,6 +110,7 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         post "/api/v1/calibrate/undo" => tuning::undo_calibration,
         post "/api/v1/rescale" => tuning::rescale,
         post "/api/v1/rescale/undo" => tuning::undo_rescale,
+        post "/api/v1/rescale/wrong-parts" => tuning::dismiss_sizes,
         put "/api/v1/scale" => tuning::set_scale,
         get "/api/v1/history" => history::list,
         get "/api/v1/history/{id}/picture" => history::picture,

@@ -69,8 +69,8 @@ pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl I
 }
 
 pub async fn switch(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
-    console.ask(move |station| station.switch_program(id)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    let changeover = console.station.request_program(id);
+    console.switch(|_| changeover.carry_out()).await
 }
 
 fn find(library: &Library, id: i64) -> Result<Program> {

@@ -33,8 +33,7 @@ pub struct Lot {
 }
 
 pub async fn set_lot(State(console): Shared, Json(new): Json<Lot>) -> Reply<StatusCode> {
-    console.ask(move |station| station.set_lot(new.lot.as_deref())).await?;
-    Ok(StatusCode::NO_CONTENT)
+    console.switch(move |station| station.set_lot(new.lot.as_deref())).await
 }
 
 pub async fn lots(State(console): Shared) -> Reply<Json<Vec<String>>> {
@@ -42,9 +41,9 @@ pub async fn lots(State(console): Shared) -> Reply<Json<Vec<String>>> {
 }
 
 pub async fn reset_counts(State(console): Shared) -> Reply<StatusCode> {
-    let reset = console.ask(|station| {
+    let reset = console.switch(|station| {
         station.reset_counts();
-        Ok(StatusCode::NO_CONTENT)
+        Ok(())
     });
     reset.await
 }

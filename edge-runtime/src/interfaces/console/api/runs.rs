@@ -20,9 +20,12 @@ pub async fn begin(State(console): Shared, Json(purpose): Json<Purpose>) -> Repl
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub async fn cancel(State(console): Shared) -> StatusCode {
-    console.station.cancel_run();
-    StatusCode::NO_CONTENT
+pub async fn cancel(State(console): Shared) -> Reply<StatusCode> {
+    let cancelled = console.switch(|station| {
+        station.cancel_run();
+        Ok(())
+    });
+    cancelled.await
 }
 
 #[derive(Deserialize)]

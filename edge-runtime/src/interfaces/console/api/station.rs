@@ -17,6 +17,7 @@ use super::{
     history::page_length,
 };
 use crate::{
+    base::now,
     firmware::{Replay, Status},
     store::library::Change,
 };
@@ -58,11 +59,18 @@ pub struct FullStatus {
     status: Status,
     parts_per_minute: f64,
     replay: Option<Replay>,
+    /// By the board's clock.
+    time: i64,
 }
 
 pub async fn status(State(console): Shared) -> Json<FullStatus> {
     let parts_per_minute = console.tally.parts_per_minute(Instant::now());
-    Json(FullStatus { status: console.station.status(), parts_per_minute, replay: console.station.replay() })
+    Json(FullStatus {
+        status: console.station.status(),
+        parts_per_minute,
+        replay: console.station.replay(),
+        time: now(),
+    })
 }
 
 pub async fn scores(State(console): Shared) -> Json<Vec<f64>> {
@@ -76,8 +84,7 @@ pub struct Switch {
 }
 
 pub async fn set_lock(State(console): Shared, Json(switch): Json<Switch>) -> Reply<StatusCode> {
-    console.ask(move |station| station.set_locked(switch.locked)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    console.switch(move |station| station.set_locked(switch.locked)).await
 }
 
 #[derive(Deserialize)]

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::{super::Shared, Reply, edit_quietly};
 use crate::{
+    firmware::Handle,
     recognise::{CalibrateOptions, CalibrationReport, RescaleOptions, Rescaling},
     store::library::Library,
 };
@@ -46,6 +47,10 @@ pub async fn rescale(State(console): Shared, Json(part): Json<KnownPart>) -> Rep
 pub async fn undo_rescale(State(console): Shared) -> Reply<StatusCode> {
     console.ask(|station| station.edit(Library::undo_rescale)).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn dismiss_sizes(State(console): Shared) -> Reply<StatusCode> {
+    console.switch(Handle::dismiss_sizes).await
 }
 
 #[derive(Deserialize)]

@@ -17,7 +17,7 @@ on("status", (status) => {
   const facts = [
     `Since ${words.time(since)}`,
     status.lot === null ? "No lot" : `Lot ${status.lot}`,
-    overruled > 0 && `${words.count(overruled, "pass")} not let through`,
+    overruled > 0 && `${words.count(overruled, "reject")} had passed at first`,
   ];
   setText($("#since"), facts.filter(Boolean).join(" · "));
 });

@@ -4,8 +4,8 @@ import { call, get } from "./api.js";
 import * as belt from "./belt.js";
 import "./calibrate.js";
 import * as classes from "./classes.js";
-import { closeDialogs } from "./dialog.js";
-import { $, acting, make, setText, sleep } from "./dom.js";
+import { closeDialogs, confirm } from "./dialog.js";
+import { $, acting, button, make, setText, sleep } from "./dom.js";
 import { follow, known, on, readStatus } from "./feed.js";
 import "./latest.js";
 import "./limits.js";
@@ -80,7 +80,26 @@ const UNREACHABLE = {
   meaning: "The station does not answer.",
   remedy: "Check the network, and that the station runs. This page keeps trying.",
 };
+const MAX_CLOCK_ERROR_MS = 2 * 60_000;
+const WRONG_CLOCK = {
+  meaning: "The station's clock and this device's differ.",
+  remedy: "If the station's is wrong, so are its reports. Give it an NTP server or a clock battery.",
+};
 let shownFaults;
+
+const sayWrongParts = () =>
+  confirm(
+    "Were they wrong parts?",
+    "If the camera has moved or zoomed, the next size up or down will pass as good. Rescale on the Tune page then.",
+    "The camera has not moved",
+    () => call("POST", "rescale/wrong-parts").then(readStatus),
+  );
+
+function clockNotices({ time }) {
+  if (Math.abs(time - Date.now()) <= MAX_CLOCK_ERROR_MS) return [];
+  const shown = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  return [{ ...WRONG_CLOCK, detail: `By the station's, it is ${shown}.` }];
+}
 
 on("status", (status) => {
   setText($("#ready"), status?.ready ? "✓ Ready" : status ? "! Not ready" : "! No answer");
@@ -88,15 +107,16 @@ on("status", (status) => {
   if (status) setText($("#program"), `Program: ${status.program.name}`);
   $("#locked").hidden = !status?.lock;
 
-  const faults = status?.faults ?? [UNREACHABLE];
+  const faults = status ? [...status.faults, ...clockNotices(status)] : [UNREACHABLE];
   if (shownFaults === JSON.stringify(faults)) return;
   shownFaults = JSON.stringify(faults);
-  const notice = ({ code, stops_inspection: stops, meaning, remedy, detail }) =>
+  const notice = ({ fault, code, stops_inspection: stops, meaning, remedy, detail }) =>
     make(
       stops ? "div.card.stops" : "div.card",
       make("b", code && `${stops ? "Fault" : "Warning"} ${code}: `, meaning),
       make("p", remedy),
       detail && make("p.hint", detail),
+      fault === "sizes-changed" && button("They were wrong parts", sayWrongParts),
     );
   $("#faults").replaceChildren(...faults.map(notice));
 });

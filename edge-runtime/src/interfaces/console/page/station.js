@@ -14,8 +14,10 @@ const MAX_BACKUP_MIB = 512;
 
 let limit = FIRST_CHANGES;
 
-function line({ id, time, origin, summary, can_undo: canUndo }) {
-  const undo = () => undoChange(id).then(() => toast(`Undone: ${summary}.`));
+function line({ id, time, origin, action, summary, can_undo: canUndo }) {
+  const work = () => undoChange(id).then(() => toast(`Undone: ${summary}.`));
+  const loss = "All that was taught or changed since goes with it. You can undo that in turn.";
+  const undo = action === "restore" ? () => confirm("Go back to before this restore?", loss, "Go back", work) : work;
   const text = make("div.grow", summary, make("p.hint", `${words.time(time)} · ${origin}`));
   return make("li", text, canUndo && button("Undo", undo));
 }

@@ -19,6 +19,8 @@ const REASONS = {
   fault: "During a fault",
   "cut-off": "Never seen whole",
   count: "Another number of parts",
+  changeover: "During a changeover",
+  overruled: "Not let through",
 };
 const VERDICTS = { unfamiliar: "Unfamiliar", ambiguous: "Ambiguous", empty: "No part", error: "Not judged" };
 

@@ -8,7 +8,7 @@ use crate::base::Fault;
 /// The faults that are present after these pictures, and how many parts were due.
 fn after(watcher: &mut Watcher, pictures: impl IntoIterator<Item = Picture>) -> (Vec<Fault>, usize) {
     let due = pictures.into_iter().map(|picture| watcher.observe(&frame(0, picture)).len()).sum();
-    (watcher.troubles().into_iter().filter_map(|(fault, detail)| detail.map(|_| fault)).collect(), due)
+    (watcher.troubles(true).into_iter().filter_map(|(fault, detail)| detail.map(|_| fault)).collect(), due)
 }
 
 fn three_plates() -> impl Iterator<Item = Picture> {

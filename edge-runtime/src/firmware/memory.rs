@@ -1,0 +1,74 @@
+//! What a station keeps on the disk for its next start, and for the commands that run beside it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Counts, Handle, Lock, Refusal, RunStatus, Teaching,
+    runs::StoredRun,
+    shared::{Shared, State, lock},
+};
+use crate::store::{folder, history::History};
+
+/// It is written with the history.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Memory {
+    counts: Counts,
+    run: Option<StoredRun>,
+}
+
+impl Memory {
+    pub fn of(state: &State) -> Self {
+        Self { counts: state.counts, run: state.run.as_ref().map(RunStatus::stored) }
+    }
+}
+
+/// A history that cannot be read has a warning of its own.
+pub(super) fn recall(shared: &Shared) {
+    let stored = History::open(&shared.folder).and_then(|history| history.memory()).ok().flatten();
+    if let Some(Memory { counts, run }) = stored.and_then(|text| serde_json::from_str(&text).ok()) {
+        let run = run.and_then(|run| run.resume(&lock(&shared.station).library));
+        let mut state = shared.state();
+        (state.counts, state.run) = (counts, run);
+    }
+    shared.recorder.keep_memory(shared);
+}
+
+/// Writes what has changed of the rest. A disk that fails has a warning of its own too.
+pub(super) struct Keeper {
+    station: Handle,
+    /// As it was last written.
+    lock: Option<Option<Lock>>,
+    /// The doubt that has last been stored, or tried to be.
+    doubt: Option<String>,
+}
+
+impl Keeper {
+    pub fn new(station: Handle) -> Self {
+        Self { station, lock: None, doubt: None }
+    }
+
+    pub fn work(&mut self) {
+        let shared = &*self.station.shared;
+        let lock = shared.teaching_lock().filter(|&lock| lock != Lock::Switch);
+        // A recording that is tried on the folder says nothing of the line.
+        if shared.may_be_camera && self.lock.replace(lock) != Some(lock) {
+            folder::note_lock(&shared.folder, lock).ok();
+        }
+
+        let snapshot = shared.matcher.snapshot();
+        let (doubt, is_stored) =
+            (shared.matcher.size_drift().doubt(&snapshot), snapshot.switches().size_doubt.open.is_some());
+        drop(snapshot);
+        let is_new = std::mem::replace(&mut self.doubt, doubt.clone()).is_none();
+        if let Some(doubt) = doubt.filter(|_| is_new && !is_stored && shared.may_be_camera) {
+            self.station.switch(|library| library.doubt_sizes(&doubt)).ok();
+        }
+
+        let lapsed = shared.state().run.take_if(|run| run.has_lapsed());
+        if let Some(RunStatus { parts, .. }) = lapsed {
+            let detail = format!("it lapsed after half an hour; parts: {parts}");
+            self.station.switch(|library| library.log_dropped_run(&detail)).ok();
+            shared.tell(Teaching::refused(Refusal::Nothing, format!("a run was not finished, and {detail}")));
+        }
+    }
+}
