@@ -42,7 +42,7 @@ pub use device::{panel, source};
 pub use recognise::{
     BadPart, BadPartEffect, CalibrateOptions, CalibrationReport, ClassSignOff, ClosestStranger, Enrolment,
     FalseRejects, Figures, Objection, RescaleOptions, RescaledClass, Rescaling, Run, RunOutcome, Share, SignOff,
-    Station, TrialTally,
+    Station, TrialTally, Tried,
 };
 #[doc(hidden)]
 pub use recognise::{Clip, TrialLibrary};

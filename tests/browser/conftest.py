@@ -42,7 +42,10 @@ def visit(chromium):
             page.set_default_timeout(1000 * PATIENCE_S)
             page.on("pageerror", problems.append)
             page.on("console", lambda note: "Content Security Policy" in note.text and problems.append(note.text))
-            page.on("request", lambda asked: asked.url.startswith((url, "data:")) or problems.append(asked.url))
+            page.on(
+                "request",
+                lambda asked: asked.url.startswith((url.split("#")[0], "data:")) or problems.append(asked.url),
+            )
             page.goto(url)
             return page
 
@@ -74,6 +77,15 @@ def fifty_rejects(ring_library, tmp_path_factory):
     return data
 
 
+@pytest.fixture(scope="session")
+def wedge_library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wedges")
+    film = folder / "wedges.mjpeg"
+    film.write_bytes(b"".join(each for turn in range(20) for each in crossing("wedge", turn=turn)))
+    subprocess.run([PROGRAM, "enroll", "--data", folder / "data", "--name", "wedge", film], check=True)
+    return folder / "data"
+
+
 def run(folder, data=None, settings=""):
     if data:
         shutil.copytree(data, folder / "data")
@@ -92,6 +104,12 @@ def station(tmp_path):
 def taught(tmp_path, ring_library):
     """A station that knows the ring, and has a region in its settings file."""
     yield from run(tmp_path, ring_library, "region = [0, 0, 470, 270]")
+
+
+@pytest.fixture
+def wedges(tmp_path, wedge_library):
+    """A station that has been taught the wedge by running."""
+    yield from run(tmp_path, wedge_library)
 
 
 @pytest.fixture

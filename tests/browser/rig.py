@@ -28,16 +28,26 @@ POLYGONS = {
 NOISE = Image.frombytes("RGB", SIZE, random.Random(1).randbytes(3 * SIZE[0] * SIZE[1]))
 
 
-def frame(part=None, x=240, zoom=1, y=SIZE[1] // 2, turn=0, spot=0, blur=0, belt=(190, 200, 195)):
+def draw_polygon(draw, part, centre, turn, scale=1, is_mirrored=False, colour=None):
+    corners, own_colour = POLYGONS[part]
+    corners = [(scale * reach, turn + (-angle if is_mirrored else angle)) for reach, angle in corners]
+    draw.polygon(
+        [(centre[0] + r * math.cos(angle), centre[1] + r * math.sin(angle)) for r, angle in corners],
+        colour or own_colour,
+    )
+
+
+def frame(part=None, x=240, zoom=1, y=SIZE[1] // 2, turn=0, spot=0, blur=0, belt=(190, 200, 195), light=1, **shape):
     picture = Image.new("RGB", SIZE, belt)
     draw = ImageDraw.Draw(picture)
     if part == "ring":
         draw.ellipse((x - 45, y - 45, x + 45, y + 45), outline=(70, 70, 80), width=22)
     elif part:
-        corners, colour = POLYGONS[part]
-        draw.polygon([(x + r * math.cos(angle + turn), y + r * math.sin(angle + turn)) for r, angle in corners], colour)
+        draw_polygon(draw, part, (x, y), turn, **shape)
     if spot:
         draw.circle((x, y), spot, fill=(235, 235, 225))
+    if light != 1:
+        picture = picture.point(lambda level: round(light * level))
     if blur:
         picture = picture.filter(ImageFilter.GaussianBlur(blur))
     if zoom != 1:

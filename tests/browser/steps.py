@@ -1,7 +1,7 @@
 """What a technician does."""
 
 from playwright.sync_api import expect
-from rig import wait_for
+from rig import crossing, wait_for
 
 # Each page, and something that it shows once it has loaded.
 PAGES = {
@@ -12,6 +12,7 @@ PAGES = {
     "Report": ".report",
     "Station": "#changes li",
 }
+IS_LOADED = "(picture) => picture.complete && picture.naturalWidth > 0"
 IS_BOX_IN_THE_MIDDLE = """() => [...document.querySelectorAll(".box")]
     .some((box) => Math.abs((box.offsetLeft + box.offsetWidth / 2) / box.offsetParent.offsetWidth - 0.5) < 0.03)"""
 
@@ -22,6 +23,18 @@ def press(within, name):
 
 def go(page, name):
     page.get_by_role("link", name=name, exact=True).click()
+
+
+def send(station, turns, part="wedge", **pose):
+    """Sends a part past at each of these angles, and gives the last verdict."""
+
+    def last():
+        return station.get("status")["last"] or {"number": 0}
+
+    parts = last()["number"] + len(turns)
+    station.show([each for turn in turns for each in crossing(part, turn=turn, **pose)])
+    wait_for(lambda: last()["number"] == parts)
+    return last()
 
 
 def teach_by_tap(page, station, part, name):

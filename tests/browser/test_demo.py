@@ -22,7 +22,7 @@ def test_at_a_terminal_the_demo_gives_its_address_and_runs_until_ctrl_c():
             printed = ""
             while "Ctrl-C" not in printed:
                 printed += os.read(screen, 4096).decode()
-            assert len(re.findall(r"^part \d", printed, re.MULTILINE)) == 7
+            assert len(re.findall(r"^part \d", printed, re.MULTILINE)) == 9
             assert f"Watch and teach at {re.search(r'console at (.*/)', printed)[1]} " in printed
             assert demo.poll() is None
         finally:
@@ -57,7 +57,15 @@ def test_every_page_fits_both_screens_and_the_stand_in_button_teaches(visit, scr
                 expect(page.locator("#told")).not_to_contain_text("Press")
             return classes
 
+        def top():
+            return page.locator("#button").evaluate(
+                "(button) => button.offsetTop - document.querySelector('#side').offsetTop"
+            )
+
+        before = top()
         wait_for(has_taught)
+        expect(page.locator("#fresh")).not_to_be_empty()
+        assert top() == before
         press(page, "Name it")
         page.get_by_label("Name", exact=True).fill("first")
         press(page, "Rename")
@@ -71,3 +79,10 @@ def test_every_page_fits_both_screens_and_the_stand_in_button_teaches(visit, scr
         press(page, "first")
         press(page, "Teach as first")
         expect(page.locator("#toast")).to_contain_text("Taught first")
+
+
+def test_the_page_has_the_belt_carry_one_kind(visit):
+    with Station("demo", "--listen", "127.0.0.1:0") as station:
+        page = visit(station.url)
+        page.get_by_label("The demo's belt carries").select_option("gear")
+        wait_for(lambda: [each["nearest"] for each in station.get("history?limit=4") if each["passed"]] == ["gear"] * 4)

@@ -51,6 +51,8 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
     call("get", "review")
     call("get", "history/2/forecast")
     call("post", "review", {"records": [2], "shows": "class", "class_id": 1, "accept": True})
+    call("get", "answers")
+    call("post", f"parts/{station.get('history')[0]['part_id']}/hold", {"viewer": 1})
     call("post", "review/undo", {"records": [2]})
     call("post", "history/2/review", {"shows": "not-a-part"})
     call("delete", f"marks/{call('get', 'marks')[0]['id']}")

@@ -38,3 +38,16 @@ def test_a_part_is_taught_on_a_paused_video_and_passes_in_the_loop(tmp_path, vis
         expect(page.locator("#play")).to_have_text("Play")
         expect(page.locator("#verdict")).to_contain_text("star")
         assert station.get("status")["fault_counts"] == {}
+
+
+def test_the_belt_is_learnt_from_a_replay_that_has_reached_its_end(tmp_path, visit):
+    (tmp_path / "belt.mjpeg").write_bytes(frame() * 60)
+    flags = ["--data", tmp_path / "data", "--source", tmp_path / "belt.mjpeg", "--listen", "127.0.0.1:0"]
+    with Station("run", "--replay", *flags) as station:
+        page = visit(f"{station.url}#tune")
+        wait_for(lambda: station.get("status")["replay"]["paused"])
+        press(page, "Learn the empty belt…")
+        press(page, "Start")
+        wait_for(lambda: station.get("status")["frames"] == 120)
+        press(page, "Finish learning")
+        expect(page.locator("#toast")).to_contain_text("Learnt the empty belt")

@@ -56,10 +56,8 @@ def test_fifty_rejects_of_three_kinds_take_ten_taps_at_most_and_each_answer_is_u
     expect(taught.first).to_be_visible()
     page.screenshot(path=screenshots / f"answered-{screen}.png")
     press(taught.first, "Undo")
-    expect(page.locator("#waiting")).to_contain_text("1 part to review")
-    go(page, "Station")
-    press(page.locator("#changes li", has_text="Taught the new class <b>=star"), "Undo")
-    wait_for(lambda: "_b_=star" not in archived(backlog))
+    expect(page.locator("#waiting")).to_contain_text("17 parts to review")
+    assert "_b_=star" not in archived(backlog) and "<b>=star" not in [each["name"] for each in backlog.get("classes")]
 
 
 def test_a_card_and_its_dialog_say_what_is_true_and_what_will_follow(taught, visit, screen, screenshots):

@@ -1,8 +1,8 @@
 """The pages show what is in force, and say what a change brings with it."""
 
 from playwright.sync_api import expect
-from rig import RING, crossing, frame
-from steps import PAGES, go, press
+from rig import RING, crossing, frame, wait_for
+from steps import PAGES, go, press, send
 
 # Each is a tab that is cut off, covered or out of sight.
 BROKEN_TABS = """() => [...document.querySelectorAll("nav a")].filter((tab) => {
@@ -23,11 +23,10 @@ def test_tune_refuses_in_words_and_programs_and_restores_say_what_they_do(taught
         (threshold, "95", "such as 0.95, and not “95”"),
         (width, "481", "only 480 pixels wide"),
     ]:
-        in_force = field.input_value()
         field.fill(typed)
         field.press("Enter")
         expect(toast).to_contain_text(words)
-        expect(field).to_have_value(in_force)
+        expect(field).to_have_value(typed)
     assert len(taught.get("changes")) == 1
     threshold.fill("0,95")
     threshold.press("Enter")
@@ -43,7 +42,7 @@ def test_tune_refuses_in_words_and_programs_and_restores_say_what_they_do(taught
     with taught.open(f"{taught.url}api/v1/backup") as backup:
         (tmp_path / "saved").write_bytes(backup.read())
     press(page, "New program")
-    expect(dialog).to_contain_text("Copy the tuning of all: max turn 30")
+    expect(dialog).to_contain_text("Copy the tuning of all: largest turn 30")
     expect(dialog.get_by_text("rejects every part")).to_be_visible()
     page.get_by_label("Name", exact=True).fill("rings")
     page.get_by_label(RING).check()
@@ -103,3 +102,46 @@ def test_parts_of_another_size_stop_the_line_until_somebody_says_that_they_were_
     press(page, "They were wrong parts")
     press(page.locator("dialog[open]"), "The camera has not moved")
     expect(page.locator("#ready")).to_contain_text("✓ Ready")
+
+
+def test_no_page_shows_or_saves_what_is_stale(taught, visit):
+    taught.call("PUT", "lot", {"lot": "first"})
+    send(taught, [0], "ring")
+    taught.call("PUT", "lot", {"lot": "second", "reset_counts": True})
+    assert taught.get("status")["counts"]["passed"] == 0
+    send(taught, [0, 0], "ring")
+    page = visit(f"{taught.url}#report", "phone")
+    report, csv, held = page.locator(".report"), page.locator("#span-csv"), []
+    expect(report).to_be_visible()
+    page.route("**/report.html?lot=first*", lambda route: held.append(route))
+    page.locator("#span select").select_option("first")
+    wait_for(lambda: page.wait_for_timeout(10) or held)
+    page.locator("#span select").select_option("second")
+    expect(report).to_contain_text("the lot second")
+    with page.expect_response("**/report.html?lot=first*") as late:
+        held[0].continue_()
+    late.value.finished()
+    page.wait_for_timeout(300)
+    assert "the lot second" in report.inner_text() and "lot=second" in csv.get_attribute("href")
+    page.get_by_label("From").fill("2020-01-01T00:00")
+    assert report.count() == 0 and csv.get_attribute("href") is None
+
+    go(page, "Classes")
+    press(page, "Limits")
+    page.get_by_label("Look closely").uncheck()
+    taught.call("PATCH", "classes/1/close-look", {"sensitivity": 70})
+    press(page, "Save")
+    expect(page.locator("dialog[open]")).to_contain_text("Somebody has changed these limits")
+    assert taught.get("classes/1")["close_look"] == {"on": True, "sensitivity": 70}
+    press(page, "Cancel")
+
+    go(page, "Tune")
+    page.get_by_label("Smallest", exact=True).fill("90")
+    page.get_by_label("Largest", exact=True).fill("80")
+    press(page, "Apply sizes")
+    expect(page.locator("#toast")).to_contain_text("largest part")
+    expect(page.locator("#toast")).not_to_contain_text("_")
+    expect(page.get_by_label("Smallest", exact=True)).to_have_value("90")
+    assert page.evaluate("scrollY") > 0
+    go(page, "Station")
+    wait_for(lambda: page.evaluate("scrollY") == 0)

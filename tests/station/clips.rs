@@ -11,7 +11,7 @@ use crate::{
     photograph,
 };
 
-fn save_gif(scratch: &Scratch, name: &str, frames: &[Picture]) {
+pub fn save_gif(scratch: &Scratch, name: &str, frames: &[Picture]) {
     let frames = frames.iter().map(|frame| image::Frame::new(DynamicImage::from(frame.clone()).into_rgba8()));
     GifEncoder::new_with_speed(File::create(scratch.path(name)).unwrap(), 30).encode_frames(frames).unwrap();
 }

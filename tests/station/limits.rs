@@ -114,7 +114,9 @@ proptest! {
         let mut station = open(&scratch);
         teach(&mut station, "plate", GOOD, &[0.0]);
         for (plate, turn) in &bad {
-            station.add_bad_part(1, &plate.draw(*turn)).unwrap();
+let mut bad = edge_runtime::Run::default();
+station.add_to_run(&mut bad, "", &plate.draw(*turn), None).unwrap();
+            station.add_bad_part_of_run(1, &bad, 0).unwrap();
         }
         let refused = Vec::from_iter(bad.into_iter().filter(|&part| judge(&mut station, part).class.is_none()));
         prop_assert!(!refused.is_empty());

@@ -27,6 +27,7 @@ mod runs;
 mod service;
 mod settling;
 mod setups;
+mod sign_off;
 mod soak;
 mod stills;
 mod tuning;

@@ -50,7 +50,9 @@ fn the_tutorial_leads_from_three_videos_to_a_sign_off() {
     let scratch = Scratch::new();
     for (name, load) in [("teach", &["stranger"; 12][..]), ("good", &["stranger"; 3]), ("bad", &["gear", "bolt"])] {
         fs::remove_dir_all(scratch.path("belt")).ok();
-        save_frames(&scratch, &frames(load));
+        // Turned round, the parts of the trial are not those that were taught.
+        let turn = |frame| if name == "good" { image::imageops::rotate180(&frame) } else { frame };
+        save_frames(&scratch, &Vec::from_iter(frames(load).into_iter().map(turn)));
         scratch.film(&format!("-c:v libx264 -preset ultrafast -crf 12 -pix_fmt yuv420p {name}.mp4"));
     }
     let tutorial =

@@ -58,6 +58,12 @@ impl Scratch {
         Vec::from_iter((first..first + count).map(save)).join(" ")
     }
 
+    /// Makes an animated GIF of a folder of frames.
+    pub fn film_of(&self, folder: &str, name: &str) {
+        let frames = (0..).map_while(|number| image::open(self.path(format!("{folder}/{number}.bmp"))).ok());
+        crate::clips::save_gif(self, name, &Vec::from_iter(frames.map(|frame| frame.into_rgb8())));
+    }
+
     /// Saves a folder of frames, in which the plates cross a belt one after another, from the angle `first` on.
     pub fn belt_of(&self, folder: &str, plates: &[Plate], first: u32) {
         let empty = Plate { scale: 1e-3, ..GOOD }.draw(0.0);

@@ -1,6 +1,4 @@
-//! Teaching by running, look-alikes and the sign-off, on the command line.
-
-use serde_json::json;
+//! Teaching by running and look-alikes, on the command line.
 
 use crate::{
     Scratch,
@@ -162,35 +160,23 @@ fn calibrating_for_no_stranger_lets_none_of_the_given_ones_pass() {
 }
 
 #[test]
-fn the_sign_off_gives_false_rejects_the_rival_and_a_challenge_that_a_change_outdates() {
-    let scratch = Scratch::with_plate(6);
-    scratch
-        .run(&format!("enroll --data data --name <b>bar {}", scratch.plates("bar", Plate { notch: 0.0, ..GOOD }, 0, 1)))
-        .ok();
-    let classes =
-        |flags: &str| scratch.run(&format!("sign-off --data data --json {flags}")).ok().json()[0]["classes"].take();
-    let first = classes("");
-    assert_eq!((&first[0]["false_rejects"]["parts"], &first[0]["rival"]["name"]), (&json!(6), &json!("<b>bar")));
-    assert!(first[0]["challenge"].is_null() && first[1]["false_rejects"].is_null(), "{first}");
-
-    let good = [scratch.plates("fresh", GOOD, 20, 9), scratch.plates("fresh", Plate::spotted(8.0), 40, 1)].join(" ");
-    let bad = scratch.plates("bad", Plate::spotted(8.0), 0, 3);
-    let tried = &classes(&format!("--name plate --good {good} --bad {bad} views/0.png"))[0];
-    let rejects = &tried["false_rejects"];
-    assert_eq!(
-        [&rejects["rejected"], &rejects["parts"], &rejects["from_trial"]],
-        [&json!(1), &json!(10), &json!(true)]
-    );
-    assert!((rejects["interval"][1].as_f64().unwrap() - 0.404).abs() < 0.001, "Wilson's bound for 1 of 10: {rejects}");
-    assert_eq!([&tried["challenge"]["passed"], &tried["challenge"]["parts"]], [1, 4]);
-
-    scratch.run("limits --data data --sensitivity 60").ok();
-    assert_eq!(classes("")[0]["false_rejects"]["from_trial"], false);
-    scratch.run("sign-off --data data --bad typo.mp4 --html sheet.html").fails_with(&["typo.mp4", "no sign-off"]);
-    assert!(!scratch.path("sheet.html").exists());
-    scratch.run("sign-off --data data --html sheet.html").ok();
-    let page = String::from_utf8(scratch.read("sheet.html")).unwrap();
-    for words in ["&lt;b&gt;bar", "1 of 4 bad parts passed", "before the library last changed", "Signed off by"] {
-        assert!(page.contains(words) && !page.contains("<b>"), "{words} in {page}");
+fn a_run_of_several_kinds_is_refused_if_they_are_known_and_named_if_they_are_not() {
+    let kinds = [("plate", GOOD), ("bar", Plate { notch: 0.0, ..GOOD }), ("small", Plate { scale: 0.5, ..GOOD })];
+    let scratch = Scratch::new();
+    let mixed = kinds.map(|(name, plate)| scratch.plates(name, plate, 1, 4)).join(" ");
+    let said = scratch.run(&format!("enroll --data new --run --name all {mixed}")).ok();
+    assert!(said.stderr.contains("different things"), "{said:?}");
+    for (name, plate) in kinds {
+        scratch.run(&format!("enroll --data data --name {name} {}", scratch.plates(name, plate, 0, 1))).ok();
     }
+    scratch.run(&format!("enroll --data data --run --name all {mixed}")).fails_with(&["several kinds", "4 as \"bar\""]);
+}
+
+#[test]
+fn a_name_that_differs_only_in_case_makes_no_twin() {
+    let scratch = Scratch::with_plate(1);
+    scratch.run("enroll --data data --name PLATE views/0.png").fails_with(&["only in case", "\"plate\""]);
+    scratch.run("enroll --data data --name Ösen views/0.png").ok();
+    scratch.run("rename --data data plate öSEN").fails_with(&["only in case"]);
+    scratch.run("rename --data data plate Plate").ok();
 }

@@ -80,6 +80,10 @@ faults! {
         "Learn the empty belt again, or remove the mark.";
     ViewOdd = 113, "view-odd", "A class cannot settle, since what it was taught is unlike the parts that pass as it.",
         "If those parts are good, teach one of them and remove the odd view. If not, undo this in the list of changes.";
+    Drift = 114, "drift", "Parts no longer look as they did after teaching, so good ones may soon be rejected.",
+        "Follow the detail. If the change is there to stay, teach the class by running.";
+    LowYield = 115, "low-yield", "Many parts are being rejected.",
+        "Look at them in Review, and check the program, the lens and the light.";
 }
 
 impl Fault {

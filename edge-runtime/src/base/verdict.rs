@@ -135,6 +135,11 @@ impl Decision {
         self.checks.values().copied().fold(0.0, f32::max)
     }
 
+    /// The names of the checks that it has failed.
+    pub(crate) fn failed(&self) -> Vec<String> {
+        self.checks.iter().filter(|check| *check.1 > 1.0).map(|check| (*check.0).to_owned()).collect()
+    }
+
     /// Makes a decision on a class ambiguous.
     pub(crate) fn tie_with(&mut self, rival: String) {
         self.fail(Cause::Rival, "both fit it equally well".to_owned());

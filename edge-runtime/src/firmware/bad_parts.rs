@@ -29,8 +29,11 @@ impl Handle {
         }
         let kept = self.keep_bad_part(class_id, &view)?;
         // The part is kept, and saying otherwise would be worse than a record that stays unmarked.
-        self.mark(&[id], Some(Reviewed { review: BAD, class_id: None, addition: Some(Addition::BadPart(kept.id)) }))
-            .ok();
+        self.mark(
+            &[id],
+            Some(Reviewed { review: BAD, addition: Some(Addition::BadPart(kept.id)), ..Reviewed::default() }),
+        )
+        .ok();
         Ok(kept)
     }
 

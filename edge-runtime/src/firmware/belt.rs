@@ -9,12 +9,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{library_tasks, shared::Shared, verdicts::PendingVerdict};
+use super::{ReplayCommand, library_tasks, shared::Shared, verdicts::PendingVerdict};
 use crate::{
     base::{Error, Fault, Result},
     settings::Tuning,
     store::library::{BeltInfo, KnownBelt},
-    vision::watch::{LearntBelt, Rules, Watcher},
+    vision::watch::{LearntBelt, Watcher},
 };
 
 /// A belt with the id of its program, or why none was learnt.
@@ -34,7 +34,11 @@ pub(super) fn start_learning(shared: &Shared, timed: Option<(Duration, Sender<Ou
         return Err(Error::Refused("the belt is being learnt already".to_owned()));
     }
     shared.set_fault(Fault::LearningBelt, Some(String::new()));
-    shared.belt_requests.send(Request::Start(timed)).map_err(|_| stopped())
+    shared.belt_requests.send(Request::Start(timed)).map_err(|_| stopped())?;
+    // A replay that has reached its end would show nothing to learn from.
+    let ended = shared.player.iter().filter(|player| player.state().frame == player.state().frames);
+    ended.for_each(|player| player.obey(ReplayCommand::Pause(false)));
+    Ok(())
 }
 
 pub(super) fn stop_learning(shared: &Shared) -> Result<Receiver<Outcome>> {
@@ -105,12 +109,7 @@ impl Belt {
         }
         let last = self.applied.replace((tuning, known.clone()));
         if last.as_ref().is_none_or(|last| last.0 != tuning || !Arc::ptr_eq(&last.1, &known)) {
-            watcher.set_rules(Rules {
-                smallest: tuning.smallest_part,
-                largest: tuning.largest_part,
-                masks: tuning.masks.unwrap_or_default().to_vec(),
-                marks: known.marks.clone(),
-            });
+            watcher.set_rules(known.rules(&tuning));
         }
         let fingerprint = |known: &KnownBelt| known.learnt.as_ref().map(|learnt| learnt.0);
         if last.is_none_or(|last| fingerprint(&last.1) != fingerprint(&known)) {

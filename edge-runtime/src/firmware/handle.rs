@@ -24,6 +24,11 @@ use crate::{
     vision::{quality, quality::Warning},
 };
 
+const REMEMBERED_TEACHINGS: usize = 16;
+
+/// A frame's number, a track in it, and what that was said to show.
+pub(super) type TeachRequest = (u64, u64, Review);
+
 /// Commands a station from any thread. None holds up inspection, but those marked *blocking* wait for the disk.
 #[derive(Clone)]
 pub struct Handle {
@@ -149,13 +154,25 @@ impl Handle {
         })
     }
 
-    /// Teaches the part that has this track number in a frame, which need not be the latest. *Blocking*.
+    /// Teaches the part that has this track number in a frame, which need not be the latest. The same request again
+    /// gets the same answer and teaches nothing, since the first answer may have been lost. *Blocking*.
     pub fn teach(&self, live: &Live, track: u64, shows: Review) -> Result<Enrolment> {
+        let (request, mut taught) = ((live.number, track, shows.clone()), lock(&self.shared.taught));
+        if let Some((_, earlier)) = taught.iter().rfind(|each| each.0 == request)
+            && self.read(|library| Ok(library.change(earlier.change).is_ok_and(|change| change.can_undo)))?
+        {
+            return Ok(earlier.clone());
+        }
         let target = shows.target().ok_or_else(|| Error::Refused("name the class to teach".to_owned()))?;
         let (picture, part) = live.whole_part(track)?;
         let view = live.scene.cut_view(&picture, &part, &self.shared.matcher);
         let warnings: Vec<Warning> = quality::check(&picture, &part).into_iter().collect();
-        library_tasks::teach(&self.shared, self.origin, &target, &view, warnings)
+        let enrolment = library_tasks::teach(&self.shared, self.origin, &target, &view, warnings)?;
+        if taught.len() >= REMEMBERED_TEACHINGS {
+            taught.pop_front();
+        }
+        taught.push_back((request, enrolment.clone()));
+        Ok(enrolment)
     }
 
     /// The other class that is most like this one. *Blocking*.
@@ -198,10 +215,14 @@ impl Handle {
     /// [`History::records`], without the ids that a restore has since given to other classes and views. *Blocking*.
     pub fn records(&self, selection: Selection, before: Option<i64>, limit: u32) -> Result<Vec<Record>> {
         let mut records = self.history(|history| history.records(selection, before, limit))?;
+        self.drop_reused_ids(&mut records);
+        Ok(records)
+    }
+
+    pub(super) fn drop_reused_ids<'a>(&self, records: impl IntoIterator<Item = &'a mut Record>) {
         library_tasks::follow(&self.shared, &mut lock(&self.shared.station));
         let snapshot = self.shared.matcher.snapshot();
-        records.iter_mut().for_each(|record| record.drop_reused_ids(&snapshot.class_marks, &snapshot.captures));
-        Ok(records)
+        records.into_iter().for_each(|record| record.drop_reused_ids(&snapshot.class_marks, &snapshot.captures));
     }
 
     /// Begins to learn the empty belt for the active program. Until that ends, the station has the fault

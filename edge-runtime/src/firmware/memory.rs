@@ -1,5 +1,7 @@
 //! What a station keeps on the disk for its next start, and for the commands that run beside it.
 
+use std::{collections::BTreeMap, fs};
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -7,7 +9,21 @@ use super::{
     runs::StoredRun,
     shared::{Shared, State, lock},
 };
-use crate::store::{folder, history::History};
+use crate::{
+    base::durable,
+    recognise::drift::Baseline,
+    store::{folder, history::History},
+};
+
+const BASELINES_FILE: &str = "baselines.json";
+const BASELINES_VERSION: u32 = 1;
+
+/// What drift is measured from, by the classes' marks. Without the file, the next parts take their place.
+#[derive(Serialize, Deserialize)]
+struct Baselines {
+    version: u32,
+    classes: BTreeMap<i64, Baseline>,
+}
 
 /// It is written with the history.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -31,6 +47,11 @@ pub(super) fn recall(shared: &Shared) {
         (state.counts, state.run) = (counts, run);
     }
     shared.recorder.keep_memory(shared);
+    let stored =
+        fs::read(shared.folder.join(BASELINES_FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    if let Some(Baselines { version: BASELINES_VERSION, classes }) = stored {
+        lock(&shared.matcher.drift).resume(classes);
+    }
 }
 
 /// Writes what has changed of the rest. A disk that fails has a warning of its own too.
@@ -53,6 +74,13 @@ impl Keeper {
         // A recording that is tried on the folder says nothing of the line.
         if shared.may_be_camera && self.lock.replace(lock) != Some(lock) {
             folder::note_lock(&shared.folder, lock).ok();
+        }
+
+        let baselines = self::lock(&shared.matcher.drift).take_baselines().filter(|_| shared.may_be_camera);
+        if let Some(json) =
+            baselines.and_then(|classes| serde_json::to_vec(&Baselines { version: BASELINES_VERSION, classes }).ok())
+        {
+            durable::write(&shared.folder.join(BASELINES_FILE), &json).ok();
         }
 
         let snapshot = shared.matcher.snapshot();

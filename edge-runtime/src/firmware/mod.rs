@@ -23,12 +23,14 @@ mod freshness;
 mod handle;
 mod health;
 mod inspector;
+mod latest;
 mod ledger;
 mod library_tasks;
 mod live;
 mod memory;
 mod pace;
 mod recorder;
+mod rejects;
 mod replay;
 mod review;
 mod runs;
@@ -62,13 +64,12 @@ pub use switches::Changeover;
 
 pub use crate::{
     base::{ActiveFault, Inspection, Lock, Overruling, Rejection, Withheld},
-    recognise::{Forecast, LookAlike},
+    recognise::{Flaw, Forecast, LookAlike},
     settings::ThresholdSource,
 };
 use crate::{
     base::{Error, Result},
     device::{panel::Pins, source::Source},
-    model::Size,
     recognise::Station,
     settings::Settings,
     store::{
@@ -92,8 +93,7 @@ impl Firmware {
     /// Nothing happens until [`Self::run`], so that listeners can be attached first.
     pub fn new(mut station: Station, settings: Settings, source: Source, pins: Pins) -> Result<Self> {
         settings.check().map_err(Error::Refused)?;
-        station.set_size(if settings.ignore_size { Size::Ignored } else { Size::Compared });
-        station.matcher.settings = settings.tuning();
+        station.use_settings(&settings);
         station.before_batch = i64::MAX;
         // The library may have changed while its views were embedded. Trouble with it becomes a fault soon enough.
         station.follow_library().ok();

@@ -11,9 +11,12 @@ use serde::Serialize;
 use super::{Event, Handle, library_tasks, live, shared::lock};
 use crate::{
     base::{Decision, Error, HeatMap, Result, Verdict},
-    recognise::{Enrolment, Forecast},
+    recognise::{
+        Enrolment, Forecast,
+        checks::{DIFFERENCE, LOOK},
+    },
     store::{
-        history::{CONFIRMED, NAMED, NOT_A_PART, Record, Reviewed, Selection, TAUGHT},
+        history::{CONFIRMED, History, NAMED, NOT_A_PART, Record, Reviewed, Selection, TAUGHT},
         library::{Addition, Target, View},
     },
     vision::quality,
@@ -84,6 +87,14 @@ impl Handle {
         Ok(Backlog { waiting, unsorted: records.len() - groups.iter().map(Vec::len).sum::<usize>(), groups })
     }
 
+    /// The latest answers, newest first, each with its records. *Blocking*.
+    pub fn answers(&self, limit: u32) -> Result<Vec<Vec<Record>>> {
+        let read = |history: &History| history.answers(limit)?.into_iter().map(|id| history.answered_by(id)).collect();
+        let mut answers: Vec<Vec<Record>> = self.history(read)?;
+        self.drop_reused_ids(answers.iter_mut().flatten());
+        Ok(answers)
+    }
+
     /// Where a record's picture differs from its nearest class, by today's library. *Blocking*.
     pub fn heat_map_of_record(&self, record: i64) -> Result<Arc<HeatMap>> {
         let (view, matcher) = (self.untaught_view(record)?, &self.shared.matcher);
@@ -105,7 +116,8 @@ impl Handle {
     }
 
     /// Says the same of up to 200 pictures that wait, and returns the views that were taught. The first becomes a
-    /// view, and so does each other that the class would not pass by then. *Blocking*.
+    /// view, and so does each other that the class would not pass by then. But one that then differs in one place, or
+    /// in a way that the first did not, goes on waiting. *Blocking*.
     pub fn review_all(&self, records: &[i64], shows: Review) -> Result<Vec<Enrolment>> {
         let _turn = lock(&self.shared.review_turn);
         let records = self.several_records(records)?;
@@ -115,8 +127,8 @@ impl Handle {
         self.answer(&records, shows)
     }
 
-    /// Has these pictures wait for review again, and takes back the views and marks that they made. So do the others
-    /// of a group whose answer rested on those. *Blocking*.
+    /// Has these pictures wait for review again, and takes back the views and marks that they made. An answer is
+    /// undone whole, so the same goes for all that were answered with them. *Blocking*.
     pub fn undo_reviews(&self, records: &[i64]) -> Result<()> {
         let _turn = lock(&self.shared.review_turn);
         self.reopen(&self.several_records(records)?)
@@ -158,31 +170,35 @@ impl Handle {
             let first = records.iter().find(|record| record.can_be_marked).unwrap_or(&records[0]);
             let addition = Some(Addition::Mark(self.add_mark(first.id)?));
             // The mark is stored, and saying otherwise would be worse than a record that stays unmarked.
-            self.mark(&ids, Some(Reviewed { review: NOT_A_PART, class_id: None, addition })).ok();
+            self.mark(&ids, Some(Reviewed { review: NOT_A_PART, addition, ..Reviewed::default() })).ok();
             return Ok(Vec::new());
         }
         let Some(target) = shows.target() else {
-            return self
-                .mark(&ids, Some(Reviewed { review: CONFIRMED, class_id: None, addition: None }))
-                .map(|()| Vec::new());
+            return self.mark(&ids, Some(Reviewed { review: CONFIRMED, ..Reviewed::default() })).map(|()| Vec::new());
         };
         // A long bolt that is cut off would teach a short one.
         if records.iter().any(|record| record.cut_off) {
             return Err(live::cut_off());
         }
-        let first = self.teach_record(ids[0], &self.untaught_view(ids[0])?, &target)?;
+        let first = self.teach_record(ids[0], &self.untaught_view(ids[0])?, &target, None)?;
         let (class_id, addition) = (first.class.id, self.addition_of(first.class.id, first.view_id));
         let (mut taught, mut named) = (vec![first], Vec::new());
+        // Only the first picture has been looked at closely by whoever answers.
+        let is_unseen =
+            |check: &String| check == DIFFERENCE.name || (check != LOOK.name && !records[0].failed.contains(check));
+        let may_be_damaged = |decision: Decision| decision.failed().iter().any(is_unseen);
         let outcome = ids[1..].iter().try_for_each(|&id| {
             let view = match self.untaught_view(id) {
                 // The cap on the history has just taken it.
                 Err(Error::NoSuchId { .. }) => return Ok(()),
                 view => view?,
             };
-            let Decision { nearest_id, verdict, .. } = self.shared.matcher.recognise_view(&view)?.decision;
-            match nearest_id == Some(class_id) && verdict != Verdict::Unfamiliar {
-                true => named.push(id),
-                false => taught.push(self.teach_record(id, &view, &Target::Existing(class_id))?),
+            let (matcher, features) = (&self.shared.matcher, self.shared.matcher.measure_view(&view)?);
+            let Decision { nearest_id, verdict, .. } = matcher.recognise_measured(&view, &features)?.decision;
+            if nearest_id == Some(class_id) && verdict != Verdict::Unfamiliar {
+                named.push(id);
+            } else if !matcher.check_against(class_id, &view, &features)?.is_some_and(may_be_damaged) {
+                taught.push(self.teach_record(id, &view, &Target::Existing(class_id), Some(ids[0]))?);
             }
             Ok(())
         });
@@ -190,16 +206,17 @@ impl Handle {
             taught.iter().rev().try_for_each(|view| self.withdraw(self.addition_of(class_id, view.view_id))).ok();
             return Err(error);
         }
-        self.mark(&named, Some(Reviewed { review: NAMED, class_id: Some(class_id), addition: Some(addition) })).ok();
+        let (class_id, addition) = (Some(class_id), Some(addition));
+        self.mark(&named, Some(Reviewed { review: NAMED, class_id, addition, run: None, joins: Some(ids[0]) })).ok();
         Ok(taught)
     }
 
-    fn teach_record(&self, id: i64, view: &View, target: &Target) -> Result<Enrolment> {
+    fn teach_record(&self, id: i64, view: &View, target: &Target, joins: Option<i64>) -> Result<Enrolment> {
         let warnings = Vec::from_iter(quality::check(&view.close_up, &view.part()));
         let taught = library_tasks::teach(&self.shared, self.origin, target, view, warnings)?;
         let (class_id, addition) = (Some(taught.class.id), Some(self.addition_of(taught.class.id, taught.view_id)));
         // The view is taught, and saying otherwise would be worse than a record that stays unmarked.
-        self.mark(&[id], Some(Reviewed { review: TAUGHT, class_id, addition })).ok();
+        self.mark(&[id], Some(Reviewed { review: TAUGHT, class_id, addition, run: None, joins })).ok();
         Ok(taught)
     }
 
@@ -224,8 +241,19 @@ impl Handle {
     }
 
     fn reopen(&self, records: &[Record]) -> Result<()> {
-        let makers = records.iter().filter(|record| record.review.as_deref() != Some(NAMED));
-        let mut additions = Vec::from_iter(makers.filter_map(Record::addition));
+        let mut records = records.to_vec();
+        for answer in BTreeSet::from_iter(records.iter().filter_map(|record| record.answer)) {
+            records.extend(self.shared.recorder.with_history(&self.shared, |history| history.answered_by(answer))?);
+        }
+        records.sort_by_key(|record| record.id);
+        records.dedup_by_key(|record| record.id);
+        for run in BTreeSet::from_iter(records.iter().filter_map(|record| record.review_run)) {
+            self.edit(|library| match library.change(run) {
+                Ok(change) if change.can_undo && change.action == "teach-run" => library.undo(run),
+                _ => Ok(()),
+            })?;
+        }
+        let mut additions = Vec::from_iter(records.iter().filter_map(Record::addition));
         // The last first, so that a new class goes with its first view.
         additions.sort_by_key(|&(Addition::View { id, .. } | Addition::Mark(id) | Addition::BadPart(id))| -id);
         additions.dedup();

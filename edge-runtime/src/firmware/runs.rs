@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::{Handle, Rejection, Teaching, library_tasks, shared::lock};
 use crate::{
     base::{Error, Result, Verdict, now},
-    recognise::{Run, RunOutcome, SignOff, Station, TrialTally},
+    recognise::{Run, RunOutcome, SignOff, Station, TrialTally, Tried},
     store::{
-        history::{NAMED, Record, Reviewed, Selection},
-        library::{Library, Target, TrialKind, canonical_name},
+        history::{CONFIRMED, NAMED, Record, Reviewed, Selection},
+        library::{Circumstances, Library, Settling, Target},
     },
 };
 
@@ -32,8 +32,8 @@ pub enum Purpose {
     TeachNew { name: Option<String> },
     /// Good parts of the class with this id, to count its false rejects.
     Trial { class_id: i64 },
-    /// Bad parts, to count those that pass.
-    Challenge {},
+    /// Bad parts of the class with this id, or any, to count those that pass.
+    Challenge { class_id: Option<i64> },
 }
 
 /// A run that is going on.
@@ -45,6 +45,10 @@ pub struct RunStatus {
     pub purpose: Purpose,
     /// How many whole parts have come.
     pub parts: usize,
+    /// How many are enough.
+    pub enough: usize,
+    #[serde(skip)]
+    circumstances: Circumstances,
     /// The history's last record before it.
     #[serde(skip)]
     after: i64,
@@ -66,14 +70,27 @@ pub(super) struct StoredRun {
     after: i64,
     time: i64,
     change: i64,
+    circumstances: Circumstances,
+}
+
+impl Purpose {
+    fn enough(&self) -> usize {
+        match self {
+            Self::Teach { .. } | Self::TeachNew { .. } => Settling::ENOUGH as usize,
+            // If none of them is rejected, the likely range then ends at 6%.
+            Self::Trial { .. } => 60,
+            Self::Challenge { .. } => 10,
+        }
+    }
 }
 
 impl StoredRun {
     /// `None` if it was finished just before the station ended, which the history may not have heard.
     pub fn resume(self, library: &Library) -> Option<RunStatus> {
-        let (Self { purpose, parts, after, time, change }, present) = (self, Instant::now());
+        let (Self { purpose, parts, after, time, change, circumstances }, present) = (self, Instant::now());
         let age = Duration::from_millis(now().saturating_sub(time).try_into().unwrap_or(0)).min(LAPSE_TIME);
-        let run = RunStatus { purpose, parts, after, began: present.checked_sub(age).unwrap_or(present), time, change };
+        let (enough, began) = (purpose.enough(), present.checked_sub(age).unwrap_or(present));
+        let run = RunStatus { purpose, parts, enough, circumstances, after, began, time, change };
         library.has_finished_run_since(change).is_ok_and(|has| !has).then_some(run)
     }
 }
@@ -99,6 +116,7 @@ impl RunStatus {
             after: self.after,
             time: self.time,
             change: self.change,
+            circumstances: self.circumstances.clone(),
         }
     }
 
@@ -114,8 +132,9 @@ impl RunStatus {
         matches!(self.purpose, Purpose::Teach { .. } | Purpose::TeachNew { .. })
     }
 
-    pub(super) fn wants_pictures(&self) -> bool {
-        self.teaches() && self.parts < Run::MAX_PARTS
+    /// A replay may show a trial the very parts that were taught, which only their pictures can tell.
+    pub(super) fn wants_pictures(&self, is_replay: bool) -> bool {
+        (self.teaches() || (is_replay && matches!(self.purpose, Purpose::Trial { .. }))) && self.parts < Run::MAX_PARTS
     }
 }
 
@@ -127,17 +146,19 @@ impl Handle {
             return Err(Error::Refused("a run is going on; finish or cancel it first".to_owned()));
         }
         self.read(|library| match &purpose {
-            Purpose::Teach { class_id } | Purpose::Trial { class_id } => library.class(*class_id).map(drop),
-            Purpose::TeachNew { name: Some(name) } => match library.class_named(&canonical_name(name)?) {
-                Ok(class) => Err(Error::NameTaken(class.name)),
-                Err(_) => Ok(()),
-            },
-            Purpose::TeachNew { name: None } | Purpose::Challenge {} => Ok(()),
+            Purpose::Teach { class_id }
+            | Purpose::Trial { class_id }
+            | Purpose::Challenge { class_id: Some(class_id) } => library.class(*class_id).map(drop),
+            Purpose::TeachNew { name: Some(name) } => library.require_free_name(name),
+            Purpose::TeachNew { name: None } | Purpose::Challenge { class_id: None } => Ok(()),
         })?;
+        let circumstances = self.tune(true, Station::circumstances)?;
         let change = self.read(Library::last_change)?;
         let last = self.history(|history| history.records(Selection::All, None, 1))?;
         let run = RunStatus {
+            enough: purpose.enough(),
             purpose,
+            circumstances,
             parts: 0,
             after: last.first().map_or(0, |last| last.id),
             began: Instant::now(),
@@ -162,12 +183,12 @@ impl Handle {
     /// the run goes on; `force` overcomes an [`Error::Doubted`]. *Blocking*.
     pub fn finish_run(&self, force: bool) -> Result<RunResult> {
         let _turn = lock(&self.shared.review_turn);
-        let (purpose, records) = self.run_so_far()?;
+        let (RunStatus { purpose, circumstances, .. }, records) = self.run_so_far()?;
         let result = match purpose {
             Purpose::Teach { class_id } => self.teach_records(&records, Target::Existing(class_id), force),
             Purpose::TeachNew { name } => self.teach_records(&records, Target::New { name, accept: true }, force),
-            Purpose::Trial { class_id } => self.count_records(&records, Some(class_id)),
-            Purpose::Challenge {} => self.count_records(&records, None),
+            Purpose::Trial { class_id } => self.count_records(&records, Tried::Good(class_id), circumstances),
+            Purpose::Challenge { class_id } => self.count_records(&records, Tried::Bad(class_id), circumstances),
         };
         result.inspect(|_| self.cancel_run())
     }
@@ -179,7 +200,7 @@ impl Handle {
 
     /// The button cannot name a class, so its run is of the class that most of its parts are plainly known as.
     pub(super) fn finish_run_by_button(&self) -> Result<Option<Teaching>> {
-        let (purpose, records) = self.run_so_far()?;
+        let (RunStatus { purpose, .. }, records) = self.run_so_far()?;
         if purpose == (Purpose::TeachNew { name: None }) {
             let run = self.pictures_of(&records)?.1;
             let found = self.tune(true, |station| station.recognise_run(&run))?;
@@ -202,15 +223,15 @@ impl Handle {
     }
 
     /// With its records, oldest first.
-    fn run_so_far(&self) -> Result<(Purpose, Vec<Record>)> {
+    fn run_so_far(&self) -> Result<(RunStatus, Vec<Record>)> {
         let none = || Error::Refused("no run is going on; one lapses after half an hour".to_owned());
-        let RunStatus { purpose, after, .. } = self.shared.state().run().cloned().ok_or_else(none)?;
+        let run = self.shared.state().run().cloned().ok_or_else(none)?;
         let mut records = self.records(Selection::All, None, MAX_VERDICTS)?;
-        records.retain(|record| record.id > after && !record.cut_off && record.part_id.is_some());
+        records.retain(|record| record.id > run.after && !record.cut_off && record.part_id.is_some());
         records.reverse();
         // A part that lies still for several triggers counts once.
         records.dedup_by_key(|record| record.part_id);
-        Ok((purpose, records))
+        Ok((run, records))
     }
 
     /// With the ids of the records that have them.
@@ -225,33 +246,47 @@ impl Handle {
     fn teach_records(&self, records: &[Record], target: Target, force: bool) -> Result<RunResult> {
         let (ids, run) = self.pictures_of(records)?;
         let outcome = self.tune(false, |station| station.teach_run(&target, &run, force))?;
-        let RunOutcome { class, views, odd, .. } = &outcome;
+        let RunOutcome { class, views, odd, change, .. } = &outcome;
         library_tasks::acknowledge_run(&self.shared, &outcome);
         let good =
             Vec::from_iter(ids.into_iter().enumerate().filter(|(place, _)| !odd.contains(place)).map(|good| good.1));
         let addition = views.first().map(|&view| self.addition_of(class.id, view));
         // The views are taught, and saying otherwise would be worse than records that stay unmarked.
-        self.mark(&good, Some(Reviewed { review: NAMED, class_id: Some(class.id), addition })).ok();
+        let reviewed =
+            Reviewed { review: NAMED, class_id: Some(class.id), addition, run: Some(*change), ..Reviewed::default() };
+        self.mark(&good, Some(reviewed)).ok();
         Ok(RunResult::Taught(outcome))
     }
 
-    /// They are good parts of the class with this id, or else bad ones.
-    fn count_records(&self, records: &[Record], class_id: Option<i64>) -> Result<RunResult> {
-        let mut tally = TrialTally::default();
-        for (record, nearest) in records.iter().filter_map(|record| Some((record, record.nearest_id?))) {
-            // A fault that has held a part back says nothing of the checks.
-            let is_known = record.verdict == Verdict::Known.name();
-            let is_accepted = is_known && record.reason.as_deref() != Some(Rejection::Program.name());
-            match class_id {
-                Some(id) => tally.add(id, TrialKind::Good, is_known && nearest == id),
-                None => tally.add(nearest, TrialKind::Bad, is_accepted),
-            }
+    fn count_records(&self, records: &[Record], tried: Tried, mut circumstances: Circumstances) -> Result<RunResult> {
+        let program = self.shared.matcher.snapshot().switches().program.id;
+        if records.iter().any(|record| record.program != program) {
+            circumstances.conditions.clear();
         }
-        let [parts @ (1..), passed] = tally.totals() else {
+        let (mut tally, mut passes) = (TrialTally::new(circumstances), Vec::new());
+        for record in records.iter().filter(|record| record.nearest.is_some()) {
+            // A fault that has held a part back says nothing of the checks.
+            let is_refused =
+                [Rejection::Program, Rejection::Count].iter().any(|by| record.reason.as_deref() == Some(by.name()));
+            let is_accepted = record.verdict == Verdict::Known.name() && !is_refused;
+            let like = record
+                .nearest_id
+                .filter(|_| record.verdict != Verdict::Unfamiliar.name() || record.difference.is_some());
+            passes.push(tally.add(tried, like, is_accepted, None));
+        }
+        let (parts, passed) = (passes.len() as u32, passes.iter().filter(|passes| **passes).count() as u32);
+        if parts == 0 {
             return Err(Error::Refused("no whole part has been judged in this run".to_owned()));
-        };
-        self.tune(true, |station| station.keep_trials(&tally))?;
-        let kind = if class_id.is_some() { "good" } else { "bad" };
-        Ok(RunResult::Tried { parts, passed, summary: format!("Of {parts} {kind} parts, {passed} passed.") })
+        } else if self.shared.player.is_some() && matches!(tried, Tried::Good(_)) {
+            let run = self.pictures_of(records)?.1;
+            self.tune(true, |station| station.require_fresh(&mut tally, &run, tried))?;
+            let passed = records.iter().filter(|record| record.passed && record.review.is_none());
+            let confirmed = Reviewed { review: CONFIRMED, ..Reviewed::default() };
+            self.mark(&Vec::from_iter(passed.map(|record| record.id)), Some(confirmed))?;
+        }
+        let is_current = self.tune(true, |station| station.keep_trials(tally))?;
+        let kind = if matches!(tried, Tried::Good(_)) { "good" } else { "bad" };
+        let but = if is_current { "" } else { " But the library or the program changed meanwhile, so do it again." };
+        Ok(RunResult::Tried { parts, passed, summary: format!("Of {parts} {kind} parts, {passed} passed.{but}") })
     }
 }

@@ -2,7 +2,7 @@
 //! and neither inspection nor the panel waits for them on a live line.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     mem,
     path::PathBuf,
     sync::{
@@ -15,8 +15,8 @@ use std::{
 
 use super::{
     ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, Rejection, RunStatus, SettlingClass, Status,
-    Teaching, belt, library_tasks::Undoable, recorder::Recorder, replay::Player, settling::Settler, stand_in::StandIn,
-    triggers::Triggers,
+    Teaching, belt, handle::TeachRequest, latest::Latest, library_tasks::Undoable, recorder::Recorder,
+    rejects::Rejects, replay::Player, settling::Settler, stand_in::StandIn, triggers::Triggers,
 };
 pub(super) use crate::base::threads::lock;
 use crate::{
@@ -25,7 +25,7 @@ use crate::{
         panel::{Lamps, Pulses},
         source::Source,
     },
-    recognise::{Station, groups::Sorter, matcher::Matcher},
+    recognise::{Enrolment, Station, groups::Sorter, matcher::Matcher},
     settings::{Settings, Tuning},
     store::{
         history::Transition,
@@ -55,6 +55,9 @@ pub(super) struct Shared {
     /// Held for a whole answer, so that two people cannot both teach one picture.
     pub review_turn: Mutex<()>,
     pub sorter: Mutex<Sorter>,
+    /// The latest teachings from live frames. It is held for a whole one.
+    pub taught: Mutex<VecDeque<(TeachRequest, Enrolment)>>,
+    pub latest: Latest,
     pub stand_in: Mutex<StandIn>,
     pub state: Mutex<State>,
     /// `None` without a pass or a reject pin.
@@ -88,6 +91,7 @@ pub(super) struct State {
     /// Those of the latest rejects, by their verdicts' numbers.
     pub heat_maps: BTreeMap<u64, Arc<HeatMap>>,
     pub live: Option<Arc<Live>>,
+    pub rejects: Rejects,
     /// It may have lapsed.
     pub run: Option<RunStatus>,
     /// The class of the latest known part and when that came, if the class wanted it.
@@ -176,6 +180,8 @@ impl Shared {
             undoable: Mutex::default(),
             review_turn: Mutex::default(),
             sorter: Mutex::default(),
+            taught: Mutex::default(),
+            latest: Latest::default(),
             stand_in: Mutex::default(),
             state: Mutex::new(State {
                 counters: Counters::default(),
@@ -190,6 +196,7 @@ impl Shared {
                 last: None,
                 heat_maps: BTreeMap::new(),
                 live: None,
+                rejects: Rejects::default(),
                 run: None,
                 settling: None,
             }),

@@ -3,7 +3,10 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Counts, Event, Handle, Lock, library_tasks, shared::Shared};
+use super::{
+    Counts, Event, Handle, Lock, library_tasks,
+    shared::{Shared, lock},
+};
 use crate::{
     base::{Error, Fault, Result},
     recognise::matcher::Switches,
@@ -52,9 +55,31 @@ impl Handle {
         self.switch(|library| library.set_lot(lot))
     }
 
+    /// The same, and if that is another lot, the counts begin again with its first part. *Blocking*.
+    pub fn set_lot_and_reset_counts(&self, lot: Option<&str>) -> Result<()> {
+        let mut ended = None;
+        self.switch(|library| {
+            let old = library.lot()?;
+            library.set_lot(lot)?;
+            let switches = library.at_one_moment(Switches::read)?;
+            if switches.lot != old {
+                let _turn = lock(&self.shared.verdict_turn);
+                self.shared.matcher.snapshot().adopt(switches.into());
+                ended = Some(self.shared.state().reset_counts());
+            }
+            Ok(())
+        })?;
+        ended.into_iter().for_each(|counts| self.note_reset(counts));
+        Ok(())
+    }
+
     /// Begins [`Status::counts`](super::Status::counts) again from 0. The counters since the start go on. *Blocking*.
     pub fn reset_counts(&self) {
-        let Counts { passed, rejected, .. } = self.shared.state().reset_counts();
+        let ended = self.shared.state().reset_counts();
+        self.note_reset(ended);
+    }
+
+    fn note_reset(&self, Counts { passed, rejected, .. }: Counts) {
         self.shared.recorder.keep_memory(&self.shared);
         let detail = format!("{passed} had passed, and {rejected} were rejected");
         // A disk that cannot log it raises its own warning.

@@ -3,14 +3,16 @@
 use std::{borrow::Cow, iter, mem, sync::Arc, time::Instant};
 
 use super::{
-    Event, Inspection, Rejection, RunStatus, library_tasks,
+    Event, Inspection, Rejection,
+    latest::Surroundings,
+    library_tasks,
     live::Scene,
     settling::{self, Offer},
     shared::{Shared, State, lock},
     switches,
 };
 use crate::{
-    base::{Answer, Error, Overruling, PartAnswer, Result, Verdict, Withheld},
+    base::{Answer, Error, Fault, Overruling, PartAnswer, Result, Verdict, Withheld},
     device::panel::{Pass, Scheduled},
     recognise::{
         matcher::Matcher,
@@ -57,6 +59,8 @@ pub(super) struct PendingVerdict {
     pub view: Option<View>,
     /// The same part, if its class wants it to settle on.
     sample: Option<View>,
+    /// The same again, if somebody may ask for it.
+    surroundings: Option<Surroundings>,
     pub belt_mark: Option<Mark>,
     /// The name of a class that some part is like.
     pub like_class: Option<String>,
@@ -80,6 +84,7 @@ impl PendingVerdict {
             class_mark,
             view,
             sample: None,
+            surroundings: None,
             belt_mark,
             like_class,
         }
@@ -135,7 +140,7 @@ impl PendingVerdict {
         let (parts, tracks): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let main = parts.first();
         let cut = |region: &Region| scene.cut_in_full(&frame.to_picture(), region, &shared.matcher);
-        let is_in_run = shared.state().run().is_some_and(RunStatus::wants_pictures);
+        let is_in_run = shared.state().run().is_some_and(|run| run.wants_pictures(shared.player.is_some()));
         let notable = main.filter(|(_, main)| !main.decision.is_accepted || main.decision.worst_check() > NEAR_MISS);
         let view = if is_in_run {
             main.map(|(region, _)| cut(region))
@@ -160,6 +165,11 @@ impl PendingVerdict {
             class_mark: main.and_then(|(_, main)| main.class_mark),
             view,
             sample: wanted.map(|(region, _)| cut(region)),
+            surroundings: main.filter(|_| shared.latest.is_wanted()).map(|(region, _)| {
+                let is_cropped = shared.matcher.model.metadata().input.locate;
+                let (picture, part) = if is_cropped { frame.around(region) } else { (frame.to_picture(), *region) };
+                (picture, part, *scene)
+            }),
             answer: Answer::of(
                 parts
                     .into_iter()
@@ -185,6 +195,8 @@ fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>], how: Recogniser) -> Re
         library_tasks::follow(shared, &mut lock(&shared.station));
         shared.recorder.keep_pace(shared);
     }
+    let is_in_run = shared.state().run().is_some();
+    lock(&shared.matcher.drift).is_paused = is_in_run;
     let pixels = |PartInFrame { frame, part, parts_in_frame }: &PartInFrame| -> Result<PartPixels> {
         let (picture, part) = match (shared.matcher.model.metadata().input.locate, parts_in_frame) {
             (true, _) => frame.around(part),
@@ -218,6 +230,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         class_mark,
         view,
         sample,
+        surroundings,
         belt_mark,
         ..
     } = judged;
@@ -238,6 +251,9 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         snapshot.switches().lot.clone(),
         (snapshot.switches().program.id == program).then(|| snapshot.switches().program.name.clone()),
     );
+    let is_rival = |id: i64| snapshot.gallery.name(id) == answer.main.rival.as_deref();
+    let rival_mark =
+        answer.main.rival.as_ref().and_then(|_| Some(*snapshot.class_marks.iter().find(|class| is_rival(*class.0))?.1));
     drop(snapshot);
     let state = shared.state();
     let number = state.counters.passed + state.counters.rejected + 1;
@@ -286,9 +302,17 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     }
     run.iter_mut().for_each(|run| run.parts += usize::from(is_any_whole));
     *last = Some(inspection.clone());
+    // A fault has its own words, a run's parts are expected to fail, and without a class every part does.
+    let counts = inspection.answer.main.nearest.is_some() && state.is_ready() && state.run().is_none();
+    let low_yield = counts.then(|| state.rejects.note(passed, shared.settings.warnings));
     drop(state);
+    low_yield.into_iter().for_each(|detail| shared.set_fault(Fault::LowYield, detail));
+    surroundings.into_iter().for_each(|surroundings| shared.latest.keep(&inspection, surroundings));
 
-    shared.recorder.record(shared, Entry { inspection: inspection.clone(), program_name, class_mark, view, belt_mark });
+    shared.recorder.record(
+        shared,
+        Entry { inspection: inspection.clone(), program_name, class_mark, rival_mark, view, belt_mark },
+    );
     shared.announce(&Event::Verdict(Box::new(inspection)));
     // Without pulses, it is a PLC that takes the pass back.
     if let Some((_, first, _)) = overrules.filter(|_| shared.pulses.is_none()) {

@@ -11,7 +11,7 @@ pub mod output;
 mod pem;
 pub mod report;
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::Result;
 use tokio::runtime::{Builder, Runtime};
@@ -26,10 +26,14 @@ pub struct Interfaces {
 
 impl Interfaces {
     /// Starts those that are configured. An address that cannot be listened on is an error.
-    pub fn start(firmware: &Firmware, listen: Option<SocketAddr>) -> Result<Self> {
+    pub fn start(
+        firmware: &Firmware,
+        listen: Option<SocketAddr>,
+        demo: Option<Arc<console::DemoBelt>>,
+    ) -> Result<Self> {
         let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("interfaces").enable_all().build()?;
         let context = runtime.enter();
-        console::start(firmware.handle("console"), listen)?;
+        console::start(firmware.handle("console"), listen, demo)?;
         modbus::start(firmware.handle("modbus"))?;
         let mqtt = mqtt::Client::start(firmware.handle("mqtt"))?;
         drop(context);

@@ -3,16 +3,13 @@
 use serde::Serialize;
 
 use super::{
-    Station,
+    Run, Station,
     matcher::Matcher,
-    pattern::{Finding, Lesson, Part, Pattern, Role},
+    pattern::{Lesson, Pattern, Role},
 };
 use crate::{
     base::{Error, Result},
-    model::require_pixels,
     store::library::View,
-    vision::shape::Isolated,
-    vision::{locate::Region, picture::Picture},
 };
 
 /// A bad part that is safely in the library.
@@ -60,13 +57,10 @@ impl BadPartEffect {
 }
 
 impl Station {
-    /// Keeps the picture's main part as a bad one of the class with this id.
-    pub fn add_bad_part(&mut self, class_id: i64, picture: &Picture) -> Result<BadPart> {
-        require_pixels(picture)?;
+    /// Keeps the part at this place in a run as a bad one of the class with this id.
+    pub fn add_bad_part_of_run(&mut self, class_id: i64, run: &Run, place: usize) -> Result<BadPart> {
         self.follow_library()?;
-        let part: Region =
-            *self.parts(picture).first().ok_or_else(|| Error::Refused("no part was found".to_owned()))?;
-        self.keep_bad_part(class_id, &View::cut(picture, &part, &self.matcher.model.metadata().input))
+        self.keep_bad_part(class_id, run.views().nth(place).ok_or(Error::NoSuchId { noun: "part", id: place as i64 })?)
     }
 
     pub(crate) fn keep_bad_part(&mut self, class_id: i64, view: &View) -> Result<BadPart> {
@@ -112,11 +106,6 @@ impl Station {
 impl Matcher {
     /// Whether the class's checks refuse the view's part, if it is looked at closely.
     fn refuses(&self, class_id: i64, view: &View) -> Result<Option<bool>> {
-        let close_look = self.close_look_of(&self.snapshot(), class_id);
-        let Some((recipe, strictness)) = close_look else { return Ok(None) };
-        let features = self.measure_view(view)?;
-        let part = Part::new(Isolated::of(view.pictured()), view.source_diameter, &features.embeddings);
-        let findings = self.patterns.get(&recipe, &self.model)?.examine(&self.model, &part, strictness)?;
-        Ok(Some(!findings.iter().all(Finding::passes)))
+        Ok(self.check_against(class_id, view, &self.measure_view(view)?)?.map(|decision| decision.cause.is_some()))
     }
 }

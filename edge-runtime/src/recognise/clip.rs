@@ -33,6 +33,13 @@ impl Station {
             return Err(Error::Refused("with whole, a clip has no parts to follow; teach from stills".to_owned()));
         }
         let (mut watcher, mut taken, mut size, mut clip) = (Watcher::new(), BTreeSet::new(), (0, 0), Clip::default());
+        let snapshot = self.matcher.snapshot();
+        let (tuning, belt) = (self.matcher.tuning(&snapshot), snapshot.switches().belt.clone());
+        drop(snapshot);
+        if run.is_of_the_line {
+            watcher.set_rules(belt.rules(&tuning));
+            watcher.use_belt(belt.learnt.as_ref().map(|learnt| learnt.1.clone()));
+        }
         for frame in frames.map(Some).chain([None]) {
             let due = match frame {
                 Some(Ok(mut frame)) => {

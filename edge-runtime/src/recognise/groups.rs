@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Instant};
 
-use super::{gallery::embed_view, matcher::Matcher};
+use super::{checks::LOOK, gallery::embed_view, matcher::Matcher};
 use crate::{
     base::{Cause, Decision, Result, Verdict},
     model::Features,
@@ -104,7 +104,7 @@ fn tell_of(refusal: &Decision, record: &mut Record) {
     (record.nearest_view, record.score, record.difference) = (refusal.nearest_view, refusal.score, refusal.difference);
     (record.cause, record.mirrored) = (refusal.cause.map(|cause| cause.name().to_owned()), refusal.mirrored);
     record.explanation = refusal.explanation.as_ref().map(|why| format!("by what has been taught since, {why}"));
-    record.has_heat_map = true;
+    (record.has_heat_map, record.failed) = (true, refusal.failed());
 }
 
 /// What one card says of all its parts.
@@ -120,6 +120,7 @@ fn outcome(record: &Record) -> impl PartialEq + '_ {
         record.cut_off,
         named,
         record.mirrored,
+        Vec::from_iter(record.failed.iter().filter(|check| *check != LOOK.name)),
         record.cause.as_ref().filter(|cause| record.difference.is_some() && *cause != Cause::Look.name()),
     )
 }

@@ -11,6 +11,7 @@ use crate::{
     base::{Fault, Result, threads::lock},
     model::{Model, Size},
     recognise::{
+        drift::Drift,
         gallery::{ANY_TURN, Gallery, Rule},
         pattern::{Patterns, Recipe, Strictness},
         sizes::SizeDrift,
@@ -109,6 +110,7 @@ pub(crate) struct Matcher {
     snapshot: Arc<RwLock<LibrarySnapshot>>,
     /// Never locked before the snapshot.
     size_drift: Arc<Mutex<SizeDrift>>,
+    pub drift: Arc<Mutex<Drift>>,
 }
 
 impl Matcher {
@@ -121,6 +123,7 @@ impl Matcher {
             patterns: Arc::new(Patterns::new(data)),
             snapshot: Arc::new(RwLock::new(snapshot)),
             size_drift: Arc::default(),
+            drift: Arc::default(),
         }
     }
 
@@ -203,7 +206,7 @@ impl Matcher {
     }
 
     /// Each way in which the library may no longer fit the station, with its detail if it is present.
-    pub fn misfits(&self) -> [(Fault, Option<String>); 5] {
+    pub fn misfits(&self) -> [(Fault, Option<String>); 6] {
         let snapshot = self.snapshot();
         let (threshold, source) = self.threshold_and_source(&snapshot);
         let is_unused = source != ThresholdSource::Program && self.calibrated(&snapshot).is_none();
@@ -225,6 +228,7 @@ impl Matcher {
         let doubted = snapshot.guidance.settlings.keys().find(is_doubted).and_then(|&id| snapshot.gallery.name(id));
         [
             (Fault::ViewOdd, doubted.map(|name| format!("the class is {name:?}"))),
+            (Fault::Drift, lock(&self.drift).warning()),
             (Fault::CameraChanged, camera),
             (Fault::SizesChanged, sizes),
             (Fault::CalibrationUnused, calibration),

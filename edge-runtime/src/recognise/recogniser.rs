@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 use super::{
-    checks::{CHECKS, DIFFERENCE, LOOK, MIRROR},
+    checks::{CHECKS, Check, DIFFERENCE, LOOK, MIRROR},
     limit::Reading,
     matcher::Matcher,
     pattern::{Finding, Part, Recipe, Strictness},
@@ -46,6 +46,8 @@ pub(crate) struct Recognised {
     /// That of the nearest class, and whether that class takes parts to settle on.
     pub class_mark: Option<i64>,
     pub is_wanted: bool,
+    /// It changes whenever that class's limits do.
+    pub stamp: u64,
     /// Its box, if laying it over that class has given one.
     bounds: Option<OrientedBox>,
 }
@@ -102,6 +104,7 @@ impl Matcher {
                 best.silhouette.map(|own| found.bounds.unwrap_or(own.bounds).measures(frames[0].size));
             if !pictures[0].1.cut_off {
                 self.note_size(frames, &found.decision);
+                self.note_drift(&found, &best.pixels);
             }
             recognition.parts.push(found);
         }
@@ -116,6 +119,17 @@ impl Matcher {
     pub fn recognise_measured(&self, view: &View, features: &Features) -> Result<Recognised> {
         let shortlist = self.shortlist(&[vec![features.upright(&self.model.metadata().head)]]).1.remove(0);
         self.judge(shortlist, || Part::new(Isolated::of(view.pictured()), view.source_diameter, &features.embeddings))
+    }
+
+    /// What one class's checks make of a view's part, however unlike it is. `None` if the class has none.
+    pub fn check_against(&self, class_id: i64, view: &View, features: &Features) -> Result<Option<Decision>> {
+        let close_look = self.close_look_of(&self.snapshot(), class_id);
+        let Some((recipe, strictness)) = close_look else { return Ok(None) };
+        let part = Part::new(Isolated::of(view.pictured()), view.source_diameter, &features.embeddings);
+        let (findings, mut decision) =
+            (self.patterns.get(&recipe, &self.model)?.examine(&self.model, &part, strictness)?, Decision::default());
+        findings.iter().for_each(|finding| take_in(&mut decision, finding));
+        Ok(Some(decision))
     }
 
     /// Without the close look, which is enough to say whether a thing is like a class.
@@ -208,6 +222,7 @@ impl Shortlist {
             is_like_a_class: self.candidates[0].is_alike,
             is_plainly_known: is_known && decision.score.is_some_and(|score| 2.0 * score >= 1.0 + self.threshold),
             class_mark: class.mark,
+            stamp: class.close_look.as_ref().map_or(0, |(recipe, strictness)| recipe.stamp(*strictness)),
             is_wanted: is_known && class.is_wanted,
             bounds: own.first().and_then(|first| first.bounds).filter(|_| is_known),
             decision,
@@ -226,7 +241,13 @@ fn take_in(decision: &mut Decision, Finding { readings, discount, heat_map, .. }
         *worst = worst.max(reading.ratio());
     }
     let failed = |name: &str| readings.iter().find(|reading| reading.check == name && reading.ratio() > 1.0);
-    if let Some((check, reading)) = CHECKS.iter().find_map(|check| Some((check, failed(check.name)?))) {
+    // The worst gives the cause. But a mirror image explains all the others, and the overall look explains nothing.
+    let rank = |(check, reading): &(&Check, &Reading)| {
+        (check.name == MIRROR.name, check.name != LOOK.name, reading.ratio().to_bits())
+    };
+    if let Some((check, reading)) =
+        CHECKS.iter().filter_map(|check| Some((check, failed(check.name)?))).max_by_key(rank)
+    {
         // A low score says little, if the part has the class's look or is its mirror image.
         let explains_more = is_first && (check.name == MIRROR.name || failed(LOOK.name).is_none());
         if decision.cause.is_none() || explains_more {

@@ -34,9 +34,9 @@ impl Station {
         Ok(answer)
     }
 
-    /// The active program's region of interest, if it has one.
+    /// The active program's region of interest, or else that of the [settings](Self::use_settings).
     pub fn region(&self) -> Option<[u32; 4]> {
-        self.matcher.snapshot().switches().program.tuning.region
+        self.matcher.tuning(&self.matcher.snapshot()).region
     }
 
     /// For a part that was found in `inside`, which is all or some of a camera's picture of `size`.

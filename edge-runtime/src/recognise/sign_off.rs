@@ -1,13 +1,14 @@
 //! What a line is signed off on: for each class, its false rejects, its nearest rival and its challenge.
 
-use std::{collections::BTreeMap, slice};
+use std::slice;
 
 use serde::Serialize;
 
-use super::{LookAlike, Run, Station, calibrate::interval, gallery::Rule, recogniser::Recognised};
+use super::{LookAlike, Station, calibrate::interval, gallery::Rule};
 use crate::{
-    base::{Error, Result, now},
-    store::library::{Class, CloseLook, Settling, Trial, TrialKind},
+    base::{Result, now},
+    settings::Tuning,
+    store::library::{Class, CloseLook, Settling, Trial, TrialKind, TrialRecord},
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -27,6 +28,10 @@ pub struct SignOff {
     pub program: String,
     /// Every class, oldest first.
     pub classes: Vec<ClassSignOff>,
+    /// The values in force, from the program and the settings.
+    pub tuning: Tuning,
+    /// Every trial and challenge that the station has had, newest first.
+    pub trials: Vec<TrialRecord>,
 }
 
 /// One class's figures.
@@ -36,6 +41,8 @@ pub struct ClassSignOff {
     /// The class.
     #[serde(flatten)]
     pub class: Class,
+    /// Whether the active program passes it.
+    pub is_accepted: bool,
     /// The threshold in force for it.
     pub threshold: f64,
     /// Its close look, which is off if the model has none.
@@ -46,7 +53,7 @@ pub struct ClassSignOff {
     pub false_rejects: Option<FalseRejects>,
     /// The most alike other class.
     pub rival: Option<LookAlike>,
-    /// The bad parts of the last challenge that were nearest to it.
+    /// Its challenges together: those that are current, or else those that were so last.
     pub challenge: Option<Trial>,
 }
 
@@ -62,85 +69,64 @@ pub struct FalseRejects {
     pub interval: [f64; 2],
     /// Whether they were fresh parts of a trial. If not, they were the class's samples, each left out in turn.
     pub from_trial: bool,
+    /// `false` for a trial from before the library, the program or the settings changed.
+    pub is_current: bool,
 }
 
-/// Counts the parts of a trial for each class: how many, and how many passed.
-#[derive(Default)]
-pub struct TrialTally(BTreeMap<(i64, TrialKind), [u32; 2]>);
-
-impl TrialTally {
-    pub(crate) fn add(&mut self, class_id: i64, kind: TrialKind, has_passed: bool) {
-        let [parts, passed] = self.0.entry((class_id, kind)).or_default();
-        (*parts, *passed) = (*parts + 1, *passed + u32::from(has_passed));
-    }
-
-    pub(crate) fn totals(&self) -> [u32; 2] {
-        [0, 1].map(|which| self.0.values().map(|counts| counts[which]).sum())
-    }
+/// The trials of one class and kind that hold for the same circumstances: the present ones, or else the latest.
+fn pooled(newest_first: &[TrialRecord], class_id: i64, kind: TrialKind) -> Option<Trial> {
+    let own = || newest_first.iter().filter(|each| (each.class_id, each.kind) == (Some(class_id), kind));
+    let first = own().find(|each| each.trial.is_current).or(own().next())?;
+    let alike = || own().filter(|each| each.circumstances == first.circumstances).map(|each| each.trial);
+    let (parts, passed) = (alike().map(|each| each.parts).sum(), alike().map(|each| each.passed).sum());
+    Some(Trial { parts, passed, ..first.trial })
 }
 
 impl Station {
-    /// Counts a run's parts as good ones of the class with this id, which pass if they are known as that. Without an
-    /// id they are bad ones, which count against their nearest class and pass if the active program passes them.
-    /// It says of each whether it passed.
-    pub fn tally(&mut self, tally: &mut TrialTally, run: &Run, class_id: Option<i64>) -> Result<Vec<bool>> {
-        self.follow_library()?;
-        let count = |found: Recognised| {
-            let nearest = found.decision.nearest_id.ok_or_else(|| Error::Refused("no class is taught".to_owned()))?;
-            let (id, kind, has_passed) = match class_id {
-                Some(id) => (id, TrialKind::Good, found.decision.class_id() == Some(id)),
-                None => (nearest, TrialKind::Bad, found.decision.is_accepted),
-            };
-            tally.add(id, kind, has_passed);
-            Ok(has_passed)
-        };
-        self.recognise_run(run)?.into_iter().map(count).collect()
-    }
-
-    /// Stores trials, each in place of its class's last of that kind.
-    pub fn keep_trials(&mut self, tally: &TrialTally) -> Result<()> {
-        self.library.keep_trials(&tally.0)
-    }
-
     /// The figures of every class.
     pub fn sign_off(&mut self) -> Result<SignOff> {
-        self.follow_library()?;
-        let classes = self.library.classes()?.into_iter().map(|class| self.sign_class(class)).collect::<Result<_>>()?;
-        let (model, program) =
-            (self.matcher.model.checksum().to_owned(), self.matcher.snapshot().switches().program.name.clone());
+        let present = self.circumstances()?;
+        let trials = self.library.trials(&present)?;
+        let classes = self.library.classes()?.into_iter().map(|class| self.sign_class(class, &trials));
+        let (classes, snapshot) = (classes.collect::<Result<_>>()?, self.matcher.snapshot());
         Ok(SignOff {
             version: FORMAT_VERSION,
             time: now(),
-            model,
+            model: self.matcher.model.checksum().to_owned(),
             change: self.library.last_change()?,
-            program,
+            program: snapshot.switches().program.name.clone(),
             classes,
+            tuning: self.matcher.tuning(&snapshot),
+            trials,
         })
     }
 
-    fn sign_class(&self, class: Class) -> Result<ClassSignOff> {
+    fn sign_class(&self, class: Class, trials: &[TrialRecord]) -> Result<ClassSignOff> {
         let (matcher, stored) = (&self.matcher, self.library.close_look(class.id)?);
         let snapshot = matcher.snapshot();
         let rule = matcher.rule(&snapshot);
         let threshold = snapshot.gallery.thresholds.get(&class.id).copied().unwrap_or(rule.threshold);
         let rival = snapshot.gallery.look_alike(class.id, rule).map(|rival| LookAlike::new(rival, rule.threshold));
+        let is_accepted = snapshot.switches().program.passes(class.id);
         drop(snapshot);
-        let counts = match self.library.trial(class.id, TrialKind::Good)?.filter(|trial| trial.is_current) {
-            Some(Trial { parts, passed, .. }) => Some((parts.saturating_sub(passed), parts, true)),
+        let trial = pooled(trials, class.id, TrialKind::Good);
+        let counts = match trial {
+            Some(Trial { parts, passed, .. }) => Some((parts.saturating_sub(passed), parts)),
             None => {
                 let passes = self.left_out(class.id, Rule { threshold, ..rule })?;
                 let rejected = passes.iter().filter(|passes| !**passes).count();
-                (passes.len() > 1).then_some((rejected as u32, passes.len() as u32, false))
+                (passes.len() > 1).then_some((rejected as u32, passes.len() as u32))
             }
         };
-        let false_rejects = counts.map(|(rejected, parts, from_trial)| {
+        let false_rejects = counts.map(|(rejected, parts)| {
             let interval = interval(f64::from(rejected) / f64::from(parts), parts.into());
-            FalseRejects { rejected, parts, interval, from_trial }
+            let is_current = trial.is_none_or(|trial| trial.is_current);
+            FalseRejects { rejected, parts, interval, from_trial: trial.is_some(), is_current }
         });
         let close_look = CloseLook { on: stored.on && matcher.model.can_look_closely(), ..stored };
-        let challenge = self.library.trial(class.id, TrialKind::Bad)?;
+        let challenge = pooled(trials, class.id, TrialKind::Bad);
         let settling = self.library.settling(class.id)?;
-        Ok(ClassSignOff { class, threshold, close_look, settling, false_rejects, rival, challenge })
+        Ok(ClassSignOff { class, is_accepted, threshold, close_look, settling, false_rejects, rival, challenge })
     }
 
     /// For each of a class's good parts, whether it would pass if it had not been taught.

@@ -11,7 +11,7 @@ use crate::{
         pattern::{Lesson, Role},
         recogniser::Recognition,
     },
-    settings::Tuning,
+    settings::{Settings, Tuning},
     store::library::{
         Capture, Class, CloseLook, Geometry, Library, NewView, Revision, Target, View, canonical_name, is_crop,
     },
@@ -63,6 +63,12 @@ impl Station {
             before_batch,
             is_forced: false,
         })
+    }
+
+    /// Judges as a line with these settings does.
+    pub fn use_settings(&mut self, settings: &Settings) {
+        self.set_size(if settings.ignore_size { Size::Ignored } else { Size::Compared });
+        self.matcher.settings = settings.tuning();
     }
 
     /// Chooses whether the parts' sizes count.

@@ -15,12 +15,17 @@ use crate::{
     vision::{picture::Picture, quality::Warning},
 };
 
+/// Below this, two pictures are more likely of two things than of one.
+const EVEN_SCORE: f64 = 0.5;
+
 /// Good parts of one class, in the order that they came.
 #[derive(Default)]
 pub struct Run {
     sources: Vec<String>,
     parts: Vec<(Arc<View>, Sample, Vec<Warning>)>,
     left_out: usize,
+    /// Whether its clips are watched with the line's masks, marks and learnt belt.
+    pub(super) is_of_the_line: bool,
 }
 
 /// What a run has taught.
@@ -55,6 +60,15 @@ impl Run {
     pub const MIN_PARTS: usize = 5;
     /// It uses the first so many.
     pub const MAX_PARTS: usize = 100;
+
+    /// An empty one, whose clips are the line's own film.
+    pub fn of_the_line() -> Self {
+        Self { is_of_the_line: true, ..Self::default() }
+    }
+
+    pub(super) fn views(&self) -> impl Iterator<Item = &View> {
+        self.parts.iter().map(|(view, ..)| &**view)
+    }
 
     /// Where each part came from.
     pub fn sources(&self) -> &[String] {
@@ -107,7 +121,7 @@ impl Station {
 
     /// What the station makes of each part of a run as things stand.
     pub(crate) fn recognise_run(&self, run: &Run) -> Result<Vec<Recognised>> {
-        run.parts.iter().map(|(view, ..)| self.matcher.recognise_view(view)).collect()
+        run.views().map(|view| self.matcher.recognise_view(view)).collect()
     }
 
     /// `overrules` any doubt about the run as a whole.
@@ -167,6 +181,7 @@ impl Station {
             }
             _ => RunPart::Sample(&run.parts[place].1),
         }));
+        warnings.extend(self.several_looks(&lessons, &kept));
         // One doubt of each kind is enough.
         warnings.sort_by_key(|doubt| matches!(doubt, Warning::LooksLike { .. }));
         warnings.dedup_by_key(|doubt| std::mem::discriminant(&*doubt));
@@ -191,6 +206,18 @@ impl Station {
             views.len(),
         );
         Ok(RunOutcome { class, parts, views, odd, last, last_passed, wants_more, warnings, summary, change })
+    }
+
+    /// A part's two faces cannot be told from two kinds of part, so this is only a warning.
+    fn several_looks(&self, lessons: &[Lesson], kept: &[usize]) -> Option<Warning> {
+        let (rule, mut leaders) = (self.matcher.models_rule(self.matcher.size), Vec::<&Lesson>::new());
+        for lesson in kept.iter().map(|&place| &lessons[place]) {
+            let part = lesson.features.upright(rule.head);
+            if leaders.iter().all(|leader| rule.score(rule.distance(&part, &leader.features), 1.0) < EVEN_SCORE) {
+                leaders.push(lesson);
+            }
+        }
+        (leaders.len() > 1).then_some(Warning::SeveralLooks(leaders.len()))
     }
 
     /// The lessons' places. Only the first is moved, since its pose is laid out on it.
@@ -246,14 +273,22 @@ impl Station {
                 .map(|part| part.decision.class.as_ref().filter(|name| own.is_none_or(|own| own.name != **name))),
         );
         let is_most = |count: usize| 2 * count > found.len();
-        if let Some(name) = others.iter().flatten().next().filter(|_| is_most(others.iter().flatten().count())) {
+        let mut counts = BTreeMap::<&String, usize>::new();
+        others.iter().flatten().for_each(|name| *counts.entry(name).or_default() += 1);
+        if let Some((&name, _)) = counts.iter().find(|(_, count)| is_most(**count)) {
             let doubt =
                 format!("most of these parts are known as {name:?}, so parts of both may be rejected as ambiguous");
-            return if overrules { Ok(vec![false; found.len()]) } else { Err(Error::Doubted(doubt)) };
+            let are_a_third_kind = others.iter().map(|other| other.is_some_and(|other| other != name)).collect();
+            return if overrules { Ok(are_a_third_kind) } else { Err(Error::Doubted(doubt)) };
+        } else if is_most(counts.values().sum()) && !self.is_forced {
+            let kinds = Vec::from_iter(counts.iter().map(|(name, count)| format!("{count} as {name:?}"))).join(", ");
+            let reason = format!("these parts are of several kinds, and are known {kinds}; a run must have one kind");
+            return Err(Error::Refused(reason));
         }
         if let Some(own) = own.filter(|_| !overrules) {
-            let scores = lessons.iter().map(|each| Ok(self.matcher.forecast(&each.view, Some(own.id))?.score));
-            if is_most(scores.collect::<Result<Vec<_>>>()?.iter().filter(|score| **score < Some(0.5)).count()) {
+            let rule = self.matcher.rule(&self.matcher.snapshot());
+            let score = |each: &Lesson| self.matcher.score_against(&each.features.upright(rule.head), own.id);
+            if is_most(lessons.iter().filter(|each| score(each) < Some(EVEN_SCORE)).count()) {
                 return Err(Error::Doubted(format!("most of these parts are unlike {:?}", own.name)));
             }
         }

@@ -74,6 +74,8 @@ pub struct Settings {
     pub teaching: TeachingSettings,
     /// The record of verdicts.
     pub history: HistorySettings,
+    /// When to warn of rejects.
+    pub warnings: WarningSettings,
     /// The web console and the API.
     pub console: ConsoleSettings,
     /// The GPIO lines.
@@ -172,6 +174,23 @@ impl Default for HistorySettings {
     }
 }
 
+/// The `[warnings]` table. 0 turns either off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct WarningSettings {
+    /// So many rejects without a pass between them.
+    pub rejects_in_a_row: u32,
+    /// Fewer passes than this among the last hundred parts.
+    pub min_yield_percent: u32,
+}
+
+impl Default for WarningSettings {
+    fn default() -> Self {
+        Self { rejects_in_a_row: 10, min_yield_percent: 80 }
+    }
+}
+
 impl Settings {
     /// Reads and checks a settings file.
     pub fn read(path: &Path) -> Result<Self> {
@@ -229,6 +248,7 @@ impl Settings {
         within("outputs.heartbeat_ms", self.outputs.heartbeat_ms, 10..=60_000)?;
         within("teaching.timeout_s", self.teaching.timeout_s, 1..=600)?;
         within("history.max_megabytes", self.history.max_megabytes, 1..=1_000_000)?;
+        within("warnings.min_yield_percent", self.warnings.min_yield_percent, 0..=100)?;
         if self.source.is_some() && !self.camera.command.is_empty() {
             return Err("source and camera.command are both set; keep one".to_owned());
         }
@@ -252,7 +272,7 @@ impl fmt::Debug for Settings {
         }
         with_fields! {
             version, model, threshold, margin, ignore_size, max_turn, size_tolerance, region, smallest_part,
-            largest_part, masks, camera, trigger, outputs, teaching, history, console, pins, modbus, mqtt
+            largest_part, masks, camera, trigger, outputs, teaching, history, warnings, console, pins, modbus, mqtt
         }
     }
 }

@@ -90,6 +90,21 @@ impl Belt {
         Self { studio: studio.clone(), parts, dressing, heading, start, length, stops, scale, frame: 0, random }
     }
 
+    /// The same belt, with the part at this place as its mirror image.
+    pub fn mirroring(mut self, place: usize) -> Self {
+        self.parts[place].0.flip();
+        self
+    }
+
+    /// The same belt, with the part at this place moved up against the one before it.
+    pub fn touching(mut self, place: usize) -> Self {
+        let reach = |film: &Film, way: Vec2| reach(film, film.side() as f32, way) / self.scale;
+        let gap = reach(&self.parts[place - 1].0, -Vec2::X) + reach(&self.parts[place].0, Vec2::X);
+        // Their farthest points need not lie on one line.
+        self.parts[place].1 = self.parts[place - 1].1 - 0.9 * gap * Vec2::X;
+        self
+    }
+
     /// The same belt, run this many pixels farther.
     pub fn running_on(self, distance: f32) -> Self {
         Self { length: self.length + distance, ..self }

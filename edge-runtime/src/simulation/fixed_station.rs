@@ -115,6 +115,20 @@ impl FixedStation {
     }
 }
 
+impl Design {
+    /// The same part, from a batch that is this share darker.
+    pub fn darkened(&self, share: f32) -> Self {
+        let mut darker = self.clone();
+        darker.finish.colour *= 1.0 - share;
+        darker
+    }
+
+    /// The same part, with a piece broken from its rim that is this share of its length wide.
+    pub fn chipped(&self, width: f32, seed: u64) -> Self {
+        damage(self, Specimen { defect: Some((Defect::Chip, width)), ..Specimen::good(seed) }, Mat3::IDENTITY).0
+    }
+}
+
 /// The design with its defect where the camera sees it, and any blot on it. `to_design` turns the belt's axes into its.
 fn damage(design: &Design, specimen: Specimen, to_design: Mat3) -> (Design, Option<Solid>) {
     let mut damaged = design.clone();

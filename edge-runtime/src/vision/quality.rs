@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::vision::{crop, locate::Region, luma, picture::Picture};
+use crate::{
+    base::median,
+    vision::{crop, locate::Region, luma, picture::Picture},
+};
 
 const MIN_DIAMETER: f32 = 32.0;
 const MEASURED_SIDE: u32 = 96;
@@ -27,6 +30,8 @@ pub enum Warning {
     Blurred,
     /// The part has the shape of its class's views, at this many times their size.
     OtherSize(f32),
+    /// A run's parts look like this many different things.
+    SeveralLooks(usize),
     /// The part would be named as another class, or nearly.
     LooksLike {
         /// That class.
@@ -48,6 +53,9 @@ impl fmt::Display for Warning {
             Self::OtherSize(ratio) => {
                 write!(f, "it is {ratio:.2} times the size of its class's views; if the camera has moved, rescale")
             }
+            Self::SeveralLooks(count) => {
+                write!(f, "the parts look like {count} different things; unless those are sides of one part, undo this")
+            }
             Self::LooksLike { class, score } => write!(f, "it looks like the class {class:?} (score {score:.3})"),
         }
     }
@@ -68,12 +76,31 @@ pub(crate) fn check(picture: &Picture, part: &Region) -> Option<Warning> {
     if part.diameter < MIN_DIAMETER {
         return Some(Warning::Small(part.diameter.round() as u32));
     }
-    // Enlarging a small part would make it look blurred.
-    let square = crop::square(picture, part, MEASURED_SIDE.min(part.diameter as u32));
-    (sharpness(&square) < MIN_SHARPNESS).then_some(Warning::Blurred)
+    (Optics::of(picture, part).sharpness < MIN_SHARPNESS).then_some(Warning::Blurred)
 }
 
-fn sharpness(square: &Picture) -> f32 {
+/// What a part's picture shows of the lens and the light.
+pub(crate) struct Optics {
+    /// The level of the belt around it.
+    pub brightness: f32,
+    /// From its darkest level to its brightest.
+    pub contrast: f32,
+    pub sharpness: f32,
+}
+
+impl Optics {
+    pub fn of(picture: &Picture, part: &Region) -> Self {
+        // Enlarging a small part would make it look blurred.
+        let side = MEASURED_SIDE.min(part.diameter as u32).max(2);
+        let square = crop::square(picture, part, side);
+        let rim = (0..side).flat_map(|at| [(at, 0), (at, side - 1), (0, at), (side - 1, at)]);
+        let brightness = median(rim.map(|place| f32::from(luma(square[place].0))).collect()).unwrap_or_default();
+        let [contrast, steepness] = contrast_and_steepness(&square);
+        Self { brightness, contrast, sharpness: steepness / contrast }
+    }
+}
+
+fn contrast_and_steepness(square: &Picture) -> [f32; 2] {
     let level = |x: u32, y: u32| f32::from(luma(square[(x, y)].0));
     let inner = 1..square.width();
     let places = || inner.clone().flat_map(|y| inner.clone().map(move |x| (x, y)));
@@ -84,5 +111,5 @@ fn sharpness(square: &Picture) -> f32 {
     };
     let levels: Vec<f32> = places().map(|(x, y)| level(x, y)).collect();
     let contrast = quantile(levels.clone(), 0.995) - quantile(levels, 0.005);
-    quantile(places().map(slope).collect(), 0.995) / contrast.max(1.0)
+    [contrast.max(1.0), quantile(places().map(slope).collect(), 0.995)]
 }

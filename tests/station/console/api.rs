@@ -28,7 +28,10 @@ fn a_part_is_taught_from_a_held_frame_long_after_it_has_left() {
     station.send("POST", "teach", lesson(&json!(999))).refused(409, "not in the picture");
     let taught = station.send("POST", "teach", lesson(&live["parts"][0]["track"])).ok().json();
     assert_eq!(taught, json!({ "class": { "id": 1, "name": "cog", "views": 1 }, "view_id": 1, "warnings": [] }));
-    station.send("POST", "teach", lesson(&live["parts"][0]["track"])).refused(409, "already a class");
+    assert_eq!(station.send("POST", "teach", lesson(&live["parts"][0]["track"])).ok().json(), taught, "a repeat");
+    let mut other = lesson(&live["parts"][0]["track"]);
+    other["name"] = " cog".into();
+    station.send("POST", "teach", other).refused(409, "already a class");
     station.show(&frames);
     let status = station.get("status").json();
     assert_eq!(

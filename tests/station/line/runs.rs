@@ -82,7 +82,7 @@ fn a_settling_class_is_shown_takes_a_part_once_and_takes_none_in_a_trial() {
         assert!(rig.verdict().passed);
     };
     rig.stop_in_view("gear");
-    rig.station.begin_run(Purpose::Challenge {}).unwrap();
+    rig.station.begin_run(Purpose::Challenge { class_id: None }).unwrap();
     trigger();
     rig.station.cancel_run();
     assert!(rig.station.status().settling.is_none());
@@ -115,7 +115,7 @@ fn a_run_goes_on_after_a_restart_is_finished_once_and_says_so_if_it_lapses() {
     history().execute("UPDATE memory SET state = ?", [unfinished]).unwrap();
     let rig = Rig::start(&scratch, |_| {});
     assert_eq!(rig.station.status().run, None);
-    rig.station.begin_run(Purpose::Challenge {}).unwrap();
+    rig.station.begin_run(Purpose::Challenge { class_id: None }).unwrap();
     drop(rig);
     history().execute_batch("UPDATE memory SET state = json_set(state, '$.run.time', 0)").unwrap();
     let rig = Rig::start(&scratch, |_| {});

@@ -100,6 +100,12 @@ impl Data {
         Library::open(self.existing()?)
     }
 
+    /// Those of this file, or the defaults.
+    pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
+        let file = file.map(|file| Library::settings_in_force(&self.data, file));
+        file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)
+    }
+
     /// For a command that has its use with an empty library too.
     pub fn create_if_missing(&self) -> Result<()> {
         if !self.data.exists() {
@@ -299,8 +305,7 @@ pub struct Installation {
 
 impl Installation {
     pub fn settings(&self) -> Result<Settings> {
-        let file = self.config.as_deref().map(|file| Library::settings_in_force(&self.station.data.data, file));
-        let mut settings = file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
+        let mut settings = self.station.data.settings(self.config.as_deref())?;
         settings.camera.bit_depth = self.depth.bit_depth.or(settings.camera.bit_depth);
         Ok(settings)
     }

@@ -10,7 +10,10 @@ use edge_runtime::{
 };
 use tracing::error;
 
-use crate::args::{Data, DepthChoice, StationChoice, WholeChoice, naming};
+use crate::{
+    args::{Data, DepthChoice, RegionChoice, StationChoice, WholeChoice, naming},
+    parts_of_file,
+};
 
 #[derive(Args)]
 pub struct Choice {
@@ -43,8 +46,10 @@ pub struct Bad {
     #[command(flatten)]
     depth: DepthChoice,
     #[command(flatten)]
+    region: RegionChoice,
+    #[command(flatten)]
     whole: WholeChoice,
-    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM
+    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM; or a video or an animated GIF, each of whose parts is bad
     #[arg(value_name = "PICTURE", required = true)]
     pictures: Vec<PathBuf>,
 }
@@ -72,14 +77,24 @@ pub fn choose(choice: &Choice) -> Result<()> {
 pub fn add_bad_parts(arguments: &Bad) -> Result<Outcome> {
     let mut station = arguments.station.open_existing()?;
     arguments.whole.apply(&mut station);
-    let (class, mut outcome) = (station.library().class_named(&arguments.name)?, Outcome::AllRead);
+    let (class, region) = (station.library().class_named(&arguments.name)?, arguments.region.of(&station)?);
+    let mut outcome = Outcome::AllRead;
     for path in &arguments.pictures {
-        match arguments.depth.load(path).and_then(|picture| station.add_bad_part(class.id, &picture)) {
-            Ok(kept) => say(format_args!("{}: {}", path.display(), kept.summary))?,
-            Err(error) => {
-                outcome = Outcome::SomeUnread;
-                error!("{}", naming(path, error));
+        let mut errors = Vec::new();
+        match parts_of_file::read(&station, path, &arguments.depth, region, &mut errors) {
+            Ok(run) => {
+                for (place, source) in run.sources().iter().enumerate() {
+                    match station.add_bad_part_of_run(class.id, &run, place) {
+                        Ok(kept) => say(format_args!("{source}: {}", kept.summary))?,
+                        Err(error) => errors.push(error),
+                    }
+                }
             }
+            Err(error) => errors.push(error),
+        }
+        for error in errors {
+            outcome = Outcome::SomeUnread;
+            error!("{}", naming(path, error));
         }
     }
     station.prepare();

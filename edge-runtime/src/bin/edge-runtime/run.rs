@@ -56,7 +56,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
         print_answer(&format!("{}  {}", action(inspection), inspection.source), &inspection.answer)
     })?;
     // After the journal, which must hear of a fault that an interface raises at once.
-    let interfaces = Interfaces::start(&firmware, arguments.listen)?;
+    let interfaces = Interfaces::start(&firmware, arguments.listen, None)?;
     obey_signals(&firmware, &journal)?;
     #[cfg(target_os = "linux")]
     crate::service::attend(firmware.handle("service"))?;

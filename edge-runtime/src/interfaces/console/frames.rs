@@ -95,9 +95,8 @@ impl Frames {
         keep(&mut lock(&self.shown), live, most);
     }
 
-    /// Keeps a frame that was just shown for longer.
-    pub fn hold(&self, number: u64, viewer: Option<u64>) -> Result<(), Failure> {
-        let live = self.find(number)?;
+    /// Keeps a frame for longer.
+    pub fn hold(&self, live: Arc<Live>, viewer: Option<u64>) {
         if let Some(viewer) = viewer {
             let mut named = lock(&self.named);
             named.retain(|kept| kept.2 != viewer);
@@ -107,7 +106,6 @@ impl Frames {
         } else {
             keep(&mut lock(&self.held), &live, HELD_FRAMES);
         }
-        Ok(())
     }
 
     pub fn find(&self, number: u64) -> Result<Arc<Live>, Failure> {

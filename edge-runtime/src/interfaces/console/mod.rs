@@ -18,6 +18,7 @@ use std::{
 
 pub use access::{Password, host_name, urls};
 use anyhow::{Result, ensure};
+pub use api::DemoBelt;
 use axum::{extract::State, http::StatusCode, middleware};
 pub use certificate::{CERTIFICATE_FILE, ensure_certificate, named_identity};
 use failure::Failure;
@@ -50,12 +51,15 @@ struct Console {
     trigger_turn: Arc<Semaphore>,
     /// Nor may a changeover wait behind a calibration.
     switch_turn: Arc<Semaphore>,
+    /// A part's picture is soon gone.
+    thumbnail_turn: Arc<Semaphore>,
+    demo: Option<Arc<DemoBelt>>,
 }
 
 type Shared = State<Arc<Console>>;
 
 /// Serves on `listen`, or else where the settings say, or else not at all.
-pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
+pub fn start(station: Handle, listen: Option<SocketAddr>, demo: Option<Arc<DemoBelt>>) -> Result<()> {
     let Some(address) = listen.or(station.settings().console.listen) else { return Ok(()) };
     let folder = station.read(|library| Ok(library.folder().to_owned()))?;
     let password = Password::read(&folder)?;
@@ -82,8 +86,11 @@ pub fn start(station: Handle, listen: Option<SocketAddr>) -> Result<()> {
         disk_jobs: Arc::new(Semaphore::new(DISK_JOBS)),
         trigger_turn: Arc::new(Semaphore::new(1)),
         switch_turn: Arc::new(Semaphore::new(1)),
+        thumbnail_turn: Arc::new(Semaphore::new(1)),
+        demo,
         station,
     });
+    console.station.keep_latest_parts();
     let (tally, events) = (console.tally.clone(), console.events.clone());
     console.station.listen(move |event| {
         tally.count(event);

@@ -3,7 +3,7 @@
 use super::{Check, times_the_limit};
 use crate::{base::Cause, recognise::pattern::heat};
 
-pub(in crate::recognise) const DIFFERENCE: Check = Check {
+pub(crate) const DIFFERENCE: Check = Check {
     name: "difference",
     cause: Cause::Difference,
     only_with: None,

@@ -3,7 +3,7 @@
 use super::{Check, Comparison, times_the_limit};
 use crate::base::Cause;
 
-pub(in crate::recognise) const LOOK: Check = Check {
+pub(crate) const LOOK: Check = Check {
     name: "look",
     cause: Cause::Look,
     only_with: None,

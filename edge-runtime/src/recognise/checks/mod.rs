@@ -10,7 +10,7 @@ mod size;
 mod tint;
 
 pub(super) use mirror::MIRROR;
-pub(super) use {difference::DIFFERENCE, look::LOOK};
+pub(crate) use {difference::DIFFERENCE, look::LOOK};
 
 use super::{limit::Reading, pattern::Laid};
 use crate::{
@@ -18,7 +18,6 @@ use crate::{
     model::{Model, Size},
 };
 
-/// Of those that a part fails, the first gives the cause.
 pub(crate) static CHECKS: [Check; 9] = [
     MIRROR,
     size::LENGTH,

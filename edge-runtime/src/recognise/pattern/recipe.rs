@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use super::{Lesson, Role};
+use super::{Lesson, Role, Strictness};
 use crate::{
     base::{Error, Result, threads},
     model::{Features, Model, Size},
@@ -84,6 +84,12 @@ impl Recipe {
             }
         }
         Some(Self { class_id, key: key.chain_update([size as u8]).finalize().into(), size, entries })
+    }
+
+    /// The same wherever a part gets the same readings.
+    pub fn stamp(&self, Strictness { leniency, size, .. }: Strictness) -> u64 {
+        let digest = Sha256::new_with_prefix(self.key).chain_update(leniency.to_le_bytes()).chain_update([size as u8]);
+        digest.finalize().into_iter().fold(0, |stamp, byte| stamp << 8 | u64::from(byte))
     }
 
     pub fn has_bad_parts(&self) -> bool {

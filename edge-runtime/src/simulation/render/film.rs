@@ -59,6 +59,12 @@ impl Film {
         }
     }
 
+    /// Swaps left and right.
+    pub fn flip(&mut self) {
+        self.parts.chunks_mut(self.side as usize).for_each(<[_]>::reverse);
+        self.shadows.iter_mut().for_each(image::imageops::flip_horizontal_in_place);
+    }
+
     pub fn part_at(&self, x: u32, y: u32) -> Option<Vec3> {
         self.parts[(y * self.side + x) as usize]
     }

@@ -92,11 +92,20 @@ pub struct Record {
     pub mirrored: bool,
     /// Whether a heat map is kept with its picture.
     pub has_heat_map: bool,
+    /// The names of the checks that it failed. Before version 3, none were kept.
+    pub failed: Vec<String>,
+    /// The rival's id. Only a running station can tell.
+    pub rival_id: Option<i64>,
+    /// The same for all records that were reviewed together.
+    pub answer: Option<i64>,
+    /// The id of the library's change, if a run has taught it.
+    #[serde(skip)]
+    pub(crate) review_run: Option<i64>,
     #[serde(skip)]
     review_addition: Option<i64>,
-    /// The marks of the nearest class and of the one that it was taught as.
+    /// The marks of the nearest class, of the one that it was taught as, and of the rival.
     #[serde(skip)]
-    marks: [Option<i64>; 2],
+    marks: [Option<i64>; 3],
 }
 
 impl Record {
@@ -105,6 +114,7 @@ impl Record {
         for (id, mark) in [&mut self.nearest_id, &mut self.review_class].into_iter().zip(self.marks) {
             id.take_if(|id| class_marks.get(id).is_some_and(|&present| Some(present) != mark));
         }
+        self.rival_id = self.marks[2].and_then(|rival| Some(*class_marks.iter().find(|class| *class.1 == rival)?.0));
         let owner = self.nearest_view.and_then(|id| captures.get(id)).map(|view| view.class_id);
         self.nearest_view.take_if(|_| owner.is_some() && owner != self.nearest_id);
         if let Some(Addition::View { id, .. }) = self.addition() {
@@ -170,7 +180,8 @@ impl History {
                     coalesce(reason, iif(overruled NOT NULL, 'overruled', NULL)), nearest, nearest_id, nearest_view, score, error,
                     verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id, belt_mark NOT NULL,
                     number, rival, program_name, lot, overruled, is_cut_off IS 1, review_addition,
-                    difference, cause, explanation, is_mirrored, id IN (SELECT verdict_id FROM heat_maps)
+                    difference, cause, explanation, is_mirrored, id IN (SELECT verdict_id FROM heat_maps),
+                    coalesce(failed, ''), rival_mark, answer, review_run
              FROM {rest}"
         );
         database.rows(&sql, parameters, |row| {
@@ -203,8 +214,12 @@ impl History {
                 explanation: row.get(27)?,
                 mirrored: row.get(28)?,
                 has_heat_map: row.get(29)?,
+                failed: row.get::<_, String>(30)?.split_whitespace().map(str::to_owned).collect(),
+                rival_id: None,
+                answer: row.get(32)?,
+                review_run: row.get(33)?,
                 review_addition: row.get(24)?,
-                marks: [row.get(14)?, row.get(15)?],
+                marks: [row.get(14)?, row.get(15)?, row.get(31)?],
             })
         })
     }

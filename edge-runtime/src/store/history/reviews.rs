@@ -10,12 +10,16 @@ use crate::{
 };
 
 /// What became of one picture.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Reviewed {
     pub review: &'static str,
     pub class_id: Option<i64>,
     /// What it taught, or what another picture of its group taught for it.
     pub addition: Option<Addition>,
+    /// The id of the change, if a run has taught it.
+    pub run: Option<i64>,
+    /// The id of a record whose answer this belongs to. Without one, it is a new answer.
+    pub joins: Option<i64>,
 }
 
 impl History {
@@ -67,16 +71,34 @@ impl History {
     pub(crate) fn mark_reviewed(&mut self, ids: &[i64], reviewed: Option<Reviewed>) -> Result<()> {
         let Some(&first) = ids.first() else { return Ok(()) };
         let database = self.database.as_mut().ok_or(no_picture(first))?;
-        let sql = "UPDATE verdicts SET review = ?, review_class = ?, review_addition = ?, review_mark = ? WHERE id = ?";
+        let sql = "UPDATE verdicts SET review = ?, review_class = ?, review_addition = ?, review_mark = ?,
+                   review_run = ?, answer = ? WHERE id = ?";
         let (review, class) = (reviewed.map(|each| each.review), reviewed.and_then(|each| each.class_id));
         let (addition, mark) = reviewed.and_then(|each| each.addition).map(columns).unzip();
         database.regain_writing()?;
         database.write(|transaction| {
+            let next = "SELECT coalesce((SELECT answer FROM verdicts WHERE id = ?),
+                                        (SELECT max(answer) + 1 FROM verdicts WHERE answer NOT NULL), 1)";
+            let answer = reviewed.map(|each| transaction.query_row(next, [each.joins], |row| row.get::<_, i64>(0)));
+            let (answer, run) = (answer.transpose()?, reviewed.and_then(|each| each.run));
             for id in ids {
-                transaction.execute(sql, params![review, class, addition, mark.flatten(), id])?;
+                transaction.execute(sql, params![review, class, addition, mark.flatten(), run, answer, id])?;
             }
             Ok(())
         })
+    }
+
+    /// The records of one answer, oldest first.
+    pub(crate) fn answered_by(&self, answer: i64) -> Result<Vec<Record>> {
+        self.select("verdicts LEFT JOIN pictures ON verdict_id = id WHERE answer = ? ORDER BY id", [answer])
+    }
+
+    /// The latest answers that still have a picture, newest first.
+    pub(crate) fn answers(&self, limit: u32) -> Result<Vec<i64>> {
+        let Some(database) = &self.database else { return Ok(Vec::new()) };
+        let sql = "SELECT DISTINCT answer FROM pictures CROSS JOIN verdicts ON verdict_id = id WHERE answer NOT NULL
+                   ORDER BY answer DESC LIMIT ?";
+        database.rows(sql, [limit], |row| row.get(0))
     }
 
     /// The ids of the pictures whose review rests on an addition.

@@ -79,6 +79,16 @@ const VERSION_2: &str = "
 /// and the times since the last start have been moved by as much.
 const VERSION_3: &str = "
     ALTER TABLE transitions ADD COLUMN after_verdict INTEGER; -- for a start, the id of the last verdict before it
+    ALTER TABLE verdicts ADD COLUMN failed TEXT; -- the names of the checks that it failed, with spaces between
+    ALTER TABLE verdicts ADD COLUMN rival_mark INTEGER;
+    ALTER TABLE verdicts ADD COLUMN answer INTEGER; -- the same for all that were reviewed together, and higher for later ones
+    ALTER TABLE verdicts ADD COLUMN review_run INTEGER; -- the id of the library's change, if a run has taught it
+    UPDATE verdicts SET answer = id WHERE review NOT NULL;
+    UPDATE verdicts SET answer = first FROM
+        (SELECT review_addition AS addition, review_mark AS mark, min(id) AS first FROM verdicts
+         WHERE review IN ('taught', 'named') GROUP BY 1, 2)
+    WHERE review = 'named' AND review_addition = addition AND review_mark = mark;
+    CREATE INDEX verdicts_by_answer ON verdicts (answer) WHERE answer NOT NULL;
     -- What a station takes up again after a restart.
     CREATE TABLE memory (
         id    INTEGER PRIMARY KEY CHECK (id = 1),

@@ -30,6 +30,7 @@ pub(crate) struct Entry {
     pub program_name: Option<String>,
     /// The nearest class's.
     pub class_mark: Option<i64>,
+    pub rival_mark: Option<i64>,
     pub view: Option<View>,
     /// It is kept with the view.
     pub belt_mark: Option<Mark>,
@@ -158,12 +159,12 @@ fn room(_: &Path) -> Option<u64> {
 }
 
 fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
-    let Entry { inspection, program_name, class_mark, view, belt_mark } = entry;
+    let Entry { inspection, program_name, class_mark, rival_mark, view, belt_mark } = entry;
     let main = &inspection.answer.main;
     let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
                                      nearest_mark, part_id, number, rival, program_name, lot, difference, cause,
-                                     explanation, is_mirrored)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     explanation, is_mirrored, failed, rival_mark)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let id = connection.prepare_cached(sql)?.insert(params![
         inspection.time,
         inspection.program,
@@ -184,6 +185,8 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
         main.cause.map(Cause::name),
         main.explanation,
         main.mirrored,
+        Some(main.failed().join(" ")).filter(|names| !names.is_empty()),
+        rival_mark,
     ])?;
     let Some((view, pictures)) = view.as_ref().and_then(|view| Some((view, pictures(view)?))) else { return Ok(()) };
     let belt_mark = belt_mark.as_ref().and_then(|mark| serde_json::to_string(mark).ok());
@@ -212,7 +215,7 @@ fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
     let limit = cap as f64 - 256.0 * 1024.0;
     // A verdict takes about 116 bytes beside its texts, with its index; the latest stands for all.
     let verdict_bytes = "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1)
-                                                 * (116 + length(concat(nearest, program_name, lot, lot, explanation)))
+                                                 * (116 + length(concat(nearest, program_name, lot, lot, explanation, failed)))
                                           FROM verdicts ORDER BY id DESC LIMIT 1), 0)";
     let drop_picture = "DELETE FROM pictures WHERE verdict_id = (SELECT min(verdict_id) FROM pictures)";
     let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";
@@ -255,6 +258,7 @@ mod tests {
             ),
             program_name: None,
             class_mark: None,
+            rival_mark: None,
             belt_mark: None,
             view: is_pictured.then(|| View::cut(&noise, &Region::whole(&noise), &input)),
         };

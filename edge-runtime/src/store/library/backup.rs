@@ -152,9 +152,7 @@ impl Library {
     fn replace_contents_of(&self, change: &Logged) -> Result<String, Abort> {
         let sql = "SELECT id, name FROM programs WHERE id = (SELECT program_id FROM station)";
         let (running, program) = (change.query_row(sql, [], |row| row.try_into()).ok(), self.active_program()?);
-        change.execute_batch(
-            "PRAGMA defer_foreign_keys = ON; DELETE FROM undoings WHERE kind != 'restore'; DELETE FROM trials",
-        )?;
+        change.execute_batch("PRAGMA defer_foreign_keys = ON; DELETE FROM undoings WHERE kind != 'restore'")?;
         RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
         RESTORED_TABLES.iter().try_for_each(|table| copy_table(&self.database.connection, change, table))?;
         let sql = "UPDATE station SET program_id = ?, mm_per_pixel = ?,

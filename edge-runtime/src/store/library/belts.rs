@@ -9,8 +9,9 @@ use sha2::{Digest, Sha256};
 use super::{Fingerprint, Library, Logged, Undoing, discard::Rows, programs::name_of, undo::changed_since};
 use crate::{
     base::{Error, Result},
+    settings::Tuning,
     store::database::Abort,
-    vision::watch::{LearntBelt, Mark},
+    vision::watch::{LearntBelt, Mark, Rules},
 };
 
 /// Everything that crosses the view is compared with each. A belt with more should be learnt.
@@ -48,6 +49,17 @@ pub(crate) struct KnownBelt {
     pub marks: Vec<Mark>,
     /// What could not be read. Going on without it only rejects more.
     pub damage: Option<String>,
+}
+
+impl KnownBelt {
+    pub fn rules(&self, tuning: &Tuning) -> Rules {
+        Rules {
+            smallest: tuning.smallest_part,
+            largest: tuning.largest_part,
+            masks: tuning.masks.unwrap_or_default().to_vec(),
+            marks: self.marks.clone(),
+        }
+    }
 }
 
 impl Library {

@@ -101,13 +101,24 @@ impl Library {
                         WHEN 'settling' THEN EXISTS (SELECT 1 FROM samples WHERE samples.id = step ->> 'first')
                         WHEN 'marking' THEN EXISTS (SELECT 1 FROM belt_marks WHERE belt_marks.id = step ->> 'mark')
                         WHEN 'bad-part' THEN EXISTS (SELECT 1 FROM bad_parts WHERE bad_parts.id = step ->> 'part')
-                        ELSE 1 END)
+                        ELSE 1 END), undoes
              FROM changes {rest}"
         );
         self.database.rows(&sql, parameters, |row| {
-            let (id, time, origin, action, subject, detail, can_undo): (_, _, _, String, String, String, _) =
-                row.try_into()?;
-            let summary = summary(&action, &subject, &detail);
+            let (id, time, origin, action, subject, detail, can_undo, undoes): (
+                _,
+                _,
+                _,
+                String,
+                String,
+                String,
+                _,
+                Option<i64>,
+            ) = row.try_into()?;
+            let mut summary = summary(&action, &subject, &detail);
+            if undoes.is_some() && !["Undid", "Brought back"].iter().any(|words| summary.starts_with(words)) {
+                summary = format!("Undid an earlier change: {summary}");
+            }
             Ok(Change { id, time, origin, action, subject, detail, summary, can_undo })
         })
     }
@@ -123,7 +134,8 @@ fn summary(action: &str, subject: &str, detail: &str) -> String {
         "settle" => "Settled the limits of",
         "doubt" => "Could not settle",
         "undo-settle" => "Began again to settle",
-        "trial" => "Ran a trial",
+        "trial" if subject.is_empty() => "Ran a trial",
+        "trial" => "Ran a trial of",
         "set-threshold" => "Set the threshold of",
         "set-scale" => "Set the scale",
         "upgrade" => "Gave the library the checks of a newer release",

@@ -34,6 +34,13 @@ pub struct Class {
 }
 
 impl Library {
+    /// Refuses a name that a new class could not have.
+    pub(crate) fn require_free_name(&self, name: &str) -> Result<()> {
+        let name = canonical_name(name)?;
+        let twin = self.classes()?.into_iter().find(|class| class.name.to_lowercase() == name.to_lowercase());
+        twin.map_or(Ok(()), |class| Err(Error::NameTaken(class.name)))
+    }
+
     /// Every class, oldest first.
     pub fn classes(&self) -> Result<Vec<Class>> {
         self.database.rows(&format!("{SELECT} ORDER BY id"), [], read)
@@ -78,9 +85,23 @@ pub(super) fn rename(change: &Logged, class: &Class, new: &str) -> Result<(), Ab
     if by_name(change, new)?.is_some_and(|holder| holder.id != class.id) {
         return Err(Error::NameTaken(new.to_owned()).into());
     }
+    refuse_twin(change, new, Some(class.id))?;
     change.execute("UPDATE classes SET name = ? WHERE id = ?", params![new, class.id])?;
     let undoing = Undoing::Renaming { class: class.id, old: class.name.clone(), new: new.to_owned() };
     change.log_undoable("rename", &class.name, &format!("to {new}"), &undoing)?;
+    Ok(())
+}
+
+/// "NUT" beside "nut" is a slip, which would make both ambiguous. It is not taken for "nut", in case it is none.
+fn refuse_twin(connection: &Connection, name: &str, own: Option<i64>) -> Result<(), Abort> {
+    let (mut select, folded) = (connection.prepare("SELECT name FROM classes WHERE id IS NOT ?")?, name.to_lowercase());
+    for other in select.query_map([own], |row| row.get::<_, String>(0))? {
+        let other = other?;
+        if other.to_lowercase() == folded {
+            let reason = format!("{name:?} differs only in case from the class {other:?}; use that, or another name");
+            return Err(Error::Refused(reason).into());
+        }
+    }
     Ok(())
 }
 
@@ -111,9 +132,9 @@ pub(super) fn by_name(connection: &Connection, name: &str) -> rusqlite::Result<O
 }
 
 /// Makes a class. One without a name is called `part-` and its id, or the next number that is free.
-pub(super) fn insert(connection: &Connection, name: Option<&str>) -> rusqlite::Result<Class> {
+pub(super) fn insert(connection: &Connection, name: Option<&str>) -> Result<Class, Abort> {
     let name = match name {
-        Some(name) => name.to_owned(),
+        Some(name) => refuse_twin(connection, name, None).map(|()| name.to_owned())?,
         None => {
             let sql = "SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'classes'";
             let mut number: i64 = connection.query_row(sql, [], |row| row.get(0))?;

@@ -200,6 +200,23 @@ const VERSION_3: &str = "
     ALTER TABLE bad_parts ADD COLUMN last_rescale INTEGER; -- NULL if that is not known
     ALTER TABLE classes ADD COLUMN settled INTEGER NOT NULL DEFAULT 0; -- on how many of its samples from the line
     ALTER TABLE classes ADD COLUMN doubted_view INTEGER; -- its newest view, when its views were odd among those
+    ALTER TABLE changes ADD COLUMN undoes INTEGER; -- the change that this one took back
+    -- Every trial and challenge. Like the log, it is the station's own, and nothing is ever taken out of it.
+    CREATE TABLE trial_records (
+        id         INTEGER PRIMARY KEY,
+        class_mark INTEGER, -- NULL for bad parts that were like no class
+        class_name TEXT, -- at the time
+        kind       TEXT NOT NULL, -- 'good' or 'bad'
+        parts      INTEGER NOT NULL,
+        passed     INTEGER NOT NULL,
+        change_id  INTEGER NOT NULL REFERENCES changes, -- its own entry
+        state      INTEGER NOT NULL, -- the last change before it that could alter a verdict
+        conditions TEXT NOT NULL, -- the model, the program and the values in force
+        digest     BLOB -- of its pictures, if they were files
+    ) STRICT;
+    INSERT INTO trial_records SELECT NULL, mark, name, kind, parts, passed, change_id, change_id, '', NULL
+    FROM trials JOIN classes ON id = class_id WHERE parts > 0 ORDER BY change_id;
+    DROP TABLE trials;
 
     -- The first release's classes had no close look. They get one, unless somebody has turned it off. A change of
     -- sensitivity alone was logged as 'off' too, so the log is asked only where no undoing tells more.

@@ -1,16 +1,18 @@
 //! How known good and known bad parts have fared, for the sign-off.
 
-use std::collections::BTreeMap;
-
 use rusqlite::params;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Library;
 use crate::base::Result;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum TrialKind {
+/// What a trial's parts were known to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TrialKind {
+    /// They should pass.
     Good,
+    /// They should not. Such a trial is a challenge.
     Bad,
 }
 
@@ -24,42 +26,93 @@ pub struct Trial {
     pub passed: u32,
     /// Milliseconds since 1970 by the board's clock.
     pub time: i64,
-    /// Whether the library has had no change since that could alter a verdict.
+    /// Whether the library, the program and the settings are as they were when it began.
     pub is_current: bool,
 }
 
+/// One trial, as it is kept for good.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct TrialRecord {
+    /// The class's name. It is `None` for bad parts that were like no class.
+    pub class: Option<String>,
+    /// Its id, while the library has it.
+    pub class_id: Option<i64>,
+    /// What the parts were.
+    pub kind: TrialKind,
+    /// How they fared.
+    #[serde(flatten)]
+    pub trial: Trial,
+    #[serde(skip)]
+    pub(crate) circumstances: Circumstances,
+}
+
+/// All that a trial's result holds for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Circumstances {
+    /// See [`Library::state`].
+    pub state: i64,
+    /// The model, the program and the values in force, as text that is only ever compared.
+    pub conditions: String,
+}
+
+pub(crate) struct NewTrial {
+    pub class_id: Option<i64>,
+    pub kind: TrialKind,
+    pub parts: u32,
+    pub passed: u32,
+    /// The same files tried again are no further evidence.
+    pub digest: Option<[u8; 32]>,
+}
+
 impl TrialKind {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         if self == Self::Good { "good" } else { "bad" }
     }
 }
 
 impl Library {
-    pub(crate) fn trial(&self, class_id: i64, kind: TrialKind) -> Result<Option<Trial>> {
-        let sql = "SELECT parts, passed, 1000 * made_at, NOT EXISTS (
-                       SELECT 1 FROM changes WHERE id > change_id AND action NOT IN
-                       ('trial', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot', 'reset-counters', 'set-scale'))
-                   FROM trials JOIN changes ON id = change_id WHERE class_id = ? AND kind = ? AND parts > 0";
-        self.database.row(sql, params![class_id, kind.name()], |row| {
-            Ok(Trial { parts: row.get(0)?, passed: row.get(1)?, time: row.get(2)?, is_current: row.get(3)? })
+    /// The id of the latest change that could alter a verdict in some program.
+    pub(crate) fn state(&self) -> Result<i64> {
+        let sql = "SELECT id FROM changes WHERE action NOT IN
+                   ('trial', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot', 'reset-counters', 'set-scale',
+                    'switch-program', 'drop-run', 'doubt-sizes', 'dismiss-sizes') ORDER BY id DESC LIMIT 1";
+        Ok(self.database.row(sql, [], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    /// Newest first.
+    pub(crate) fn trials(&self, present: &Circumstances) -> Result<Vec<TrialRecord>> {
+        let sql = "SELECT coalesce(name, class_name), classes.id, kind = 'good', parts, passed, 1000 * made_at, state,
+                          conditions
+                   FROM trial_records JOIN changes ON changes.id = change_id LEFT JOIN classes ON mark = class_mark
+                   ORDER BY trial_records.id DESC";
+        self.database.rows(sql, [], |row| {
+            let (class, class_id, is_good, parts, passed, time, state, conditions) = row.try_into()?;
+            let (kind, circumstances) =
+                (if is_good { TrialKind::Good } else { TrialKind::Bad }, Circumstances { state, conditions });
+            let trial = Trial { parts, passed, time, is_current: circumstances == *present };
+            Ok(TrialRecord { class, class_id, kind, trial, circumstances })
         })
     }
 
-    /// By class id and kind, how many parts there were and how many passed. A class that has gone is left out.
-    pub(crate) fn keep_trials(&mut self, trials: &BTreeMap<(i64, TrialKind), [u32; 2]>) -> Result<()> {
+    pub(crate) fn keep_trials(&mut self, trials: &[NewTrial], circumstances: &Circumstances) -> Result<()> {
+        let Circumstances { state, conditions } = circumstances;
         self.append(|change| {
-            for kind in [TrialKind::Good, TrialKind::Bad] {
-                let own = || trials.iter().filter(|(key, _)| key.1 == kind);
-                let [parts, passed] = [0, 1].map(|which| own().map(|(_, counts)| counts[which]).sum::<u32>());
-                if parts == 0 {
+            for NewTrial { class_id, kind, parts, passed, digest } in trials {
+                let sql = "SELECT max(mark), max(name) FROM classes WHERE id = ?";
+                let (mark, name): (Option<i64>, Option<String>) =
+                    change.query_row(sql, [class_id], |row| row.try_into())?;
+                let sql = "SELECT 1 FROM trial_records
+                           WHERE (kind, digest, state, conditions) = (?, ?, ?, ?) AND class_mark IS ?";
+                if change.prepare(sql)?.exists(params![kind.name(), digest, state, conditions, mark])? {
                     continue;
                 }
-                change.log("trial", "", &format!("{passed} of {parts} {} parts passed", kind.name()))?;
+                let detail = format!("{passed} of {parts} {} parts passed", kind.name());
+                change.log("trial", name.as_deref().unwrap_or_default(), &detail)?;
                 let logged = change.last_insert_rowid();
-                for (&(class, _), [parts, passed]) in own() {
-                    let sql = "INSERT OR REPLACE INTO trials SELECT id, ?, ?, ?, ? FROM classes WHERE id = ?";
-                    change.execute(sql, params![kind.name(), parts, passed, logged, class])?;
-                }
+                let sql = "INSERT INTO trial_records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                change
+                    .execute(sql, params![mark, name, kind.name(), parts, passed, logged, state, conditions, digest])?;
             }
             Ok(())
         })

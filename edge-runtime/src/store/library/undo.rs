@@ -156,7 +156,9 @@ impl Library {
             return self.undo_restore(id, settings).map(|()| None);
         }
         self.edit(|change| {
+            let last: i64 = change.query_row("SELECT max(id) FROM changes", [], |row| row.get(0))?;
             let addition = apply(change, id, change.undoing(id)?.ok_or_else(refusal)?)?;
+            change.execute("UPDATE changes SET undoes = ? WHERE id > ?", [id, last])?;
             change.execute("DELETE FROM undoings WHERE change_id = ?", [id])?;
             Ok(addition)
         })
@@ -172,7 +174,7 @@ impl Library {
         if let Addition::View { class_mark, .. } = addition {
             let sql = "SELECT 1 FROM views JOIN classes ON classes.id = class_id WHERE views.id = ? AND mark = ?";
             if self.database.row(sql, [id, class_mark], |_| Ok(()))?.is_none() {
-                return Ok(());
+                return self.edit(|change| Ok(views::forget_discarded(change, id, class_mark)?));
             }
         }
         let sql = "SELECT change_id FROM undoings WHERE kind = ? AND step ->> ? = ?";

@@ -194,6 +194,17 @@ pub(super) fn unteach(change: &Logged, id: i64, acceptance: Option<Acceptance>) 
     Ok(Addition::View { id, class_mark })
 }
 
+/// Keeps a view that has been deleted, alone or with its class, from being brought back.
+pub(super) fn forget_discarded(change: &Logged, id: i64, class_mark: i64) -> rusqlite::Result<()> {
+    let sql = "DELETE FROM discarded WHERE source = 'views' AND line = ?1 AND (
+                   EXISTS (SELECT 1 FROM classes WHERE mark = ?2)
+                   OR EXISTS (SELECT 1 FROM discarded WHERE source = 'classes' AND field = 'mark' AND value = ?2))";
+    change.execute(sql, [id, class_mark])?;
+    let sql = "DELETE FROM undoings WHERE kind IN ('class-removal', 'view-removal') AND NOT EXISTS
+               (SELECT 1 FROM discarded WHERE discarded.change_id = undoings.change_id AND source = 'views')";
+    change.execute(sql, []).map(drop)
+}
+
 pub(super) fn bring_back(change: &Logged, removal: i64, class_id: i64) -> Result<(), Abort> {
     let gone = || Error::Refused("the view's class has been deleted; bring that back first".to_owned());
     let class = classes::by_id(change, class_id)?.ok_or_else(gone)?;

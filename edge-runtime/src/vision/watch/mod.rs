@@ -83,6 +83,8 @@ pub(crate) struct Watcher {
     masks: Masks,
     learnt: Option<Arc<LearntBelt>>,
     learning: Option<Learning>,
+    /// That of a recording which has ended. What was learnt from it may be asked for later.
+    ended_view: Option<[u32; 4]>,
     troubles: Troubles,
     is_frame_damaged: bool,
 }
@@ -99,6 +101,7 @@ impl Watcher {
             masks: Masks::default(),
             learnt: None,
             learning: None,
+            ended_view: None,
             troubles: Troubles::default(),
             is_frame_damaged: false,
         }
@@ -157,7 +160,7 @@ impl Watcher {
     pub fn finish(&mut self) -> Vec<Passage> {
         let due = self.interrupt();
         self.parts.forget();
-        self.view = None;
+        self.ended_view = self.view.take().or(self.ended_view);
         due
     }
 
@@ -220,7 +223,7 @@ impl Watcher {
     /// Ends the learning. The result is not used until it is given to [`Self::use_belt`].
     pub fn finish_learning(&mut self) -> Result<LearntBelt, String> {
         let learning = self.learning.take().ok_or("the belt is not being learnt")?;
-        let belt = self.view.zip(self.finder.as_ref().and_then(Finder::backdrop));
+        let belt = self.view.or(self.ended_view).zip(self.finder.as_ref().and_then(Finder::backdrop));
         learning.finish(belt.ok_or("no frame has come")?)
     }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{
     super::{Shared, frames, in_turn},
-    Reply, edit, edit_quietly, jpeg, undoable,
+    HEAT_MAP_QUALITY, Reply, edit, edit_quietly, jpeg, undoable,
 };
 use crate::store::library::{Dab, ViewInfo};
 
@@ -80,10 +80,10 @@ pub async fn recorded_heat_map(State(console): Shared, Path(id): Path<i64>) -> R
         return Ok(jpeg(kept));
     }
     let heat_map = console.ask(move |station| station.heat_map_of_record(id)).await?;
-    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), QUALITY)).await.map(jpeg)
+    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(jpeg)
 }
 
 pub async fn live_heat_map(State(console): Shared, Path(number): Path<u64>) -> Reply<impl IntoResponse> {
     let heat_map = console.station.heat_map(number)?;
-    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), QUALITY)).await.map(jpeg)
+    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(jpeg)
 }

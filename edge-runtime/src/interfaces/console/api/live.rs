@@ -8,13 +8,14 @@ use axum::{
     http::{StatusCode, header},
     response::IntoResponse,
 };
+use base64ct::{Base64, Encoding};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::{
-    super::{Shared, in_turn},
-    Reply, jpeg, undoable,
+    super::{Console, Shared, frames, in_turn},
+    HEAT_MAP_QUALITY, Reply, jpeg, undoable,
 };
 use crate::firmware::{ButtonGesture, Forecast, Handle, Review};
 
@@ -44,7 +45,8 @@ pub struct Hold {
 }
 
 pub async fn hold(State(console): Shared, Json(hold): Json<Hold>) -> Reply<StatusCode> {
-    console.frames.hold(hold.frame, hold.viewer).map(|()| StatusCode::NO_CONTENT)
+    console.frames.hold(console.frames.find(hold.frame)?, hold.viewer);
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// What a picture shows.
@@ -91,9 +93,23 @@ pub struct Candidate {
     class_id: Option<i64>,
 }
 
-pub async fn forecast(State(console): Shared, Json(part): Json<Candidate>) -> Reply<Json<Forecast>> {
+pub async fn forecast(State(console): Shared, Json(part): Json<Candidate>) -> Reply<Json<Value>> {
     let live = console.frames.find(part.frame)?;
-    console.ask(move |station| station.forecast(&live, part.track, part.class_id)).await.map(Json)
+    let forecast = console.ask(move |station| station.forecast(&live, part.track, part.class_id)).await?;
+    with_heat_map(&console, forecast).await
+}
+
+/// The picture comes with the words, so that no client can show the one without the other.
+pub(super) async fn with_heat_map(console: &Console, forecast: Forecast) -> Reply<Json<Value>> {
+    let encode = move || {
+        let mut json = json!(forecast);
+        if let Some(flaw) = forecast.flaw {
+            json["flaw"]["jpeg"] =
+                Base64::encode_string(&frames::jpeg(&flaw.heat_map.picture(), HEAT_MAP_QUALITY)?).into();
+        }
+        Ok(Json(json))
+    };
+    in_turn(&console.disk_jobs, encode).await
 }
 
 pub async fn trigger(State(console): Shared) -> Reply<Json<Value>> {

@@ -4,11 +4,13 @@ mod backup;
 mod belt;
 mod classes;
 mod close_look;
+mod demo;
 mod events;
 mod export;
 mod history;
 mod live;
 mod metrics;
+mod parts;
 mod programs;
 mod quality;
 mod replay;
@@ -26,6 +28,7 @@ use axum::{
     routing,
     routing::MethodRouter,
 };
+pub use demo::DemoBelt;
 pub use live::Button;
 
 use super::{Console, Failure};
@@ -33,6 +36,7 @@ use crate::store::library::Library;
 
 pub const SESSION: &str = "/api/v1/session";
 pub const RESTORE: &str = "/api/v1/restore";
+const HEAT_MAP_QUALITY: u8 = 90;
 const DESCRIPTION: &str = include_str!("openapi.json");
 
 type Reply<T> = Result<T, Failure>;
@@ -62,6 +66,9 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         get "/api/v1/live" => live::frame,
         get "/api/v1/live/picture" => live::picture,
         post "/api/v1/live/hold" => live::hold,
+        get "/api/v1/parts/{id}/picture" => parts::picture,
+        post "/api/v1/parts/{id}/hold" => parts::hold,
+        put "/api/v1/demo" => demo::carry,
         post "/api/v1/teach" => live::teach,
         post "/api/v1/teach/forecast" => live::forecast,
         post "/api/v1/run" => runs::begin,
@@ -118,6 +125,7 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         get "/api/v1/history/{id}/forecast" => review::forecast,
         get "/api/v1/review" => review::backlog,
         post "/api/v1/review" => review::answer,
+        get "/api/v1/answers" => review::answers,
         post "/api/v1/review/undo" => review::undo,
         put "/api/v1/lot" => quality::set_lot,
         get "/api/v1/lots" => quality::lots,

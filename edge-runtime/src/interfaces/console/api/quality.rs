@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     base::Result,
+    firmware::Handle,
     interfaces::report::{self, Report, Style, spreadsheet},
     store::history::{Reading, Record, Scope},
 };
@@ -30,10 +31,13 @@ pub struct Lot {
     /// It must be given, so that a body without it ends no lot.
     #[serde(deserialize_with = "Option::deserialize")]
     lot: Option<String>,
+    #[serde(default)]
+    reset_counts: bool,
 }
 
 pub async fn set_lot(State(console): Shared, Json(new): Json<Lot>) -> Reply<StatusCode> {
-    console.switch(move |station| station.set_lot(new.lot.as_deref())).await
+    let set = if new.reset_counts { Handle::set_lot_and_reset_counts } else { Handle::set_lot };
+    console.switch(move |station| set(station, new.lot.as_deref())).await
 }
 
 pub async fn lots(State(console): Shared) -> Reply<Json<Vec<String>>> {

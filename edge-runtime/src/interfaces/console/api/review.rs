@@ -7,12 +7,16 @@ use axum::{
     response::IntoResponse,
 };
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::{super::Shared, Reply, live::Shows, undoable};
-use crate::{
-    firmware::{Backlog, Forecast},
-    recognise::Enrolment,
+use super::{
+    super::Shared,
+    Reply,
+    history::page_length,
+    live::{Shows, with_heat_map},
+    undoable,
 };
+use crate::{firmware::Backlog, recognise::Enrolment, store::history::Record};
 
 pub async fn backlog(State(console): Shared) -> Reply<Json<Backlog>> {
     console.ask(|station| station.backlog()).await.map(Json)
@@ -28,8 +32,19 @@ pub async fn forecast(
     State(console): Shared,
     Path(id): Path<i64>,
     Query(class): Query<Candidate>,
-) -> Reply<Json<Forecast>> {
-    console.ask(move |station| station.forecast_review(id, class.class_id)).await.map(Json)
+) -> Reply<Json<Value>> {
+    with_heat_map(&console, console.ask(move |station| station.forecast_review(id, class.class_id)).await?).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Page {
+    limit: Option<u32>,
+}
+
+pub async fn answers(State(console): Shared, Query(page): Query<Page>) -> Reply<Json<Vec<Vec<Record>>>> {
+    let limit = page_length(page.limit)?;
+    console.ask(move |station| station.answers(limit)).await.map(Json)
 }
 
 pub async fn answer_one(

@@ -28,6 +28,7 @@ pub async fn about(State(console): Shared, local: Option<Extension<access::Local
         "host": access::host_name(),
         "has_button": console.station.settings().pins.button.is_some(),
         "needs_login": local.is_none(),
+        "demo": console.demo.as_deref(),
     }))
 }
 

@@ -40,6 +40,9 @@ export async function editLimits({ id, name }) {
   const work = async () => {
     const own = number(threshold, "The threshold", THRESHOLD);
     const closeLook = { on: on.checked, sensitivity: Number(slider.value) };
+    const limitsOf = ({ close_look: look, threshold }) => JSON.stringify([look, threshold]);
+    if (limitsOf(await get(`classes/${id}`)) !== limitsOf(before))
+      throw new Error("Somebody has changed these limits meanwhile. Cancel, and open them again.");
     const undos = [];
     const send = async (...parts) => undos.unshift((await change(...parts))[1]);
     if (closeLook.on !== before.close_look.on || closeLook.sensitivity !== before.close_look.sensitivity)

@@ -42,8 +42,8 @@ export function closeDialogs() {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }
 
-export const confirm = (title, consequence, label, work) =>
-  ask(title, () => make("div.stack", consequence), { label, work, isDanger: true });
+export const confirm = (title, consequence, label, work, dismissal) =>
+  ask(title, () => make("div.stack", consequence), { label, work, isDanger: true }, dismissal);
 
 export const warning = (text) => make("p.warn", `⚠ ${text}`);
 

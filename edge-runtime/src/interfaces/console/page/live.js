@@ -1,14 +1,12 @@
-// The Live page: the verdict, the picture with its parts, and teaching by a tap.
+// The Live page: the picture with its parts, and teaching by a tap.
 
 import { showAid } from "./aid.js";
-import { call, url } from "./api.js";
-import { callBad } from "./bad.js";
+import { call } from "./api.js";
 import { rename } from "./classes.js";
 import { $, acting, button, fill, make, place, setText, toast } from "./dom.js";
 import { known, on } from "./feed.js";
 import { Picture, closeUp, hold } from "./picture.js";
-import { askWhatItShows, requireUnlocked } from "./teach.js";
-import { change } from "./undo.js";
+import { askAboutPart, requireUnlocked } from "./teach.js";
 import * as words from "./words.js";
 
 const UNNAMED_SHOWN = 2;
@@ -69,23 +67,11 @@ function catchPart() {
 
 function teachPart(part) {
   const { frame } = picture;
-  const which = { frame: frame.frame, track: part.track };
-  const send = async (shows) => {
-    const [taught, undo] = await change("POST", "teach", { ...which, ...shows });
-    toast(words.taught(taught), { isProblem: taught.warnings.length > 0, undo });
-  };
-  const forecast = (id) => call("POST", "teach/forecast", { ...which, class_id: id });
   setMode({ isAsking: true, isCatching: false });
   const ask = acting(async () => {
     requireUnlocked();
     await hold(frame);
-    await askWhatItShows({
-      picture: closeUp(frame, part.box),
-      nearest: part.decision?.nearest,
-      forecast,
-      send,
-      callBad: ({ id }) => callBad(id, which),
-    });
+    await askAboutPart({ frame: frame.frame, track: part.track }, closeUp(frame, part.box), part.decision?.nearest);
   });
   ask().finally(() => setMode({ isAsking: false, isPaused: false }));
 }
@@ -119,48 +105,7 @@ $("#pause").onclick = acting(async () => {
 $("#trigger").onclick = acting(() => call("POST", "trigger"));
 addEventListener("hashchange", () => setMode({ isPaused: false, isCatching: false }));
 
-let overruled = null;
-
-/** Its look, sign, headline, reason and two further lines. */
-function banner(status) {
-  if (!status) return ["stopped", "!", "NO ANSWER", "Out of reach", "", ""];
-  if (!status.ready) return ["stopped", "!", "NOT READY", "Nothing passes", "", ""];
-  const { last } = status;
-  if (!last) return ["waiting", "…", "READY", "Waiting for a part", "", ""];
-  const nearest = last.verdict === "unfamiliar" && last.nearest !== null ? `Nearest: ${last.nearest}` : "";
-  const lines = [
-    words.subject(last) || nearest,
-    [`Part ${last.number}`, words.score(last.score), last.measures_mm && words.measures(last)].filter(Boolean).join(" · "),
-  ];
-  if (overruled?.number === last.number && overruled.time === last.time)
-    return ["stopped", "!", "OVERRULED", "Passed, not let through", ...lines];
-  return last.passed
-    ? ["passed", "✓", "PASS", "", ...lines]
-    : ["rejected", "✕", "REJECT", words.reason(last), ...lines];
-}
-
-on("overruled", (pass) => (overruled = pass));
-
-on("status", (status) => {
-  const [look, ...texts] = banner(status);
-  $("#verdict").className = look;
-  ["b", "strong", "em", "span", "small"].forEach((line, index) => setText($(line, $("#verdict")), texts[index]));
-  if (status) $("#trigger").hidden = status.trigger_mode === "picture";
-});
-
-let explained;
-
-// It stays until the next such reject, so that there is time to look.
-on("status", (status) => {
-  const last = status?.last;
-  if (!last || last.passed || last.difference === null || !last.explanation || explained === last.time) return;
-  explained = last.time;
-  const caption = `Part ${last.number}, beside a view of ${last.nearest}. ${words.sentence(last.explanation)}`;
-  Object.assign($("#why img"), {
-    src: url(`live/heat-maps/${last.number}?${last.time}`),
-    onload: () => setText(Object.assign($("#why"), { hidden: false }).lastChild, caption),
-  });
-});
+on("status", (status) => status && ($("#trigger").hidden = status.trigger_mode === "picture"));
 
 on("classes", (classes) => {
   const unnamed = classes.filter(({ name }) => /^part-\d+$/.test(name)).slice(-UNNAMED_SHOWN);

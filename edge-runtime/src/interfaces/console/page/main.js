@@ -1,9 +1,11 @@
 // Logging in, choosing the page, and what every page shows.
 
 import { call, get } from "./api.js";
+import "./banner.js";
 import * as belt from "./belt.js";
 import "./calibrate.js";
 import * as classes from "./classes.js";
+import "./demo.js";
 import { closeDialogs, confirm } from "./dialog.js";
 import { $, acting, button, make, setText, sleep } from "./dom.js";
 import { follow, known, on, readStatus } from "./feed.js";
@@ -124,6 +126,7 @@ on("status", (status) => {
 addEventListener("hashchange", () => {
   closeDialogs();
   showPage();
+  scrollTo(0, 0);
 });
 // With large text the tabs take more than one row, and must not cover the end of a page.
 new ResizeObserver(() => document.body.style.setProperty("--tabs", `${$("nav").offsetHeight}px`)).observe($("nav"));

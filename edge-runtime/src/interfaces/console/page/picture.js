@@ -1,6 +1,6 @@
 // The camera's picture. Frames are fetched one at a time, and only while a picture is in sight.
 
-import { call, get } from "./api.js";
+import { call, get, url } from "./api.js";
 import { make, sleep } from "./dom.js";
 import { isInSight } from "./feed.js";
 
@@ -20,6 +20,16 @@ export async function nextFrame(last) {
 const VIEWER = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
 
 export const hold = ({ frame }) => call("POST", "live/hold", { frame, viewer: VIEWER });
+
+/** Gives the frame and the track of one of the latest parts. */
+export const holdPart = (id) => call("POST", `parts/${id}/hold`, { viewer: VIEWER });
+
+/** It is left blank if the station no longer has it. */
+export function recentPicture({ part_id: id, time }) {
+  const picture = make("img.shot.small", { src: url(`parts/${id}/picture?${time}`), alt: "" });
+  picture.onerror = () => picture.removeAttribute("src");
+  return picture;
+}
 
 export function closeUp(frame, [x, y, width, height]) {
   const canvas = make("canvas.shot.small", { width: 208, height: 208 });

@@ -24,7 +24,8 @@ function nearestView(record) {
 
 /** What the station made of a part, and the part beside its nearest view. */
 export function evidence(record) {
-  const named = { ...record, nearest: classWithId(record.nearest_id)?.name ?? record.nearest };
+  const nameOf = (role) => classWithId(record[`${role}_id`])?.name ?? record[role];
+  const named = { ...record, nearest: nameOf("nearest"), rival: nameOf("rival") };
   const headline = record.passed
     ? make("b.warn.grow", `✓ ${record.explanation ? "Passed, but odd" : "Only just passed"}: ${named.nearest}`)
     : make("b.reject.grow", `✕ ${words.identity(named)}`);

@@ -28,12 +28,17 @@ export async function readSheet(route, query) {
   return $(".report", new DOMParser().parseFromString(await response.text(), "text/html"));
 }
 
-async function load() {
-  // A report that is not the one asked for must not stay to be printed.
+/** A report that is not the one asked for must not stay to be printed. */
+function clear() {
   $("#report").replaceChildren();
   $("#span-csv").removeAttribute("href");
+}
+
+async function load() {
+  clear();
   const query = span();
   const report = await readSheet("report.html", query);
+  if (String(span()) !== String(query)) return;
   $("#report").replaceChildren(report);
   // The CSV ends where the report does, though the line runs on.
   if (!(Number(query.get("from")) >= report.dataset.to)) query.set("to", report.dataset.to);
@@ -48,9 +53,11 @@ export async function show() {
   await load();
 }
 
-form.onsubmit = acting(load);
-lot.onchange = acting(() => {
+// Each choice is loaded, even while an earlier one is on its way.
+form.onsubmit = (event) => acting(load)(event);
+from.oninput = to.oninput = clear;
+lot.onchange = (event) => {
   if (lot.value) from.value = to.value = "";
-  return load();
-});
+  acting(load)(event);
+};
 $("#print").onclick = acting(() => print());

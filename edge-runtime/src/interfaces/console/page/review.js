@@ -27,9 +27,14 @@ async function answer(records, shows, describe) {
   const ids = records.map(({ id }) => id);
   const taught = await call("POST", "review", { records: ids, ...shows }, LONG_PATIENCE_MS);
   const isProblem = taught.some(({ warnings }) => warnings.length > 0);
-  const extent = ids.length > 1 ? ` ${ids.length} parts are answered.` : "";
-  toast(describe(taught) + extent, { isProblem, undo: () => undoAnswers(ids) });
-  drop(ids);
+  const waiting = taught.length > 0 && ids.length > 1 ? await get("history?reviewed=false&limit=1000") : [];
+  const left = ids.filter((id) => waiting.some((record) => record.id === id));
+  const done = ids.length - left.length;
+  const extent = ids.length > 1 ? ` ${done} ${done === 1 ? "part is" : "parts are"} answered.` : "";
+  const rest = left.length > 0 ? ` ${left.length} more may be damaged, and must be looked at.` : "";
+  toast(describe(taught) + extent + rest, { isProblem: isProblem || left.length > 0, undo: () => undoAnswers([ids[0]]) });
+  drop(ids.filter((id) => !left.includes(id)));
+  if (left.length > 0) await load();
 }
 
 function teach(records, chosen) {
@@ -52,11 +57,9 @@ function answers(records) {
   if (!first) return [];
   const right = first.passed ? "Rightly passed" : "Rightly rejected";
   const several = records.length > 1 ? ` (${records.length})` : "";
-  const offered = [classWithId(first.nearest_id), known.classes.find(({ name }) => name === first.rival)].filter(
-    Boolean,
-  );
+  const offered = [first.nearest_id, first.rival_id].map(classWithId).filter(Boolean);
   // Damage hardly shows in a group's small pictures, so such parts are taught one at a time, beside their heat maps.
-  const taught = first.cause === "difference" && !first.mirrored ? [first] : records;
+  const taught = (first.cause === "difference" || first.failed.includes("difference")) && !first.mirrored ? [first] : records;
   const these = taught.length > 1 ? "These are" : "This is";
   const teachers = [
     ...offered.map((each) => button(`${these} ${each.name}`, () => teach(taught, each))),

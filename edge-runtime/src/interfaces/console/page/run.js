@@ -13,7 +13,8 @@ const ASKED = {
   teach: (name) => `Teaching ${name}. Send 20 to 50 good parts past, and no others.`,
   "teach-new": (name) => `Teaching ${name ?? "a new class"}. Send 20 to 50 good parts past, and no others.`,
   trial: (name) => `Trying ${name}. Send good parts past that have not been taught.`,
-  challenge: () => "Challenge. Send bad parts past, and catch any that pass: the line sorts them as usual.",
+  challenge: (name) =>
+    `Challenge${name ? ` of ${name}` : ""}. Send bad parts past, and catch any that pass: the line sorts them as usual.`,
 };
 
 export const begin = (purpose) => call("POST", "run", purpose).then(readStatus);
@@ -69,7 +70,9 @@ $("#finish-run").onclick = acting(async () => {
   const showResult = await finishOrDoubt().finally(() => setText($("#finish-run"), "Finish"));
   await showResult?.();
 });
-$("#cancel-run").onclick = acting(() => call("DELETE", "run").then(readStatus));
+$("#cancel-run").onclick = acting(() =>
+  confirm("Cancel the run?", "Nothing of it is taught or counted.", "Drop its parts", () => call("DELETE", "run").then(readStatus), "Go on"),
+);
 
 on("status", (status) => {
   const run = status?.run;

@@ -1,8 +1,11 @@
 // Setting the scale from one part of known length.
 
 import { call } from "./api.js";
-import { $, acting, setText, toast } from "./dom.js";
+import { ask } from "./dialog.js";
+import { $, acting, button, make, setText, toast } from "./dom.js";
 import { on, present, readStatus } from "./feed.js";
+import { latestParts } from "./latest.js";
+import { recentPicture } from "./picture.js";
 import { number } from "./tune.js";
 import * as words from "./words.js";
 
@@ -17,9 +20,14 @@ async function replace(scale, done) {
 
 form.onsubmit = acting(() => {
   const length = number($("input", form), "The length", { least: 0.1, most: 10_000, example: 42.5 });
-  const { last } = present();
-  if (!last?.measures || last.reason === "cut-off") throw new Error("Send one whole part past first.");
-  return replace(length / last.measures.length, `Set the scale from part ${last.number}.`);
+  // The line runs on, so the choice is among the parts as they were at this moment.
+  const parts = latestParts().filter((part) => part.measures && part.part_id && !part.cut_off && part.reason !== "cut-off");
+  if (parts.length === 0) throw new Error("Send one whole part past first.");
+  const choice = (part, close) => {
+    const choose = () => replace(length / part.measures.length, `Set the scale from part ${part.number}.`).then(close);
+    return make("li", button([recentPicture(part), `Part ${part.number}: ${words.measures(part)}`], choose));
+  };
+  return ask(`Which part is ${length} mm long?`, (close) => make("ol.lines.tiles", parts.map((part) => choice(part, close))));
 });
 form.onreset = acting(() => replace(null, "Cleared the scale."));
 

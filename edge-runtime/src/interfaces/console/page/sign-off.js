@@ -1,7 +1,7 @@
 // The Sign-off page.
 
 import { ask } from "./dialog.js";
-import { $, acting, make } from "./dom.js";
+import { $, acting, button, make } from "./dom.js";
 import { readSheet } from "./report.js";
 import { begin, classChoices } from "./run.js";
 
@@ -14,6 +14,12 @@ export async function show() {
 $("#try-good").onclick = acting(() =>
   ask("Try good parts", (close) => [make("p", "Which class will you send past?"), classChoices("trial", close)]),
 );
-$("#challenge").onclick = acting(() => begin({ purpose: "challenge" }));
+$("#challenge").onclick = acting(() =>
+  ask("Challenge with bad parts", (close) => [
+    make("p", "Which class must they not pass for?"),
+    classChoices("challenge", close),
+    button("They are of several classes", () => begin({ purpose: "challenge" }).then(close)),
+  ]),
+);
 $("#print-sign-off").onclick = acting(() => show().then(() => print()));
 addEventListener("run-finished", () => location.hash === "#sign-off" && acting(show)());

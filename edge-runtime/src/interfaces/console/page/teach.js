@@ -1,8 +1,11 @@
 // Saying what a picture shows, whether it is live or from the history, and what will follow from that.
 
+import { call } from "./api.js";
+import { callBad } from "./bad.js";
 import { ask, checkbox, textField, warning } from "./dialog.js";
 import { button, make, setText, toast } from "./dom.js";
 import { known, on, present } from "./feed.js";
+import { change } from "./undo.js";
 import * as words from "./words.js";
 
 const MAX_CHOICES = 40;
@@ -14,14 +17,16 @@ export function requireUnlocked() {
 }
 
 /** The doubts about teaching a part as the class `chosen`, or as a new one, and what will become of its like. */
-function consequences({ score, other, threshold, warnings }, chosen, passes) {
-  const isTaken = other?.score >= threshold;
-  const likeness = other && `${other.name} (${words.score(other.score)})`;
+function consequences({ score, other, warnings, known_as: knownAs, flaw }, chosen, passes) {
+  const isTaken = knownAs !== null;
   const against = chosen && `It scores ${words.score(score)} against ${chosen.name}`;
   const doubts = [
-    isTaken &&
-      `It is already known as ${likeness}. Taught as another class too, parts of both may be rejected as ambiguous.`,
-    !isTaken && other?.close && `It looks like ${likeness}, so the two may be confused.`,
+    isTaken && `It is already known as ${knownAs}. Taught as another class too, parts of both may be rejected as ambiguous.`,
+    flaw && `${flaw.class} rejects it: ${flaw.explanation}. Teach it only if it is a good part.`,
+    !isTaken &&
+      other?.close &&
+      other.name !== flaw?.class &&
+      `It looks like ${other.name} (${words.score(other.score)}), so the two may be confused.`,
     chosen && score < EVEN_SCORE && `${against}, so it may be another part.`,
     ...warnings.map(words.sentence),
   ].filter(Boolean);
@@ -35,10 +40,10 @@ function consequences({ score, other, threshold, warnings }, chosen, passes) {
 
 /**
  * `forecast(id)` asks the station about a class, or without an id about a new one, and `send` teaches the choice.
- * `nearest` is the name of the class to offer first, and `chosen` is a class to begin with. `callBad(class)` keeps
- * the part as a bad one of the nearest class.
+ * `nearest` is the name of the class to offer first, and `chosen` is a class to begin with. `keepAsBad(class)` keeps
+ * the part as a bad one of the chosen class, or else of the nearest.
  */
-export function askWhatItShows({ title = "What is this part?", picture, nearest, chosen, forecast, send, callBad }) {
+export function askWhatItShows({ title = "What is this part?", picture, nearest, chosen, forecast, send, keepAsBad }) {
   const { program } = present();
   const [nameLabel, name] = textField("Name of a new class", { placeholder: "Or name it later" });
   const [acceptLabel, accept] = checkbox(`Passes in the program ${program.name}`, true);
@@ -46,7 +51,8 @@ export function askWhatItShows({ title = "What is this part?", picture, nearest,
   const existing = make("div.stack", make("p.hint", "Or it is"), choices);
   const outlook = make("div.forecast", { role: "status" });
   const wasAccepted = () => !chosen || !program.accepts || program.accepts.includes(chosen.id);
-  let submitter;
+  const bad = make("div.stack");
+  let submitter, close;
   /** The station's answer for the present choice, as a promise. */
   let foreseen;
 
@@ -56,11 +62,15 @@ export function askWhatItShows({ title = "What is this part?", picture, nearest,
     submitter.disabled = true;
     setText(submitter, chosen ? `Teach as ${chosen.name}` : "Teach as a new class");
     outlook.replaceChildren(make("p.hint", "Comparing…"));
+    bad.replaceChildren();
     const answer = await asked.catch((error) => error);
     if (asked !== foreseen) return;
     if (answer instanceof Error) return outlook.replaceChildren(warning(answer.message));
     const [doubts, facts] = consequences(answer, chosen, accept.checked);
-    outlook.replaceChildren(...doubts.map(warning), ...facts.map((fact) => make("p", fact)));
+    const heatMap = answer.flaw && make("img.heat", { src: `data:image/jpeg;base64,${answer.flaw.jpeg}`, alt: "Where it differs" });
+    outlook.replaceChildren(heatMap ?? "", ...doubts.map(warning), ...facts.map((fact) => make("p", fact)));
+    const itsClass = keepAsBad && (chosen ?? answer.other);
+    if (itsClass) bad.append(button(`This one is a bad ${itsClass.name}`, () => keepAsBad(itsClass).then(close), ".danger"));
     Object.assign(submitter, { disabled: false, className: doubts.length > 0 ? "danger" : "primary" });
   }
 
@@ -89,12 +99,10 @@ export function askWhatItShows({ title = "What is this part?", picture, nearest,
   name.onfocus = () => chosen && choose(null);
   name.oninput = offer;
   accept.onchange = foretell;
-  const build = (close, main) => {
-    submitter = main;
+  const build = (...parts) => {
+    [close, submitter] = parts;
     offer();
     choose(chosen);
-    const itsClass = callBad && known.classes.find((each) => each.name === nearest);
-    const bad = itsClass && button(`This one is a bad ${nearest}`, () => callBad(itsClass).then(close), ".danger");
     const head = make("div.beside", picture, make("div", nameLabel));
     return [head, existing, program.accepts && acceptLabel, outlook, bad];
   };
@@ -110,6 +118,16 @@ export function askWhatItShows({ title = "What is this part?", picture, nearest,
     });
   };
   return ask(title, build, { label: "Teach", work });
+}
+
+/** The same for a part in a frame that the station holds. `which` gives the frame and the track. */
+export function askAboutPart(which, picture, nearest) {
+  const send = async (shows) => {
+    const [taught, undo] = await change("POST", "teach", { ...which, ...shows });
+    toast(words.taught(taught), { isProblem: taught.warnings.length > 0, undo });
+  };
+  const forecast = (id) => call("POST", "teach/forecast", { ...which, class_id: id });
+  return askWhatItShows({ picture, nearest, forecast, send, keepAsBad: ({ id }) => callBad(id, which) });
 }
 
 // The button has no screen, so its doubts are shown on whatever page is open. A page that teaches shows its own.

@@ -3,6 +3,7 @@
 import { acting, toast } from "./dom.js";
 import { known, on, present, readStatus } from "./feed.js";
 import { change } from "./undo.js";
+import * as words from "./words.js";
 
 /** Each form's way of dropping what has been edited. */
 const discards = [];
@@ -45,10 +46,11 @@ export function tuningForm(form, noun, { keys, read, show }) {
     acting(async () => {
       try {
         await save(values(), noun);
-      } catch (error) {
-        throw error.isUnanswered ? error : Object.assign(error, { message: `Not saved. ${error.message}` });
-      } finally {
         discard();
+      } catch (error) {
+        const reason = words.plainly(error.message);
+        const message = `Not saved. ${reason[0].toUpperCase()}${reason.slice(1)}`;
+        throw error.isUnanswered ? error : Object.assign(error, { message });
       }
     });
   form.onsubmit = apply(read);

@@ -24,9 +24,28 @@ const REASONS = {
 };
 const VERDICTS = { unfamiliar: "Unfamiliar", ambiguous: "Ambiguous", empty: "No part", error: "Not judged" };
 
+const SIZE = "Wrong size";
+const CHECKS = {
+  length: SIZE,
+  width: SIZE,
+  proportion: SIZE,
+  lightness: "Too light or dark",
+  colour: "Wrong colour",
+  shape: "Wrong shape",
+};
+
+function fault({ cause, mirrored, checks = {}, failed }) {
+  if (mirrored) return "Mirror image";
+  if (cause === "size") return SIZE;
+  if (cause === "difference") return "Damaged";
+  if (cause !== "outline") return undefined;
+  const excess = (check) => checks[check] ?? Number(failed?.includes(check) ?? 0);
+  const [worst] = Object.keys(CHECKS).sort((a, b) => excess(b) - excess(a));
+  return excess(worst) > 0 ? CHECKS[worst] : undefined;
+}
+
 /** Why a verdict, a part in view or a record did not pass. It is short, and comes before any name. */
-export const reason = ({ verdict, reason, mirrored }) =>
-  REASONS[reason] ?? (mirrored ? "Mirror image" : VERDICTS[verdict]) ?? "";
+export const reason = (part) => REASONS[part.reason] ?? fault(part) ?? VERDICTS[part.verdict] ?? "";
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
@@ -54,11 +73,22 @@ const WITHHELD = {
 
 export const withheld = (cause) => `Not let through: ${WITHHELD[cause] ?? cause}`;
 
+const SETTINGS = {
+  max_turn: "largest turn",
+  size_tolerance: "size tolerance",
+  smallest_part: "smallest part",
+  largest_part: "largest part",
+  white_balance: "white balance",
+};
+
+/** The station names a setting as its file does. */
+export const plainly = (text) => text.replace(/\b[a-z]+_[a-z]+\b/gi, (key) => SETTINGS[key.toLowerCase()] ?? key);
+
 /** The values that a program sets. */
 export const tuning = (values) =>
   Object.entries(values)
     .filter(([, value]) => value !== null)
-    .map(([key, value]) => `${key.replaceAll("_", " ")} ${JSON.stringify(value)}`)
+    .map(([key, value]) => `${plainly(key)} ${JSON.stringify(value)}`)
     .join(", ");
 
 const IGNORED = { "too-small": "too small", "too-large": "too large", mark: "marked on the belt" };

@@ -1,0 +1,117 @@
+//! Counting how known good and known bad parts fare.
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use sha2::{Digest, Sha256};
+
+use super::{Run, Station, copies::Thumbnails};
+use crate::{
+    base::{Error, Result},
+    model::Size,
+    store::library::{Circumstances, NewTrial, Shelf, TrialKind},
+};
+
+/// What somebody vouches that some parts are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tried {
+    /// Good ones of the class with this id. They pass if they are known as that, and the program accepts it.
+    Good(i64),
+    /// Bad ones, which pass if the program accepts them as any class. Without an id, each counts for the class that it
+    /// is like, if there is one.
+    Bad(Option<i64>),
+}
+
+/// The parts of a trial so far.
+pub struct TrialTally {
+    /// As they were when it began.
+    circumstances: Circumstances,
+    counts: BTreeMap<(Option<i64>, TrialKind), Count>,
+    /// By class, once they have been read.
+    taught: BTreeMap<i64, Vec<Thumbnails>>,
+}
+
+#[derive(Default)]
+struct Count {
+    parts: u32,
+    passed: u32,
+    digest: Option<Sha256>,
+}
+
+impl TrialTally {
+    pub(crate) fn new(circumstances: Circumstances) -> Self {
+        Self { circumstances, counts: BTreeMap::new(), taught: BTreeMap::new() }
+    }
+
+    /// A part is `like` the class with that id, and `is_accepted` as it. Says whether it has passed the trial.
+    pub(crate) fn add(&mut self, tried: Tried, like: Option<i64>, is_accepted: bool, pixels: Option<&[u8]>) -> bool {
+        let (key, has_passed) = match tried {
+            Tried::Good(id) => ((Some(id), TrialKind::Good), is_accepted && like == Some(id)),
+            Tried::Bad(id) => ((id.or(like), TrialKind::Bad), is_accepted),
+        };
+        let count = self.counts.entry(key).or_default();
+        (count.parts, count.passed) = (count.parts + 1, count.passed + u32::from(has_passed));
+        pixels.into_iter().for_each(|pixels| count.digest.get_or_insert_default().update(pixels));
+        has_passed
+    }
+}
+
+impl Station {
+    /// An empty tally for the library, the program and the settings as they are now.
+    pub fn begin_trial(&mut self) -> Result<TrialTally> {
+        self.circumstances().map(TrialTally::new)
+    }
+
+    pub(crate) fn circumstances(&mut self) -> Result<Circumstances> {
+        let state = self.library.state()?;
+        self.follow_library()?;
+        let (matcher, snapshot) = (&self.matcher, self.matcher.snapshot());
+        let in_force =
+            (&snapshot.key, snapshot.switches().program.id, matcher.size == Size::Compared, matcher.tuning(&snapshot));
+        Ok(Circumstances { state, conditions: serde_json::json!(in_force).to_string() })
+    }
+
+    /// Counts a run's parts, and says of each whether it passed.
+    pub fn tally(&mut self, tally: &mut TrialTally, run: &Run, tried: Tried) -> Result<Vec<bool>> {
+        self.follow_library()?;
+        if self.matcher.snapshot().gallery.class_count() == 0 {
+            return Err(Error::Refused("no class is taught".to_owned()));
+        }
+        self.require_fresh(tally, run, tried)?;
+        let parts = run.views().zip(self.recognise_run(run)?).map(|(view, found)| {
+            let like = found.decision.nearest_id.filter(|_| found.is_like_a_class || found.decision.cause.is_none());
+            tally.add(tried, like, found.decision.is_accepted, Some(&view.close_up))
+        });
+        Ok(parts.collect())
+    }
+
+    /// The pictures that a class was taught from say nothing of how it treats others.
+    pub(crate) fn require_fresh(&self, tally: &mut TrialTally, run: &Run, tried: Tried) -> Result<()> {
+        let Tried::Good(class_id) = tried else { return Ok(()) };
+        if let Entry::Vacant(unread) = tally.taught.entry(class_id) {
+            let samples = self.matcher.snapshot().guidance.samples.get(&class_id).cloned().unwrap_or_default();
+            let samples = samples.iter().map(|kept| self.library.kept_picture(Shelf::Samples, kept.id));
+            let views = self.library.views(class_id)?.into_iter().map(|view| self.library.view(view.id));
+            let taught = views.chain(samples).filter_map(Result::transpose).map(|view| {
+                let view = view?.reduced();
+                Ok(Thumbnails::of(&view, &view.close_up))
+            });
+            unread.insert(taught.collect::<Result<_>>()?);
+        }
+        let is_taught = |own: Thumbnails| tally.taught[&class_id].iter().any(|taught| own.is_same_shot(taught));
+        if run.views().any(|view| is_taught(Thumbnails::of(view, &view.close_up))) {
+            let reason = "the class was taught from the very same pictures; a trial needs fresh parts";
+            return Err(Error::Refused(reason.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Stores a trial beside the earlier ones. Says whether all is still as it was when that began.
+    pub fn keep_trials(&mut self, tally: TrialTally) -> Result<bool> {
+        let trials = Vec::from_iter(tally.counts.into_iter().map(|((class_id, kind), count)| {
+            let digest = count.digest.map(|digest| digest.finalize().into());
+            NewTrial { class_id, kind, parts: count.parts, passed: count.passed, digest }
+        }));
+        let is_current = self.circumstances()? == tally.circumstances;
+        self.library.keep_trials(&trials, &tally.circumstances).map(|()| is_current)
+    }
+}
