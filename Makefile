@@ -68,7 +68,8 @@ figures: setup $(VENV)-torch/ready
 		rm -rf $(TARGET_DIR)/stations && $(TARGET_DIR)/release/examples/stations $(TARGET_DIR)/stations $$first $$((first + 7)) && \
 		$(VENV)-torch/bin/python tests/benchmarks/stations.py $(TARGET_DIR)/release/edge-runtime $(TARGET_DIR)/stations || exit; \
 	done
-	cargo run --locked --release --example drift -- 405 408 2500
+	cargo run --locked --release --example drift -- 405 408 2500 --well-built
+	cargo run --locked --release --example drift -- 411 430 250
 	$(VENV)-torch/bin/python tests/benchmarks/figures.py $(TARGET_DIR)/release/edge-runtime $(SETS)
 	$(VENV)-torch/bin/python tests/benchmarks/speed.py $(TARGET_DIR)/release/edge-runtime $(TIMED)
 

@@ -2,6 +2,7 @@
 //!
 //! `drift FIRST LAST PARTS` teaches each seed's station one class by running, and sends it PARTS steady parts. Then each
 //! trouble grows slowly, until the station warns. At that level, the share of good parts that it rejects is counted.
+//! With fewer than 300 parts there are no troubles, and only the sign-off's interval is set beside the steady rate.
 
 use std::{env, error::Error, path::Path};
 
@@ -51,8 +52,9 @@ fn warning(station: &Station) -> Option<String> {
     station.warnings().into_iter().find(|active| active.fault == Fault::Drift).map(|active| active.detail)
 }
 
-fn measure(seed: u64, parts: u64) -> Outcome<()> {
+fn measure(seed: u64, parts: u64, is_well_built: bool) -> Outcome<()> {
     let (scene, design) = (FixedStation::new(seed), Design::new(FAMILIES[seed as usize % FAMILIES.len()], seed << 8));
+    let scene = if is_well_built { scene.well_built() } else { scene };
     let specimen = |number: u64| Specimen::good(seed << 20 | number);
     let photograph = |number: u64| scene.photograph(&design, specimen(number));
     let (folder, mut run) = (tempfile::tempdir()?, Run::default());
@@ -75,6 +77,9 @@ fn measure(seed: u64, parts: u64) -> Outcome<()> {
         "station {seed}: {warned} of {parts} steady parts under a warning; {rate:.1}% rejected, {expected:.1?} expected"
     );
 
+    if kept.len() < REUSED {
+        return Ok(());
+    }
     let troubles: [(&str, Trouble); 3] = [
         ("dust", &|part, level| dust(&kept[part], level)),
         ("defocus", &|part, level| defocus(&kept[part], level)),
@@ -99,9 +104,10 @@ fn measure(seed: u64, parts: u64) -> Outcome<()> {
 }
 
 fn main() -> Outcome<()> {
-    let [first, last, parts] = env::args().skip(1).map(|word| word.parse()).collect::<Result<Vec<u64>, _>>()?[..]
-    else {
-        return Err("expected FIRST LAST PARTS".into());
+    let mut words = Vec::from_iter(env::args().skip(1));
+    let is_well_built = words.pop_if(|last| last == "--well-built").is_some();
+    let [first, last, parts] = words.iter().map(|word| word.parse()).collect::<Result<Vec<u64>, _>>()?[..] else {
+        return Err("expected FIRST LAST PARTS [--well-built]".into());
     };
-    (first..=last).try_for_each(|seed| measure(seed, parts))
+    (first..=last).try_for_each(|seed| measure(seed, parts, is_well_built))
 }

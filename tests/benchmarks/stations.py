@@ -16,8 +16,7 @@ from parts import lines
 Answer = dict[str, Any]
 
 
-def ask(program: str, station: Path, is_run: bool) -> tuple[list[tuple[Path, Answer]], list[Answer]]:
-    """Each picture's answer, and each class's sign-off."""
+def ask(program: str, station: Path, is_run: bool) -> list[tuple[Path, Answer]]:
     with tempfile.TemporaryDirectory() as data:
         for folder in sorted((station / "run").iterdir()):
             pictures = sorted(folder.iterdir())
@@ -25,15 +24,7 @@ def ask(program: str, station: Path, is_run: bool) -> tuple[list[tuple[Path, Ans
             taught = ["--run", "--force", *pictures] if is_run else pictures[:1]
             run([program, "enroll", "--data", data, "--name", folder.name, *taught], check=True, capture_output=True)
         questions = sorted(station.glob("good/*/*.png")) + sorted(station.glob("bad/*/*/*.png"))
-        answers = list(zip(questions, lines(program, "identify", "--data", data, "--json", *questions), strict=True))
-        return answers, lines(program, "sign-off", "--data", data, "--json")[0]["classes"]
-
-
-def is_covered(signed: Answer, answers: list[tuple[Path, Answer]]) -> bool:
-    """Whether the class's share of rejected good parts lies within the interval that its sign-off gives."""
-    own = [answer for path, answer in answers if path.parts[-3:-1] == ("good", signed["name"])]
-    low, high = signed["false_rejects"]["interval"]
-    return bool(low - 1e-9 <= np.mean([answer["class"] != signed["name"] for answer in own]) <= high)
+        return list(zip(questions, lines(program, "identify", "--data", data, "--json", *questions), strict=True))
 
 
 def errors(parts: list[tuple[Path, Answer]]) -> tuple[list[float], list[float]]:
@@ -48,8 +39,7 @@ def errors(parts: list[tuple[Path, Answer]]) -> tuple[list[float], list[float]]:
 def report(program: str, stations: list[Path], is_run: bool) -> None:
     passes: dict[str, list[bool]] = defaultdict(list)
     accepted: dict[Path, list[tuple[Path, Answer]]] = defaultdict(list)
-    asked = [ask(program, station, is_run) for station in stations]
-    for path, answer in (pair for answers, _ in asked for pair in answers):
+    for path, answer in (pair for station in stations for pair in ask(program, station, is_run)):
         kind = path.parents[1].name
         has_passed = answer["class"] == path.parent.name if kind == "good" else answer["verdict"] == "known"
         passes[kind].append(has_passed)
@@ -60,11 +50,6 @@ def report(program: str, stations: list[Path], is_run: bool) -> None:
     print("After a run of 30 parts a class:" if is_run else "From one view a class:")
     for kind, outcomes in sorted(passes.items()):
         print(f"  {kind}: {100 * np.mean(outcomes):.1f}% passed, {sum(outcomes)} of {len(outcomes)}")
-    if is_run:
-        covered = np.array([[is_covered(signed, answers) for signed in classes] for answers, classes in asked])
-        print(
-            f"  the sign-off covers {covered.sum()} of {covered.size} classes, and all of them at {covered.all(1).sum()} stations"
-        )
     for name, each in zip(["angles within 2°", "lengths within 2%"], zip(*map(errors, accepted.values()))):
         values = np.concatenate(each)
         print(f"  {name}: {100 * np.mean(values <= 2):.1f}% of {len(values)}; the median is {np.median(values):.2f}")

@@ -94,8 +94,9 @@ impl Followed {
             )
         });
         let share = |name: &str| self.change(name, ease).map_or(0.0, |[usual, now]| now / usual - 1.0);
-        let (brighter, blurrier) = (share(BRIGHTNESS), -share(SHARPNESS));
-        let duller = -share(CONTRAST);
+        let (brighter, duller) = (share(BRIGHTNESS), -share(CONTRAST));
+        // Sharpness is measured against the contrast, so a darker batch lowers it too. Its edges are no softer.
+        let blurrier = -share(SHARPNESS) + duller.min(0.0);
         if creep.is_none() && brighter.abs().max(blurrier).max(duller) < ease * OPTICS_SHARES[0] {
             return None;
         }

@@ -133,3 +133,16 @@ fn an_older_name_of_a_time_zone_is_known_on_a_board_that_has_no_file_for_it() {
     command.env("TZDIR", scratch.path("zones"));
     assert_eq!(Served::start(command).get("report?zone=Asia/Calcutta").ok().json()["zone"], "Asia/Calcutta");
 }
+
+#[test]
+fn a_version_3_history_keeps_its_counts_and_its_answers_and_a_stored_lock_holds() {
+    let scratch = Scratch::taught();
+    scratch.write("data/history.sqlite3", include_bytes!("../../formats/3/history.sqlite3"));
+    scratch.write("data/lock.toml", include_str!("../../formats/3/lock.toml"));
+    scratch.run("unlock --data data").fails_with(&["locked by the key"]);
+    let station = Served::run(&scratch, "");
+    let counts = station.get("status").json()["counts"].take();
+    assert_eq!([&counts["passed"], &counts["rejected"]], [1, 2]);
+    let answers = station.get("answers").json();
+    assert_eq!([&answers[0][0]["id"], &answers[0][1]["id"]], [2, 3]);
+}
