@@ -56,7 +56,7 @@ def test_tune_refuses_in_words_and_programs_and_restores_say_what_they_do(taught
     page.locator("#backup-file").set_input_files(tmp_path / "saved")
     press(dialog, "Restore")
     expect(dialog).to_contain_text("The program all runs now, in place of rings")
-    expect(dialog).to_contain_text("the settings camera.frozen_ms, camera.stall_ms, region")
+    expect(dialog).to_contain_text("the settings camera.frozen_ms, camera.latency_ms, camera.stall_ms, region")
     page.screenshot(path=screenshots / f"restored-{screen}.png")
     page.go_back()
     expect(page.locator("dialog")).to_have_count(0)
