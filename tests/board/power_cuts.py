@@ -95,7 +95,9 @@ def list_files(board):
 
 
 def views_in(board, folder):
-    classes = map(json.loads, board.run(f"edge-runtime list --data {folder} --json"))
+    # A library that is migrated says so.
+    lines = board.run(f"edge-runtime list --data {folder} --json")
+    classes = [json.loads(line) for line in lines if not line.startswith("warning: ")]
     return Counter({entry["name"]: entry["views"] for entry in classes})
 
 
