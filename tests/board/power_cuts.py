@@ -29,6 +29,13 @@ COMMANDS = {
 # Where and how each job says that it is done.
 ENDINGS = {"running": ("stdout", "run"), "restoring": ("stdout", "^restored"), "settling": ("stderr", "has settled")}
 
+# The tally's line for each job's cuts that came after its commit.
+COMMITS = {
+    "running": "cuts after a run's commit",
+    "restoring": "cuts after a restore's commit",
+    "settling": "cuts after settling's commit",
+}
+
 
 def await_views(board, views, since):
     board.wait_until(lambda: len(board.seen("stdout", ACKNOWLEDGED, since)) >= views, f"{views} views")
@@ -114,7 +121,7 @@ def verify_settling(board, has_ended, tally):
         raise board.failure(f"settling is half done, or has lost parts: {limits}")
     if len(board.run(f"edge-runtime history --data {DATA}")) < 29:
         raise board.failure("the history has lost verdicts")
-    tally["cuts after settling's commit"] += is_settled
+    tally[COMMITS["settling"]] += is_settled
 
 
 def verify(board, job, promised, has_ended, earlier_files, run_views, tally):
@@ -133,14 +140,14 @@ def verify(board, job, promised, has_ended, earlier_files, run_views, tally):
         verify_settling(board, has_ended, tally)
     if job == "running" and (has_ended or "run" in found):
         promised = promised + Counter(run=run_views)
-        tally["cuts after a run's commit"] += 1
+        tally[COMMITS[job]] += 1
     settings = SAVED_SETTINGS if found == OLD_VIEWS else OWN_SETTINGS
     if job == "restoring" and board.run(f"cat {SETTINGS}") != [settings]:
         raise board.failure(f"the library has {found}, but the settings are the other's")
     if job == "restoring" and (has_ended or found == OLD_VIEWS):
         if found != OLD_VIEWS or (promised and views_in_copy(board, "before-restore.backup") != promised):
             raise board.failure(f"the restore gave {found}, or its safety copy lacks {promised}")
-        tally["cuts after a restore's commit"] += 1
+        tally[COMMITS[job]] += 1
         return found
     if job == "migrating" and views_in_copy(board, "library.version-1.backup") != OLD_VIEWS:
         raise board.failure("the copy of the old library is not whole")
@@ -171,7 +178,11 @@ def torment(number, cuts, seed):
             if cut == 0:
                 seconds, run_views = rehearse(board)
             else:
+                commits = tally[COMMITS.get(job)]
                 promised = verify(board, job, promised, has_ended, files, run_views, tally)
+                # The host's load changes, so each cut is moved towards the commit, which is where one can do harm.
+                if job in COMMITS:
+                    seconds[job] *= 0.85 if tally[COMMITS[job]] > commits else 1.15
                 print(f"board {number}, cut {cut}, {job}: whole, with {promised.total()} views", flush=True)
             if cut == cuts:
                 return tally
@@ -195,7 +206,7 @@ def torment(number, cuts, seed):
                 board.listen_for(chance.uniform(0, seconds["next view" if views else "first view"]))
             else:
                 since = begin(board, job)
-                board.listen_for(chance.uniform(0, seconds[job]), until_it_speaks=False)
+                board.listen_for(seconds[job] * chance.uniform(0.8 if job in COMMITS else 0, 1), until_it_speaks=False)
         if job == "teaching" and board.seen("exit", since=since):
             raise board.failure("teaching ended before the cut")
         has_ended = job in ENDINGS and bool(board.seen(*ENDINGS[job], since))

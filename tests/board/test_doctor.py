@@ -49,7 +49,9 @@ class Doctor(StationTest):
 
     def test_a_user_without_rights_and_a_read_only_disk_are_named(self):
         self.configure()
-        self.board.run("edge-runtime list --data /data/station && chmod 1777 /tmp && chmod 755 /")
+        self.board.run(
+            "mkdir -p /data/station && edge-runtime list --data /data/station && chmod 1777 /tmp && chmod 755 /"
+        )
         self.board.run("mkdir -p /etc && echo guest:x:1000:1000::/:/bin/sh >/etc/passwd")
         disk, camera, pins = self.failures(f"su guest -c '{DOCTOR}'")
         self.assertRegex(disk, "disk: .*chown")

@@ -33,6 +33,7 @@ class Pins(StationTest):
     def test_a_trigger_keeps_its_delays_and_a_stopped_belt_pauses_them(self):
         settings = {
             "trigger.mode": "gpio",
+            "camera.latency_ms": 1,
             "trigger.debounce_ms": 30,
             "trigger.delay_ms": 700,
             "outputs.delay_ms": 1500,
@@ -62,5 +63,5 @@ class Pins(StationTest):
 
         self.start()
         second = self.board.run("! edge-runtime run --data /data/second --config /run/station.toml")
-        self.assertRegex(second[0], "in use by twinsight")
+        self.assertRegex(second[-1], "in use by twinsight")
         self.assertTrue(self.edges("ready")[-1][1])
