@@ -97,8 +97,8 @@ impl Belt {
     /// Brings the watcher up to date before a frame, and returns the values in force.
     pub fn apply(&mut self, shared: &Shared, watcher: &mut Watcher) -> Tuning {
         let snapshot = shared.matcher.snapshot();
-        let (program, tuning, known) =
-            (snapshot.switches().program.id, shared.matcher.tuning(&snapshot), snapshot.switches().belt.clone());
+        let switches = snapshot.switches();
+        let (program, tuning, known) = (switches.program.id, shared.matcher.tuning(&snapshot), switches.belt.clone());
         drop(snapshot);
         if self
             .learning

@@ -247,10 +247,9 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         (false, _) => Some(Rejection::Verdict),
     };
     let snapshot = shared.matcher.snapshot();
-    let (lot, program_name) = (
-        snapshot.switches().lot.clone(),
-        (snapshot.switches().program.id == program).then(|| snapshot.switches().program.name.clone()),
-    );
+    let switches = snapshot.switches();
+    let (lot, program_name) =
+        (switches.lot.clone(), (switches.program.id == program).then(|| switches.program.name.clone()));
     let is_rival = |id: i64| snapshot.gallery.name(id) == answer.main.rival.as_deref();
     let rival_mark =
         answer.main.rival.as_ref().and_then(|_| Some(*snapshot.class_marks.iter().find(|class| is_rival(*class.0))?.1));

@@ -153,7 +153,7 @@ impl Matcher {
     /// A reject that is like the class counts as being at the limit. Without it the average would lag as the yield falls,
     /// and with its own numbers a few bad parts would sway it.
     pub(super) fn note_drift(&self, found: &Recognised, (picture, part): &PartPixels) {
-        let is_counted = (found.is_like_a_class || found.decision.cause.is_none()) && !lock(&self.drift).is_paused;
+        let is_counted = found.is_of_a_class() && !lock(&self.drift).is_paused;
         let (Some(class), Some(mark), true) = (&found.decision.nearest, found.class_mark, is_counted) else { return };
         let Optics { brightness, contrast, sharpness } = Optics::of(picture, part);
         let checks = found.decision.checks.iter().map(|(&name, &ratio)| (name, ratio.min(1.0)));

@@ -52,6 +52,13 @@ pub(crate) struct Recognised {
     bounds: Option<OrientedBox>,
 }
 
+impl Recognised {
+    /// Whether it is of its nearest class, good or bad, and so no stranger.
+    pub fn is_of_a_class(&self) -> bool {
+        self.is_like_a_class || self.decision.cause.is_none()
+    }
+}
+
 /// One part's candidates, with all that is needed to decide once the snapshot has been let go.
 struct Shortlist {
     candidates: Vec<Candidate>,

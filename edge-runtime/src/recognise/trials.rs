@@ -78,7 +78,7 @@ impl Station {
         }
         self.require_fresh(tally, run, tried)?;
         let parts = run.views().zip(self.recognise_run(run)?).map(|(view, found)| {
-            let like = found.decision.nearest_id.filter(|_| found.is_like_a_class || found.decision.cause.is_none());
+            let like = found.decision.nearest_id.filter(|_| found.is_of_a_class());
             tally.add(tried, like, found.decision.is_accepted, Some(&view.close_up))
         });
         Ok(parts.collect())

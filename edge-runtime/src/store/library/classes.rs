@@ -36,9 +36,8 @@ pub struct Class {
 impl Library {
     /// Refuses a name that a new class could not have.
     pub(crate) fn require_free_name(&self, name: &str) -> Result<()> {
-        let name = canonical_name(name)?;
-        let twin = self.classes()?.into_iter().find(|class| class.name.to_lowercase() == name.to_lowercase());
-        twin.map_or(Ok(()), |class| Err(Error::NameTaken(class.name)))
+        let twin = named_alike(&self.database.connection, &canonical_name(name)?, None);
+        twin.map_err(|error| self.database.explain(&error))?.map_or(Ok(()), |other| Err(Error::NameTaken(other)))
     }
 
     /// Every class, oldest first.
@@ -94,15 +93,17 @@ pub(super) fn rename(change: &Logged, class: &Class, new: &str) -> Result<(), Ab
 
 /// "NUT" beside "nut" is a slip, which would make both ambiguous. It is not taken for "nut", in case it is none.
 fn refuse_twin(connection: &Connection, name: &str, own: Option<i64>) -> Result<(), Abort> {
-    let (mut select, folded) = (connection.prepare("SELECT name FROM classes WHERE id IS NOT ?")?, name.to_lowercase());
-    for other in select.query_map([own], |row| row.get::<_, String>(0))? {
-        let other = other?;
-        if other.to_lowercase() == folded {
-            let reason = format!("{name:?} differs only in case from the class {other:?}; use that, or another name");
-            return Err(Error::Refused(reason).into());
-        }
-    }
-    Ok(())
+    let Some(other) = named_alike(connection, name, own)? else { return Ok(()) };
+    let reason = format!("{name:?} differs only in case from the class {other:?}; use that, or another name");
+    Err(Error::Refused(reason).into())
+}
+
+/// The name of a class other than `own` that is this one in any case of its letters.
+fn named_alike(connection: &Connection, name: &str, own: Option<i64>) -> rusqlite::Result<Option<String>> {
+    let mut select = connection.prepare("SELECT name FROM classes WHERE id IS NOT ? ORDER BY id")?;
+    let names: Vec<String> = select.query_map([own], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let folded = name.to_lowercase();
+    Ok(names.into_iter().find(|other| other.to_lowercase() == folded))
 }
 
 pub(super) fn remove(change: &Logged, class: &Class, action: &str) -> rusqlite::Result<()> {
