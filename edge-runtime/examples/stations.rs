@@ -1,6 +1,6 @@
 //! Draws stations of flat-lying parts of one material, for `tests/benchmarks/stations.py`.
 //!
-//! `stations FOLDER FIRST LAST` gives each seed from FIRST to LAST a folder, with `run`, `good` and `bad` in it.
+//! `stations FOLDER FIRST LAST` gives each seed from FIRST to LAST a folder, with `run`, `good`, `bad` and `pairs` in it.
 //! With `--for-fitting`, every third station is well built, and `aged` has good parts after the lamp and the focus have drifted.
 
 use std::{env, error::Error, fs, path::Path};
@@ -27,6 +27,8 @@ const RUN_PARTS: usize = 30;
 const GOOD_PARTS: usize = 25;
 const AGED_PARTS: usize = 8;
 const OF_EACH_STRANGER: usize = 4;
+/// Of two good parts: how many, and how close they lie.
+const PAIRS: [(&str, u64, f32); 2] = [("touching", 4, 0.0), ("overlapping", 2, 0.5)];
 /// From an M5 to an M6.
 const NEXT_SIZE: f32 = 1.2;
 /// In lengths of the part.
@@ -96,6 +98,14 @@ fn draw(folder: &Path, seed: u64, is_for_fitting: bool) -> Result<(), Box<dyn Er
             save(&format!("bad/defect-{width}/{class}-{defect:?}"), &own, 1, &|specimen| {
                 specimen.defect = Some((defect, width))
             })?;
+        }
+        for (kind, count, closeness) in PAIRS.into_iter().filter(|_| !is_for_fitting) {
+            let folder = folder.join(format!("pairs/{kind}/{class}"));
+            fs::create_dir_all(&folder)?;
+            for number in 0..count {
+                let specimens = [0, 1].map(|which| Specimen::good(!(seed << 16 | class << 8 | number << 1 | which)));
+                station.photograph_pair(&own, specimens, closeness).save(folder.join(format!("{number}.png")))?;
+            }
         }
     }
     Ok(())

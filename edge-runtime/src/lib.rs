@@ -24,6 +24,7 @@ pub mod firmware;
 #[cfg(test)]
 #[path = "../../tests/fuzz/driver.rs"]
 mod fuzz;
+mod inference;
 #[cfg(feature = "program")]
 #[doc(hidden)]
 pub mod interfaces;
@@ -56,6 +57,8 @@ pub use store::{
         SettlingState, Setup, SetupFiles, Trial, ViewInfo,
     },
 };
+#[doc(hidden)]
+pub use vision::outline::network as outliner;
 pub use vision::{locate, picture, quality::Warning};
 
 /// Property tests draw the same cases on every run.

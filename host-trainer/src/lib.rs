@@ -15,6 +15,7 @@ mod gpu_tests;
 mod import;
 mod network;
 mod objective;
+mod outliner;
 mod page;
 mod random;
 mod recipe;
@@ -29,6 +30,7 @@ pub use evaluation::{Episodes, Evaluation, Figures, Rate, evaluate};
 pub use export::Agreement;
 pub use fine_tune::{Comparison, FineTuning, fine_tune};
 pub use import::{Import, Imported, import};
+pub use outliner::{OutlinerReport, train_outliner};
 pub use run::{Job, Report, train};
 
 use random::Random;

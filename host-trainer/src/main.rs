@@ -58,6 +58,21 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Train the outliner on generated pictures, and export it as DIR/model.onnx. The same command resumes a run
+    Outliner {
+        /// The recipe, such as models/outliner.toml
+        #[arg(long, value_name = "FILE")]
+        recipe: PathBuf,
+        /// Where to train
+        #[arg(long, value_enum, default_value_t)]
+        device: DeviceChoice,
+        /// Start from the weights.safetensors of an earlier run
+        #[arg(long, value_name = "FILE")]
+        start_from: Option<PathBuf>,
+        /// The folder for the model, its float weights and a sheet of its answers; created when missing
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
     /// Make DIR/model.onnx from a float ONNX embedding network, as PyTorch or timm exports one
     Import {
         /// The network, from [1, channels, size, size] to [1, n]
@@ -158,6 +173,13 @@ fn execute(command: Command) -> Result<usize> {
             let report = host_trainer::train(&job)?;
             writeln!(io::stdout(), "{report}\nwrote {}", job.model_path().display())?;
             Ok(report.unread_inputs)
+        }
+        Command::Outliner { recipe, device, start_from, out } => {
+            let mut job = Job::new(recipe, out);
+            (job.device, job.start_from) = (device, start_from);
+            let report = host_trainer::train_outliner(&job)?;
+            writeln!(io::stdout(), "{report}\nwrote {}", job.model_path().display())?;
+            Ok(0)
         }
         Command::FineTune { data, recipe, device, out } => {
             let mut job = FineTuning::new(data, out);

@@ -13,6 +13,8 @@ pub(crate) enum Purpose {
     Pairs,
     CachedCopy,
     Export,
+    Sprites,
+    Validation,
 }
 
 /// The numbers for one purpose at one `index`, such as a batch's.

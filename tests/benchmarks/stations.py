@@ -23,24 +23,28 @@ def ask(program: str, station: Path, is_run: bool) -> list[tuple[Path, Answer]]:
             # Every part of a run is good, so a technician would confirm any that is set aside.
             taught = ["--run", "--force", *pictures] if is_run else pictures[:1]
             run([program, "enroll", "--data", data, "--name", folder.name, *taught], check=True, capture_output=True)
-        questions = sorted(station.glob("good/*/*.png")) + sorted(station.glob("bad/*/*/*.png"))
+        questions = sorted([*station.glob("good/*/*.png"), *station.glob("*/*/*/*.png")])
         return list(zip(questions, lines(program, "identify", "--data", data, "--json", *questions), strict=True))
 
 
-def errors(parts: list[tuple[Path, Answer]]) -> tuple[list[float], list[float]]:
-    """How far each part's angle is from its true turn, and its length from the class's median, in degrees and percent."""
-    lengths = np.array([answer["measures"]["length"] for _, answer in parts])
+def errors(parts: list[tuple[Path, Answer]]) -> list[list[float]]:
+    """How far each part's angle is from its true turn, in degrees, and its sizes from the class's medians, in percent."""
+    sizes = np.array([[answer["measures"][side] for side in ("length", "width")] for _, answer in parts])
     offsets = np.array([answer["measures"]["angle"] - float(path.stem.split("_")[1]) for path, answer in parts])
     gaps = np.abs((offsets[:, None] - offsets + 180) % 360 - 180)
     angles = gaps[gaps.sum(1).argmin()] if parts[0][0].parent.name.endswith("handed") else []
-    return list(angles), list(100 * np.abs(lengths / np.median(lengths) - 1))
+    return [list(angles), *(100 * np.abs(sizes / np.median(sizes, 0) - 1)).T.tolist()]
 
 
 def report(program: str, stations: list[Path], is_run: bool) -> None:
     passes: dict[str, list[bool]] = defaultdict(list)
     accepted: dict[Path, list[tuple[Path, Answer]]] = defaultdict(list)
+    pairs: dict[str, list[Answer]] = defaultdict(list)
     for path, answer in (pair for station in stations for pair in ask(program, station, is_run)):
         kind = path.parents[1].name
+        if path.parents[2].name == "pairs":
+            pairs[kind].append(answer)
+            continue
         has_passed = answer["class"] == path.parent.name if kind == "good" else answer["verdict"] == "known"
         passes[kind].append(has_passed)
         if kind == "good" and has_passed:
@@ -50,9 +54,13 @@ def report(program: str, stations: list[Path], is_run: bool) -> None:
     print("After a run of 30 parts a class:" if is_run else "From one view a class:")
     for kind, outcomes in sorted(passes.items()):
         print(f"  {kind}: {100 * np.mean(outcomes):.1f}% passed, {sum(outcomes)} of {len(outcomes)}")
-    for name, each in zip(["angles within 2°", "lengths within 2%"], zip(*map(errors, accepted.values()))):
+    for name, each in zip(["angles within 2°", "lengths within 2%", "widths within 2%"], zip(*map(errors, accepted.values()))):
         values = np.concatenate(each)
         print(f"  {name}: {100 * np.mean(values <= 2):.1f}% of {len(values)}; the median is {np.median(values):.2f}")
+    for kind, answers in pairs.items():
+        parted = [answer["passed"] for answer in answers if len(answer["parts"]) == 2]
+        merged = sum(answer["passed"] for answer in answers if len(answer["parts"]) == 1)
+        print(f"  {len(answers)} {kind} pairs: {len(parted)} have two verdicts, {sum(parted)} two passes; {merged} pass as one")
 
 
 if __name__ == "__main__":

@@ -161,7 +161,7 @@ fn a_hard_shadow_makes_no_mirror_image_of_a_wheel_and_no_larger_part() {
     };
     scratch.run(&format!("enroll --data data --name wheel {}", save(0))).ok();
     let answers = scratch.run(&format!("identify --data data --json {}", String::from_iter((1..13).map(save)))).ok();
-    assert_eq!(answers.column("class"), ["wheel"; 12]);
+    assert_eq!(answers.column("class"), ["wheel"; 12], "{:?}", answers.column("explanation"));
     for answer in answers.json() {
         let measures = &answer["measures"];
         assert!(measures["length"].as_f64().unwrap() < 1.03 * measures["width"].as_f64().unwrap(), "{measures}");

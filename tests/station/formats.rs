@@ -34,7 +34,7 @@ fn a_version_1_library_opens_whole_with_its_own_model_and_with_the_built_in_one(
     }
     let library = Connection::open(scratch.path("data/library.sqlite3")).unwrap();
     let cached =
-        library.query_row("SELECT count(DISTINCT model) FROM embeddings WHERE model LIKE '%+limits'", [], |row| {
+        library.query_row("SELECT count(DISTINCT model) FROM embeddings WHERE model LIKE '%+outlined'", [], |row| {
             row.get(0)
         });
     assert_eq!(cached, Ok(2), "one model must not evict the other");

@@ -3,9 +3,10 @@
 use std::{fs, path::Path};
 
 /// Each may use those before it, so there can be no cycle.
-const ORDER: [&str; 11] = [
+const ORDER: [&str; 12] = [
     "base",
     "settings",
+    "inference",
     "vision",
     "model",
     "store",

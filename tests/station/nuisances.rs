@@ -28,7 +28,7 @@ fn film<'a>(scratch: &Scratch, folder: &'a str, belt: Belt) -> &'a str {
 
 #[test]
 fn each_part_gets_one_verdict_and_the_stranger_never_passes() {
-    let scratch = Scratch::taught();
+    let (scratch, mut rejected) = (Scratch::taught(), Vec::new());
     for &nuisance in Nuisance::ALL {
         let length = if nuisance == Nuisance::SideBySide { 70.0 } else { LENGTH };
         let seamed = (nuisance == Nuisance::Seams).then(Scratch::taught).inspect(|own| learn_empty(own, &[nuisance]));
@@ -37,7 +37,11 @@ fn each_part_gets_one_verdict_and_the_stranger_never_passes() {
         let passed: Vec<_> = classes.iter().filter(|class| *class != "null").collect();
         assert!(classes.len() == 2 && (passed.is_empty() || passed == ["gear"]), "{nuisance:?}: {classes:?}");
         assert!(nuisance == Nuisance::SideBySide || classes[0] == "null", "{nuisance:?}: {classes:?}");
+        rejected.extend(passed.is_empty().then_some(nuisance));
     }
+    // The first gives the part another size, and the second another colour.
+    rejected.retain(|nuisance| ![Nuisance::SideBySide, Nuisance::Camouflage].contains(nuisance));
+    assert!(rejected.len() <= 1, "the good part is rejected under {rejected:?}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod glyphs;
 mod gpu;
 mod import;
 mod methods;
+mod outliner;
 mod pretrained;
 mod runs;
 

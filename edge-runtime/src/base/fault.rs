@@ -84,6 +84,8 @@ faults! {
         "Follow the detail. If the change is there to stay, teach the class by running.";
     LowYield = 115, "low-yield", "Many parts are being rejected.",
         "Look at them in Review, and check the program, the lens and the light.";
+    ViewUnclear = 116, "view-unclear", "A view shows no whole part, so its class may be measured wrongly.",
+        "Teach the class again, and remove the views that show only a piece of the part, or none.";
 }
 
 impl Fault {

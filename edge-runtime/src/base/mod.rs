@@ -23,6 +23,6 @@ pub(crate) use inspection::now;
 pub use inspection::{Inspection, Overruling, Rejection, Withheld};
 pub use lock::Lock;
 pub use measures::Measures;
-pub(crate) use statistics::median;
+pub(crate) use statistics::{median, quantile};
 pub use unreadable::{ModelFault, PictureFault};
 pub use verdict::{Answer, Cause, Decision, PartAnswer, Verdict};

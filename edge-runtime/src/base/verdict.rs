@@ -51,11 +51,13 @@ pub enum Cause {
     Difference,
     /// Another class fits it as well.
     Rival,
+    /// It lies on or under another part, or cannot be told apart from one.
+    Overlap,
 }
 
 impl Cause {
     /// Every cause.
-    pub const ALL: &[Self] = &[Self::Look, Self::Outline, Self::Difference, Self::Rival];
+    pub const ALL: &[Self] = &[Self::Look, Self::Outline, Self::Difference, Self::Rival, Self::Overlap];
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -64,6 +66,7 @@ impl Cause {
             Self::Outline => "outline",
             Self::Difference => "difference",
             Self::Rival => "rival",
+            Self::Overlap => "overlap",
         }
     }
 }

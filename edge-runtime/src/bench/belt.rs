@@ -9,7 +9,7 @@ use crate::{
     base::{Error, Result},
     firmware::FrameStats,
     model::Model,
-    recognise::{Station, recogniser::Shot},
+    recognise::{Station, shot::Shot},
     settings::PixelFormat,
     simulation::{Belt, Studio},
     store::library::Library,

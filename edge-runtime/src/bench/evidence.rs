@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     base::Result,
-    recognise::{Station, checks::CHECKS, recogniser::Shot},
+    recognise::{Station, checks::CHECKS, shot::Shot},
     vision::picture::Picture,
 };
 

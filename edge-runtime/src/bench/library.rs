@@ -8,12 +8,7 @@ use super::{Figure, Times, main_part, memory, photograph};
 use crate::{
     base::{Error, Result},
     model::{Features, Model, Size},
-    recognise::{
-        Station,
-        gallery::{Rule, embed_view},
-        matcher::scoring_key,
-        recogniser::Shot,
-    },
+    recognise::{Station, gallery::Rule, matcher::scoring_key, shot::Shot},
     store::library::{Library, NewView, Target, View},
     vision::{locate::Region, picture::Picture},
 };
@@ -75,7 +70,7 @@ pub fn library(
 
 fn embed_class(model: &Model, class: usize) -> Result<Features> {
     let picture = photograph(class, 0);
-    embed_view(model, &View::cut(&picture, &main_part(model, &picture), &model.metadata().input))
+    Shot::at_every_turn(model, &View::cut(&picture, &main_part(model, &picture), &model.metadata().input))
 }
 
 fn blend(parents: &[Features], random: &mut ChaCha8Rng) -> Features {

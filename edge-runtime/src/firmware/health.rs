@@ -7,8 +7,9 @@ use std::{
 
 use crate::{
     base::Fault,
+    base::quantile,
     settings::CameraSettings,
-    vision::{Pixels, locate::quantile, luma},
+    vision::{Pixels, luma},
 };
 
 /// About this many pixels are looked at, along each side.

@@ -2,12 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Model,
-    tower::{Quad, Shape},
-};
+use super::Model;
 use crate::{
     base::{Error, Result, simd::to_byte},
+    inference::{Quad, Shape},
     vision::picture::Picture,
 };
 

@@ -8,8 +8,8 @@ pub struct Features {
     pub embeddings: Vec<f32>,
     /// The part's diameter in source pixels.
     pub size: f32,
-    /// The logarithms of its length, its width and the root of its area, in diameters.
-    pub(crate) outline: Option<[f32; 3]>,
+    /// The logarithms of its length, its width, the root of its area and its diameter as it is outlined, in that size.
+    pub(crate) outline: Option<[f32; 4]>,
 }
 
 impl Features {
@@ -18,9 +18,14 @@ impl Features {
         Self { embeddings, size, outline: None }
     }
 
+    /// As it is outlined. An old view may have been found with its shadow.
+    pub(crate) fn diameter(&self) -> f32 {
+        self.size * self.outline.map_or(1.0, |[.., diameter]| diameter.exp())
+    }
+
     /// The squared logarithm of the ratio of two parts' sizes.
     pub fn size_gap(&self, other: &Self) -> f32 {
-        (self.size / other.size).ln().powi(2)
+        (self.diameter() / other.diameter()).ln().powi(2)
     }
 
     /// The first rotation of a view, as a query for `head`.
@@ -105,7 +110,7 @@ impl Head {
     pub fn logit(&self, query: &Features, view: &Features, size: Size) -> f32 {
         self.bias()
             - self.least_distance(&query.embeddings, &view.embeddings)
-            - self.size_penalty(query.size, view.size, size)
+            - self.size_penalty(query.diameter(), view.diameter(), size)
     }
 
     /// From the first of a part's embeddings to the nearest of a view's.

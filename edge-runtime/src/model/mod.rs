@@ -1,5 +1,5 @@
 //! A model: one ONNX file with a tower, the head it was trained with, and their calibration.
-//! It may use `base`, `settings` and `vision`.
+//! It may use `base`, `settings`, `inference` and `vision`.
 
 mod calibration;
 mod cells;
@@ -8,7 +8,6 @@ mod head;
 mod ink;
 mod limits;
 mod metadata;
-mod tower;
 
 use std::{fs, path::Path};
 
@@ -19,12 +18,11 @@ pub use head::{Features, Head, Size};
 pub use limits::Limits;
 pub(crate) use limits::{CellMatching, Learning, Prior, Reach};
 pub use metadata::{Colour, Input, Metadata, Normalisation};
-pub use tower::Arithmetic;
-use tower::Tower;
 
-pub use crate::base::ModelFault;
+pub use crate::{base::ModelFault, inference::Arithmetic};
 use crate::{
     base::{Error, Result, threads},
+    inference::Network,
     vision::{locate::Region, picture::Picture},
 };
 
@@ -34,7 +32,7 @@ const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// A checked model, ready to embed and compare.
 pub struct Model {
-    tower: Tower,
+    tower: Network,
     metadata: Metadata,
     checksum: String,
 }
@@ -67,7 +65,7 @@ impl Model {
     fn open(bytes: &[u8]) -> Result<Self, ModelFault> {
         let file::Contents { onnx, metadata, checksum } = file::open(bytes)?;
         let Metadata { input, head, .. } = &metadata;
-        let tower = Tower::compile(onnx, input.channels(), input.size as usize).map_err(ModelFault::Tower)?;
+        let tower = Network::compile(onnx, input.channels(), input.size as usize).map_err(ModelFault::Tower)?;
         let trial = tower.run(&input.planes(&Picture::new(input.size, input.size))).map_err(ModelFault::Tower)?;
         if trial.len() != head.dimensions() {
             let reason = format!("it gives {} values, and the head takes {}", trial.len(), head.dimensions());

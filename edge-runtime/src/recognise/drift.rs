@@ -6,11 +6,11 @@ use std::{collections::BTreeMap, mem};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    matcher::Matcher,
-    recogniser::{PartPixels, Recognised},
+use super::{matcher::Matcher, recogniser::Recognised};
+use crate::{
+    base::threads::lock,
+    vision::{quality::Optics, shape::Pictured},
 };
-use crate::{base::threads::lock, vision::quality::Optics};
 
 const BASELINE_PARTS: u32 = 100;
 /// What each part counts for in the average. With the baseline's own error, that scatters by 0.16 of a part's spread.
@@ -152,10 +152,10 @@ impl Drift {
 impl Matcher {
     /// A reject that is like the class counts as being at the limit. Without it the average would lag as the yield falls,
     /// and with its own numbers a few bad parts would sway it.
-    pub(super) fn note_drift(&self, found: &Recognised, (picture, part): &PartPixels) {
+    pub(super) fn note_drift(&self, found: &Recognised, Pictured { picture, part }: Pictured) {
         let is_counted = found.is_of_a_class() && !lock(&self.drift).is_paused;
         let (Some(class), Some(mark), true) = (&found.decision.nearest, found.class_mark, is_counted) else { return };
-        let Optics { brightness, contrast, sharpness } = Optics::of(picture, part);
+        let Optics { brightness, contrast, sharpness } = Optics::of(picture, &part);
         let checks = found.decision.checks.iter().map(|(&name, &ratio)| (name, ratio.min(1.0)));
         let measures = checks.chain([(BRIGHTNESS, brightness), (CONTRAST, contrast), (SHARPNESS, sharpness)]);
         lock(&self.drift).note((mark, found.stamp), class, measures);

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Instant};
 
-use super::{checks::LOOK, gallery::embed_view, matcher::Matcher};
+use super::{checks::LOOK, matcher::Matcher, shot::Shot};
 use crate::{
     base::{Cause, Decision, Result, Verdict},
     model::Features,
@@ -76,7 +76,7 @@ impl Sorter {
             if let Some((_, group)) = best.filter(|best| quality::is_look_alike(best.0, scale.threshold)) {
                 group.others.push(record);
             } else {
-                let turns = || embed_view(&matcher.model, &view(record.id).ok()?).ok();
+                let turns = || Shot::at_every_turn(&matcher.model, &view(record.id).ok()?).ok();
                 self.leaders.entry(key(&record)).or_insert_with(turns);
                 groups.push(Group { leader: record, others: Vec::new() });
             }

@@ -22,7 +22,7 @@ use crate::{
 
 /// What cached features and calibrations belong to. The ending tells them from those of earlier ways of scoring.
 pub(crate) fn scoring_key(model: &Model) -> String {
-    format!("{}+limits", model.checksum())
+    format!("{}+outlined", model.checksum())
 }
 
 /// The library as it stood at one moment.
@@ -206,7 +206,7 @@ impl Matcher {
     }
 
     /// Each way in which the library may no longer fit the station, with its detail if it is present.
-    pub fn misfits(&self) -> [(Fault, Option<String>); 6] {
+    pub fn misfits(&self) -> [(Fault, Option<String>); 7] {
         let snapshot = self.snapshot();
         let (threshold, source) = self.threshold_and_source(&snapshot);
         let is_unused = source != ThresholdSource::Program && self.calibrated(&snapshot).is_none();
@@ -226,7 +226,12 @@ impl Matcher {
         let is_doubted =
             |&&id: &&i64| snapshot.guidance.settling(id).is_some_and(|each| each.state == SettlingState::Doubted);
         let doubted = snapshot.guidance.settlings.keys().find(is_doubted).and_then(|&id| snapshot.gallery.name(id));
+        let unoutlined = snapshot.gallery.unoutlined.filter(|_| self.model.metadata().input.locate);
         [
+            (
+                Fault::ViewUnclear,
+                unoutlined.and_then(|id| snapshot.gallery.name(id)).map(|name| format!("the class is {name:?}")),
+            ),
             (Fault::ViewOdd, doubted.map(|name| format!("the class is {name:?}"))),
             (Fault::Drift, lock(&self.drift).warning()),
             (Fault::CameraChanged, camera),

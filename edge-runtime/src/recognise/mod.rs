@@ -16,6 +16,7 @@ pub(crate) mod recogniser;
 mod region;
 mod rivals;
 pub(crate) mod settling;
+pub(crate) mod shot;
 mod sign_off;
 pub(crate) mod sizes;
 mod station;

@@ -12,16 +12,13 @@ use super::{
     matcher::Matcher,
     pattern::{Finding, Part, Recipe, Strictness},
     rivals::{self, Candidate},
+    shot::Shot,
 };
 use crate::{
-    base::{Decision, Result, threads},
-    model::{Features, Model},
+    base::{Cause, Decision, Result, threads},
+    model::Features,
     store::library::{Settling, View},
-    vision::{
-        locate::Region,
-        picture::Picture,
-        shape::{Isolated, OrientedBox, Pictured, Silhouette},
-    },
+    vision::{locate::Region, picture::Picture, shape::OrientedBox},
 };
 
 /// A picture that holds a part, and where the part lies in it.
@@ -73,32 +70,6 @@ struct Entrant {
     is_wanted: bool,
 }
 
-/// A picture of a part, as coarse as a view of it would be, and what the tower makes of it.
-pub(crate) struct Shot<'a> {
-    pub features: Features,
-    pixels: PartPixels<'a>,
-    /// A model that does not locate parts gives none.
-    silhouette: Option<Silhouette>,
-}
-
-impl<'a> Shot<'a> {
-    pub fn new(model: &Model, picture: &'a Picture, part: &Region) -> Result<Self> {
-        let (input, size) = (&model.metadata().input, part.diameter);
-        let (picture, part) = if input.locate { View::as_kept(picture, part) } else { (Cow::Borrowed(picture), *part) };
-        let silhouette = input.locate.then(|| Silhouette::of(&Pictured { picture: &picture, part }));
-        let (embeddings, outline) =
-            (model.embed(&input.crop(&picture, &part))?, silhouette.as_ref().map(Silhouette::proportions));
-        Ok(Self { features: Features { embeddings, size, outline }, pixels: (picture, part), silhouette })
-    }
-
-    pub fn part(&self) -> Part<'_> {
-        let pictured = Pictured { picture: &self.pixels.0, part: self.pixels.1 };
-        let isolated =
-            self.silhouette.as_ref().map_or_else(|| Isolated::of(pictured), |own| Isolated::with(pictured, own));
-        Part::new(isolated, self.features.size, &self.features.embeddings)
-    }
-}
-
 impl Matcher {
     /// Decides each part from one or more pictures of it, the best first. Only the best is looked at closely, and
     /// gives the measures, which are from its region's centre.
@@ -107,11 +78,14 @@ impl Matcher {
         let (mut recognition, shortlists) = self.shortlist(&measured);
         for (((pictures, frames), best), shortlist) in parts.iter().zip(&measured).zip(shots).zip(shortlists) {
             let mut found = self.judge(shortlist, || best.part())?;
-            found.decision.measures =
-                best.silhouette.map(|own| found.bounds.unwrap_or(own.bounds).measures(frames[0].size));
-            if !pictures[0].1.cut_off {
+            let bounds = best.features.outline.map(|_| found.bounds.unwrap_or(best.isolated.bounds()));
+            found.decision.measures = bounds.map(|bounds| bounds.measures(frames[0].size));
+            if best.isolated.is_heaped() {
+                found.decision.fail(Cause::Overlap, "it lies on or under another part".to_owned());
+                (found.is_wanted, found.is_plainly_known) = (false, false);
+            } else if !pictures[0].1.cut_off {
                 self.note_size(frames, &found.decision);
-                self.note_drift(&found, &best.pixels);
+                self.note_drift(&found, best.isolated.pictured());
             }
             recognition.parts.push(found);
         }
@@ -125,14 +99,14 @@ impl Matcher {
 
     pub fn recognise_measured(&self, view: &View, features: &Features) -> Result<Recognised> {
         let shortlist = self.shortlist(&[vec![features.upright(&self.model.metadata().head)]]).1.remove(0);
-        self.judge(shortlist, || Part::new(Isolated::of(view.pictured()), view.source_diameter, &features.embeddings))
+        self.judge(shortlist, || Part::of_view(&self.model, view, view.source_diameter, &features.embeddings))
     }
 
     /// What one class's checks make of a view's part, however unlike it is. `None` if the class has none.
     pub fn check_against(&self, class_id: i64, view: &View, features: &Features) -> Result<Option<Decision>> {
         let close_look = self.close_look_of(&self.snapshot(), class_id);
         let Some((recipe, strictness)) = close_look else { return Ok(None) };
-        let part = Part::new(Isolated::of(view.pictured()), view.source_diameter, &features.embeddings);
+        let part = Part::of_view(&self.model, view, view.source_diameter, &features.embeddings);
         let (findings, mut decision) =
             (self.patterns.get(&recipe, &self.model)?.examine(&self.model, &part, strictness)?, Decision::default());
         findings.iter().for_each(|finding| take_in(&mut decision, finding));
@@ -169,8 +143,7 @@ impl Matcher {
 
     /// A view as a part on the line would be measured: at one turn.
     pub fn measure_view(&self, view: &View) -> Result<Features> {
-        let (crop, size) = view.crop(&self.model.metadata().input);
-        Ok(Features { embeddings: self.model.embed(&crop)?, size, outline: view.outline(&self.model.metadata().input) })
+        Ok(Shot::of_view(&self.model, view)?.features)
     }
 
     /// The program is read once and first, so a decision that a switch comes into carries the old one.

@@ -6,10 +6,11 @@ use crate::{
     base::{ActiveFault, Answer, Error, PartAnswer, Result},
     model::{Features, Model, Size, require_pixels},
     recognise::{
-        gallery::{Gallery, embed_view, load, refresh},
+        gallery::{Gallery, load, refresh},
         matcher::{LibrarySnapshot, Matcher},
         pattern::{Lesson, Role},
         recogniser::Recognition,
+        shot::Shot,
     },
     settings::{Settings, Tuning},
     store::library::{
@@ -191,7 +192,7 @@ impl Station {
     }
 
     pub(crate) fn embed_view(&self, view: &View) -> Result<Features> {
-        embed_view(&self.matcher.model, view)
+        Shot::at_every_turn(&self.matcher.model, view)
     }
 
     /// Stores a view, and adds to `warnings` what the library has against it. It `repeats` a view of the very same part.

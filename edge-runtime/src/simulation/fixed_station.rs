@@ -100,19 +100,59 @@ impl FixedStation {
     /// A picture of one specimen of a design.
     pub fn photograph(&self, design: &Design, specimen: Specimen) -> Picture {
         let random = &mut Random::seed_from_u64(specimen.seed);
-        let lean = Mat3::from_rotation_z(random.random_range(0.0..TAU));
-        let view = lean * Mat3::from_rotation_x(self.slant * random.random::<f32>().sqrt()) * lean.transpose();
-        let stage = Stage { light: self.light.shifted(self.unevenness, random), view, distance: 6.0, has_floor: true };
-        let roll = if design.rolls { random.random_range(0.0..TAU) } else { 0.0 };
-        let hand = Mat3::from_diagonal(vec3(1.0, if specimen.is_mirrored { -1.0 } else { 1.0 }, 1.0));
-        let pose = Mat3::from_rotation_z(specimen.radians) * hand * Mat3::from_rotation_x(roll);
+        let (stage, pose) = (self.stage(random), pose(design, specimen, random));
         let mut film = Film::new((MARGIN * self.length) as u32, SHADOW_STEP);
         let centre = film.side() as f32 / 2.0 + 0.1 * self.length * (Vec2::new(random.random(), random.random()) - 0.5);
-        let (damaged, blot) = damage(design, specimen, Mat3::from_rotation_x(-roll));
-        let surface = Surface::new(&damaged, random.random()).with_blot(blot);
-        stage.draw(&mut film, &surface, pose, (centre, specimen.scale * self.length), random);
+        self.draw(&stage, &mut film, (design, specimen, pose), centre, random);
         self.camera.develop(film, stage.light.floor, 1.0, random)
     }
+
+    /// A picture of two specimens side by side. They touch at a `closeness` of 0, and at 1 the second lies right on the first.
+    pub fn photograph_pair(&self, design: &Design, specimens: [Specimen; 2], closeness: f32) -> Picture {
+        let random = &mut Random::seed_from_u64(specimens[0].seed);
+        let (stage, side) = (self.stage(random), ((MARGIN + 1.0) * self.length) as u32);
+        let (parts, middle) = (specimens.map(|each| (design, each, pose(design, each, random))), side as f32 / 2.0);
+        let [left, right] = parts.map(|part| {
+            let mut alone = Film::new(side, SHADOW_STEP);
+            self.draw(&stage, &mut alone, part, Vec2::splat(middle), random);
+            alone
+        });
+        let reach = |y: u32| {
+            let end = (0..side).rfind(|&x| left.part_at(x, y).is_some())?;
+            (end + 1).checked_sub((0..side).find(|&x| right.part_at(x, y).is_some())?)
+        };
+        let apart = (1.0 - closeness) * (0..side).filter_map(reach).max().unwrap_or(0) as f32;
+        let mut film = Film::new(side, SHADOW_STEP);
+        for (part, way) in parts.into_iter().zip([-0.5, 0.5]) {
+            self.draw(&stage, &mut film, part, Vec2::new(middle + way * apart, middle), random);
+        }
+        self.camera.develop(film, stage.light.floor, 1.0, random)
+    }
+
+    fn stage(&self, random: &mut Random) -> Stage {
+        let lean = Mat3::from_rotation_z(random.random_range(0.0..TAU));
+        let view = lean * Mat3::from_rotation_x(self.slant * random.random::<f32>().sqrt()) * lean.transpose();
+        Stage { light: self.light.shifted(self.unevenness, random), view, distance: 6.0, has_floor: true }
+    }
+
+    fn draw(&self, stage: &Stage, film: &mut Film, part: (&Design, Specimen, Pose), centre: Vec2, random: &mut Random) {
+        let (design, specimen, Pose { to_belt, roll }) = part;
+        let (damaged, blot) = damage(design, specimen, Mat3::from_rotation_x(-roll));
+        let surface = Surface::new(&damaged, random.random()).with_blot(blot);
+        stage.draw(film, &surface, to_belt, (centre, specimen.scale * self.length), random);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Pose {
+    to_belt: Mat3,
+    roll: f32,
+}
+
+fn pose(design: &Design, specimen: Specimen, random: &mut Random) -> Pose {
+    let roll = if design.rolls { random.random_range(0.0..TAU) } else { 0.0 };
+    let hand = Mat3::from_diagonal(vec3(1.0, if specimen.is_mirrored { -1.0 } else { 1.0 }, 1.0));
+    Pose { to_belt: Mat3::from_rotation_z(specimen.radians) * hand * Mat3::from_rotation_x(roll), roll }
 }
 
 impl Design {

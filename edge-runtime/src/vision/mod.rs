@@ -1,9 +1,10 @@
-//! From pixels to parts: decoding, finding, following and cropping. It may use `base` and `settings`.
+//! From pixels to parts: decoding, finding, following and cropping. It may use `base`, `settings` and `inference`.
 
 pub(crate) mod crop;
 mod find;
 mod frame;
 pub mod locate;
+pub(crate) mod outline;
 pub mod picture;
 pub(crate) mod pixels;
 pub(crate) mod quality;

@@ -1,5 +1,7 @@
 //! Sets of pixels as stretches of rows, which are far fewer than the pixels.
 
+use glam::IVec2;
+
 /// Columns `from..to` of row `y`.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Run {
@@ -49,6 +51,34 @@ pub(crate) fn groups(runs: &[Run], reach: i32) -> Vec<Vec<Run>> {
     runs.iter().enumerate().for_each(|(index, &run)| groups[sets.root(index)].push(run));
     groups.retain(|group| !group.is_empty());
     groups
+}
+
+/// The first place of the box around some runs, and the place beyond its last.
+pub(crate) fn corners(runs: &[Run]) -> [IVec2; 2] {
+    let grow = |[low, high]: [IVec2; 2], run: &Run| {
+        [low.min(IVec2::new(run.from, run.y)), high.max(IVec2::new(run.to, run.y + 1))]
+    };
+    runs.iter().fold([IVec2::MAX, IVec2::MIN], grow)
+}
+
+pub(crate) fn places(runs: &[Run]) -> impl Iterator<Item = IVec2> + Clone {
+    runs.iter().flat_map(|run| (run.from..run.to).map(|x| IVec2::new(x, run.y)))
+}
+
+pub(crate) fn area(runs: &[Run]) -> usize {
+    runs.iter().map(|run| (run.to - run.from) as usize).sum()
+}
+
+/// What is left of some runs when only the wanted places stay.
+pub(crate) fn keep(runs: &[Run], is_wanted: impl Fn(IVec2) -> bool) -> Vec<Run> {
+    let mut kept: Vec<Run> = Vec::new();
+    for IVec2 { x, y } in places(runs).filter(|&place| is_wanted(place)) {
+        match kept.last_mut() {
+            Some(last) if last.y == y && last.to == x => last.to += 1,
+            _ => kept.push(Run { y, from: x, to: x + 1 }),
+        }
+    }
+    kept
 }
 
 /// Disjoint sets of indices. The lowest of each is its root.

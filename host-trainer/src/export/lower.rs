@@ -7,7 +7,7 @@ use super::{
     },
     quantize::{Channel, Statistics, quantize},
 };
-use crate::network::{Conv, Kernel, Layer, Maps, Network, PIXEL_SPREAD, PIXEL_ZERO, Pool, Residual, cpu};
+use crate::network::{Conv, Descent, Kernel, Layer, Maps, Network, PIXEL_SPREAD, PIXEL_ZERO, Pool, Residual, Top, cpu};
 
 /// A tensor of bytes in the graph, beside the float values that it has for the calibration pictures.
 #[derive(Clone)]
@@ -20,16 +20,29 @@ struct Wire {
 
 /// The tower as an encoded ONNX model. No channel's range is less than `least_share` of its layer's mean.
 pub(super) fn lower(network: &Network, calibration: Maps, least_share: f32) -> Vec<u8> {
-    let Maps { side, channels: planes, .. } = calibration;
-    let channels =
-        observe(&calibration).into_iter().map(|seen| Channel { step: 1.0 / PIXEL_SPREAD, offset: 0.0, seen });
-    let pixels =
-        Wire { name: INPUT.to_owned(), zero_point: PIXEL_ZERO, channels: channels.collect(), floats: calibration };
+    let shape = [1, calibration.channels, calibration.side, calibration.side];
     let mut lowering = Lowering { graph: Graph::default(), least_share };
-    let features = network.layers().fold(pixels, |input, layer| lowering.layer(layer, input));
+    let features = network.layers().fold(pixels(calibration), |input, layer| lowering.layer(layer, input));
     let projected = lowering.conv(&network.top.projection, &features, false);
     lowering.embedding(&projected, network.top.ends_in_sigmoid);
-    lowering.graph.finish([1, planes, side, side], projected.channels.len())
+    lowering.graph.finish(shape, &[1, projected.channels.len()])
+}
+
+/// The same for a network that ends in maps, whose values matter only within `reach` of 0.
+pub(crate) fn lower_maps(top: &Top, calibration: Maps, least_share: f32, reach: f32) -> Vec<u8> {
+    let shape = [1, calibration.channels, calibration.side, calibration.side];
+    let mut lowering = Lowering { graph: Graph::default(), least_share };
+    let features = top.stack.layers.iter().fold(pixels(calibration), |input, layer| lowering.layer(layer, input));
+    let output = cpu::convolve(&top.projection, &features.floats).map(|value| value.clamp(-reach, reach));
+    let maps = lowering.integer_conv(&top.projection.kernel(), &features, output, false);
+    let floats = lowering.floats(&maps);
+    lowering.scale(&floats, &maps, &[1, maps.channels.len(), 1, 1]);
+    lowering.graph.finish(shape, &[1, maps.channels.len(), maps.floats.side, maps.floats.side])
+}
+
+fn pixels(floats: Maps) -> Wire {
+    let channels = observe(&floats).into_iter().map(|seen| Channel { step: 1.0 / PIXEL_SPREAD, offset: 0.0, seen });
+    Wire { name: INPUT.to_owned(), zero_point: PIXEL_ZERO, channels: channels.collect(), floats }
 }
 
 struct Lowering {
@@ -47,6 +60,13 @@ impl Lowering {
                 let branch = self.conv(second, &inner, false);
                 let shortcut = shortcut.iter().fold(input, |input, conv| self.conv(conv, &input, false));
                 self.add_relu(branch, shortcut)
+            }
+            Layer::Descent(Descent { layers, exit }) => {
+                let inner = layers.iter().fold(input.clone(), |input, layer| self.layer(layer, input));
+                let (coarse, twice) = (self.conv(exit, &inner, false), [1.0_f32, 1.0, 2.0, 2.0]);
+                let scales = self.graph.constant(&[twice.len()], &twice);
+                let name = self.graph.node("Resize", &[&coarse.name, "", &scales], vec![]);
+                self.add_relu(Wire { name, floats: coarse.floats.enlarged(), ..coarse }, input)
             }
         }
     }
@@ -94,21 +114,29 @@ impl Lowering {
 
     /// The one trip to floats: the mean over positions, each channel's own scale, and a sigmoid or unit length.
     fn embedding(&mut self, projected: &Wire, ends_in_sigmoid: bool) {
-        let graph = &mut self.graph;
-        let mut per_channel = |value: fn(&Channel) -> f32| {
-            graph.constant(&[1, projected.channels.len()], &projected.channels.iter().map(value).collect::<Vec<_>>())
-        };
-        let (steps, offsets) = (per_channel(|channel| channel.step), per_channel(|channel| channel.offset));
-        let (one, zero) = (graph.constant(&[], &[1.0_f32]), graph.constant(&[], &[0_u8]));
-        let floats = graph.node("DequantizeLinear", &[&projected.name, &one, &zero], vec![]);
-        let pooled = graph.node("GlobalAveragePool", &[&floats], vec![]);
-        let flat = graph.node("Flatten", &[&pooled], vec![]);
-        let scaled = graph.node("Mul", &[&flat, &steps], vec![]);
-        let shifted = graph.node("Add", &[&scaled, &offsets], vec![]);
+        let floats = self.floats(projected);
+        let pooled = self.graph.node("GlobalAveragePool", &[&floats], vec![]);
+        let flat = self.graph.node("Flatten", &[&pooled], vec![]);
+        let shifted = self.scale(&flat, projected, &[1, projected.channels.len()]);
         match ends_in_sigmoid {
-            true => graph.node("Sigmoid", &[&shifted], vec![]),
-            false => graph.unit_length(&shifted),
+            true => self.graph.node("Sigmoid", &[&shifted], vec![]),
+            false => self.graph.unit_length(&shifted),
         };
+    }
+
+    /// A wire's bytes, as floats.
+    fn floats(&mut self, wire: &Wire) -> String {
+        let (one, zero) = (self.graph.constant(&[], &[1.0_f32]), self.graph.constant(&[], &[0_u8]));
+        self.graph.node("DequantizeLinear", &[&wire.name, &one, &zero], vec![])
+    }
+
+    /// From those to what they stand for. `shape` has a place for each of the wire's channels.
+    fn scale(&mut self, floats: &str, wire: &Wire, shape: &[usize]) -> String {
+        let mut per_channel =
+            |value: fn(&Channel) -> f32| self.graph.constant(shape, &Vec::from_iter(wire.channels.iter().map(value)));
+        let (steps, offsets) = (per_channel(|channel| channel.step), per_channel(|channel| channel.offset));
+        let scaled = self.graph.node("Mul", &[floats, &steps], vec![]);
+        self.graph.node("Add", &[&scaled, &offsets], vec![])
     }
 }
 

@@ -11,6 +11,7 @@ pub use agreement::Agreement;
 use anyhow::Result;
 use burn::tensor::Device;
 use edge_runtime::model::{Calibration, Input, Metadata, Model, Scale, Size, seal};
+pub(crate) use lower::lower_maps;
 use rand::seq::{IteratorRandom, SliceRandom};
 
 use crate::{

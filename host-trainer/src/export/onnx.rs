@@ -94,24 +94,24 @@ impl Graph {
     }
 
     /// The graph of a tower, whose output is the last node's.
-    pub fn close(mut self, input_shape: [usize; 4], dimensions: usize) -> GraphProto {
+    pub fn close(mut self, input_shape: [usize; 4], output_shape: &[usize]) -> GraphProto {
         self.name_last_output(OUTPUT.to_owned());
         GraphProto {
             name: "tower".to_owned(),
             input: vec![value_info(INPUT, DataType::Uint8, &input_shape)],
-            output: vec![value_info(OUTPUT, DataType::Float, &[1, dimensions])],
+            output: vec![value_info(OUTPUT, DataType::Float, output_shape)],
             ..self.0
         }
     }
 
     /// The same as an encoded model.
-    pub fn finish(self, input_shape: [usize; 4], dimensions: usize) -> Vec<u8> {
+    pub fn finish(self, input_shape: [usize; 4], output_shape: &[usize]) -> Vec<u8> {
         let model = ModelProto {
             ir_version: IR_VERSION,
             opset_import: vec![OperatorSetIdProto { domain: String::new(), version: OPSET }],
             producer_name: env!("CARGO_PKG_NAME").to_owned(),
             producer_version: env!("CARGO_PKG_VERSION").to_owned(),
-            graph: Some(self.close(input_shape, dimensions)),
+            graph: Some(self.close(input_shape, output_shape)),
             ..ModelProto::default()
         };
         model.encode_to_vec()

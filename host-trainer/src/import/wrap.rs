@@ -72,7 +72,7 @@ pub(super) fn as_tower(network: Foreign, input: &Input, levels: &Normalisation, 
     graph.unit_length(&flat);
 
     let side = input.size as usize;
-    let graph = graph.close([1, input.channels(), side, side], embedding.dimensions);
+    let graph = graph.close([1, input.channels(), side, side], &[1, embedding.dimensions]);
     header.metadata_props.retain(|entry| !entry.key.starts_with("twinsight."));
     ModelProto { graph: Some(graph), ..header }.encode_to_vec()
 }

@@ -19,6 +19,7 @@ impl Network {
             side = match layer {
                 Layer::ConvRelu(conv) => through(conv, side, learns),
                 Layer::Pool(pool) => pool.output_side(side),
+                Layer::Descent(descent) => through(&descent.exit, side, learns),
                 Layer::Residual(block) => {
                     let inner = through(&block.first, side, learns);
                     through(&block.second, inner, learns)

@@ -168,12 +168,21 @@ pub(crate) struct Residual {
     pub shortcut: Option<Conv>,
 }
 
+/// One level of a U-Net: layers that halve the side, whose result is enlarged and added to their input.
+#[derive(Module, Debug)]
+pub(crate) struct Descent {
+    pub layers: Vec<Layer>,
+    /// Back to the input's channels.
+    pub exit: Conv,
+}
+
 #[derive(Module, Debug)]
 #[expect(clippy::large_enum_variant, reason = "a tower has a dozen layers")]
 pub(crate) enum Layer {
     ConvRelu(Conv),
     Pool(Pool),
     Residual(Residual),
+    Descent(Descent),
 }
 
 impl Layer {
@@ -184,6 +193,7 @@ impl Layer {
             Self::Residual(Residual { first, second, shortcut }) => {
                 [first, second].into_iter().chain(shortcut).collect()
             }
+            Self::Descent(Descent { layers, exit }) => layers.iter().flat_map(Self::convs).chain([exit]).collect(),
         }
     }
 
@@ -194,6 +204,12 @@ impl Layer {
             Self::Residual(Residual { first, second, shortcut }) => {
                 let branch = second.forward(relu(first.forward(input.clone())));
                 relu(branch + shortcut.iter().fold(input, |input, shortcut| shortcut.forward(input)))
+            }
+            Self::Descent(Descent { layers, exit }) => {
+                let coarse = exit.forward(layers.iter().fold(input.clone(), |input, layer| layer.forward(input)));
+                let [count, channels, side, _] = coarse.dims();
+                let enlarged = coarse.reshape([count * channels * side, 1, side, 1]).repeat_dim(1, 2).repeat_dim(3, 2);
+                relu(enlarged.reshape(input.dims()) + input)
             }
         }
     }

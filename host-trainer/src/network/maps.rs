@@ -23,8 +23,11 @@ impl Maps {
 
     /// The tower's input, from each picture's [`Input::planes`].
     pub fn of_pixels(pictures: &[Vec<u8>], input: &Input) -> Self {
-        let mut maps = Self::zeros(pictures.len(), input.size as usize, input.channels());
-        let (area, channels) = (maps.side * maps.side, maps.channels);
+        Self::of_planes(pictures, input.size as usize, input.channels())
+    }
+
+    pub fn of_planes(pictures: &[Vec<u8>], side: usize, channels: usize) -> Self {
+        let (mut maps, area) = (Self::zeros(pictures.len(), side, channels), side * side);
         maps.pictures_mut().zip(pictures).for_each(|(levels, planes)| {
             for (channel, plane) in planes.chunks(area).enumerate() {
                 for (level, &byte) in levels[channel..].iter_mut().step_by(channels).zip(plane) {
@@ -62,6 +65,29 @@ impl Maps {
     pub fn pictures_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [f32]> {
         let length = self.picture_length();
         self.values.par_chunks_mut(length)
+    }
+
+    /// Each place becomes two by two.
+    pub fn enlarged(&self) -> Self {
+        let (mut large, row) = (Self::zeros(self.count(), 2 * self.side, self.channels), self.side * self.channels);
+        large.values.par_chunks_mut(4 * row).zip(self.values.par_chunks(row)).for_each(|(rows, small)| {
+            let places = small.chunks_exact(self.channels).flat_map(|place| [place; 2]);
+            rows.chunks_exact_mut(self.channels).zip(places).for_each(|(to, from)| to.copy_from_slice(from));
+            rows.copy_within(..2 * row, 2 * row);
+        });
+        large
+    }
+
+    /// The sum of each two by two places.
+    pub fn folded(&self) -> Self {
+        let (mut small, row) = (Self::zeros(self.count(), self.side / 2, self.channels), self.side * self.channels);
+        small.values.par_chunks_mut(row / 2).zip(self.values.par_chunks(2 * row)).for_each(|(sums, rows)| {
+            for (at, place) in rows.chunks_exact(self.channels).enumerate() {
+                let sums = &mut sums[at % self.side / 2 * self.channels..];
+                sums.iter_mut().zip(place).for_each(|(sum, value)| *sum += value);
+            }
+        });
+        small
     }
 
     /// Changes each value.

@@ -18,7 +18,7 @@ use burn::{
 };
 use edge_runtime::model::Input;
 pub(crate) use head::Comparison;
-pub(crate) use layers::{Conv, Kernel, Layer, Pool, Residual};
+pub(crate) use layers::{Conv, Descent, Kernel, Layer, Pool, Residual};
 pub(crate) use maps::{Maps, PIXEL_SPREAD, PIXEL_ZERO};
 pub(crate) use resnet::{IMAGENET_DEVIATION, IMAGENET_MEAN};
 
@@ -82,7 +82,7 @@ impl Top {
         self.finish(self.project(input, device))
     }
 
-    fn project(&self, input: Maps, device: &Device) -> Tensor<4> {
+    pub fn project(&self, input: Maps, device: &Device) -> Tensor<4> {
         match is_cpu(device) {
             true => cpu::convolve(&self.projection, &self.stack.infer(input, device)).into_tensor(device),
             false => self.projection.forward(self.stack.forward(input.into_tensor(device))),
@@ -107,6 +107,29 @@ impl Top {
         let mut others = loss(self.finish(projected.clone())).backward();
         let gradient = projected.grad_remove(&mut others).expect("every loss depends on the embeddings");
         Slopes { tower: backward(Maps::of_tensor(gradient)), others }
+    }
+
+    /// The same for a loss of the projection's output itself, whose gradient `slope` gives.
+    pub fn follow(&mut self, input: Maps, device: &Device, slope: impl FnOnce(Maps) -> Maps) -> GradientsParams {
+        if !is_cpu(device) {
+            return self.follow_in_burn(input, device, slope);
+        }
+        let (projected, backward) = cpu::train(self, input);
+        backward(slope(projected))
+    }
+
+    pub fn follow_in_burn(
+        &mut self,
+        input: Maps,
+        device: &Device,
+        slope: impl FnOnce(Maps) -> Maps,
+    ) -> GradientsParams {
+        let live = self.clone().train();
+        let projected = live.projection.forward(live.stack.forward(input.into_tensor(device).autodiff()));
+        let slope = slope(Maps::of_tensor(projected.clone().inner())).into_tensor(device).autodiff();
+        let gradients = GradientsParams::from_module(&mut (projected * slope).sum().backward(), &live);
+        *self = live.valid();
+        gradients
     }
 
     /// As a GPU does it.

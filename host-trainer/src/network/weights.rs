@@ -10,20 +10,20 @@ use burn::{
 };
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 
-use super::{Network, values};
+use super::values;
 use crate::files;
 
 const VERSION_KEY: &str = "twinsight.weights";
 const FORMAT_VERSION: &str = "1";
 
-pub(crate) fn save(network: &Network, path: &Path) -> Result<()> {
+pub(crate) fn save(network: &impl Module, path: &Path) -> Result<()> {
     let mut tensors = Tensors::default();
     tensors.add_module(None, network);
     tensors.write(path, VERSION_KEY, FORMAT_VERSION.to_owned())
 }
 
 /// The network with the weights in a file's `bytes`. `origin` names them in errors.
-pub(crate) fn load(network: Network, bytes: &[u8], origin: &str) -> Result<Network> {
+pub(crate) fn load<M: Module>(network: M, bytes: &[u8], origin: &str) -> Result<M> {
     let read = || {
         let version = entry(bytes, VERSION_KEY)?;
         ensure!(version == FORMAT_VERSION, "its format version is {version}; upgrade host-trainer");

@@ -40,7 +40,7 @@ pub(crate) struct Recipe {
     pub training: TrainingRecipe,
 }
 
-fn first_version() -> u32 {
+pub(crate) fn first_version() -> u32 {
     1
 }
 
@@ -181,7 +181,7 @@ impl Recipe {
     }
 }
 
-fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+pub(crate) fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
     ensure!(range.contains(&value), "{key} is {value}; it must be from {} to {}", range.start(), range.end());
     Ok(())
 }

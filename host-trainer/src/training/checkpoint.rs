@@ -11,10 +11,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use burn::{
-    module::Module,
-    tensor::{Device, Tensor, TensorData},
-};
+use burn::{module::Module, tensor::Device};
 use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -23,7 +20,7 @@ use super::{State, Validation, optimizer::Moments};
 use crate::{
     data::{Group, Split},
     files,
-    network::weights::{Tensors, entry, fill, floats},
+    network::weights::{Tensors, entry, fill},
     recipe::Recipe,
 };
 
@@ -52,7 +49,7 @@ pub(super) fn save(state: &State, run: &str, path: &Path) -> Result<()> {
     tensors.add_module(Some("network"), &state.network);
     tensors.add_module(Some("proxies"), &state.proxies);
     tensors.add_module(Some("best"), &state.best);
-    state.moments.0.iter().for_each(|(name, moment)| tensors.add(format!("moments.{name}"), moment.clone()));
+    state.moments.add_to(&mut tensors);
     let header = Header { version: FORMAT_VERSION, run: run.to_owned(), history: state.history.clone() };
     tensors.write(path, KEY, serde_json::to_string(&header)?)
 }
@@ -67,14 +64,8 @@ pub(super) fn load(fresh: State, run: &str, path: &Path, device: &Device) -> Res
         let header: Header = serde_json::from_value(header)?;
         ensure!(header.run == run, "it is of a run with another recipe or other pictures");
         ensure!(!header.history.is_empty(), "it has no history");
-        let (file, mut moments) = (SafeTensors::deserialize(&bytes)?, Moments::default());
-        for (name, tensor) in file.iter() {
-            if let Some(moment) = name.strip_prefix("moments.") {
-                let shape = [tensor.shape().iter().product()];
-                let values = TensorData::new(floats(&file, name, &shape)?, shape);
-                moments.0.insert(moment.to_owned(), Tensor::from_data(values, device));
-            }
-        }
+        let file = SafeTensors::deserialize(&bytes)?;
+        let mut moments = Moments::read(&file, device)?;
         if header.version == 1 {
             moments.average_sums();
         }

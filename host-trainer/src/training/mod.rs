@@ -3,7 +3,7 @@
 mod checkpoint;
 mod feed;
 pub(crate) mod history;
-mod optimizer;
+pub(crate) mod optimizer;
 
 use std::{fs, path::Path, sync::mpsc, thread};
 

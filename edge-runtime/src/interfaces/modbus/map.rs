@@ -195,6 +195,7 @@ impl Outcome {
                 Some(Cause::Difference) if decision.mirrored => 5,
                 Some(Cause::Difference) => 3,
                 Some(Cause::Rival) => 4,
+                Some(Cause::Overlap) => 6,
             },
         }
     }

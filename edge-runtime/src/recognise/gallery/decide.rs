@@ -56,7 +56,7 @@ impl Gallery {
         let mut readings = vec![Reading { check: "score", number: distance.max(0.0), limit }];
         let view = self.views_of(class_id).find(|view| view.0 == view_id).filter(|_| rule.size == Size::Compared);
         if let Some((percent, (_, view))) = rule.size_tolerance.zip(view) {
-            let ratio = frames.iter().map(|frame| frame.size).sum::<f32>() / frames.len() as f32 / view.size;
+            let ratio = frames.iter().map(Features::diameter).sum::<f32>() / frames.len() as f32 / view.diameter();
             readings.push(Reading { check: "size", number: ratio - 1.0, limit: percent / 100.0 });
             if readings[1].ratio() > 1.0 {
                 decision.fail(

@@ -66,17 +66,18 @@ impl Index {
     }
 
     pub(super) fn push(&mut self, view: &Embedded, source: Option<(&Self, usize)>) {
-        let (first, Features { embeddings, size, .. }) = (self.codes.len(), &*view.features);
+        let (first, features @ Features { embeddings, .. }) = (self.codes.len(), &*view.features);
         match source {
             Some((source, place)) => self.codes.extend(&source.codes[source.entries[place].codes.clone()]),
             None => self.codes.extend(embeddings.chunks_exact(self.axes.dimensions()).map(|turn| self.axes.code(turn))),
         }
-        self.entries.push(Entry { class: view.class, size: *size, codes: first..self.codes.len() });
+        self.entries.push(Entry { class: view.class, size: features.diameter(), codes: first..self.codes.len() });
     }
 
     /// The places of the `count` classes that seem nearest, in order, of `classes` in all.
     pub(super) fn likely_classes(&self, query: &Features, rule: Rule, classes: usize, count: usize) -> Vec<usize> {
         let code = self.axes.code(&query.embeddings).map(i16::from);
+        let diameter = query.diameter();
         let mut costs: Vec<(f32, usize)> = (0..classes).map(|class| (f32::INFINITY, class)).collect();
         let mut allowed = Vec::new();
         wide(
@@ -90,7 +91,7 @@ impl Index {
                     for (other, _) in self.codes[codes.clone()].iter().zip(&allowed).filter(|turn| *turn.1) {
                         least = least.min(square_distance(&code, other));
                     }
-                    let cost = self.gauge * self.spread(least) + rule.head.size_penalty(query.size, *size, rule.size);
+                    let cost = self.gauge * self.spread(least) + rule.head.size_penalty(diameter, *size, rule.size);
                     costs[*class].0 = costs[*class].0.min(cost);
                 }
             },

@@ -5,18 +5,16 @@ use std::collections::HashMap;
 use super::{Embedded, Gallery, index::Index};
 use crate::{
     base::Result,
-    model::{Features, Model},
-    recognise::matcher::{LibrarySnapshot, Matcher},
-    store::library::{Library, Reference, View, fingerprint},
+    model::Model,
+    recognise::{
+        matcher::{LibrarySnapshot, Matcher},
+        shot::Shot,
+    },
+    store::library::{Library, Reference, fingerprint},
 };
 
 /// Re-embedded views are stored this many at a time, so that an interrupted start loses little.
 const CACHE_BATCH: usize = 64;
-
-pub(crate) fn embed_view(model: &Model, view: &View) -> Result<Features> {
-    let (crop, size) = view.crop(&model.metadata().input);
-    Ok(Features { embeddings: model.embed_turns(&crop)?, size, outline: view.outline(&model.metadata().input) })
-}
 
 /// Reads only the embeddings that `known` lacks, and makes those that the library lacks too.
 /// `progress` hears how many of how many have been made.
@@ -74,7 +72,7 @@ fn embed_missing(
             progress(done, total);
             done += 1;
             let Some(view) = library.view(reference.view_id)? else { continue };
-            let features = embed_view(model, &view)?;
+            let features = Shot::at_every_turn(model, &view)?;
             fresh.push((reference.view_id, features.clone()));
             (reference.fingerprint, reference.features) = (Some(fingerprint(&features)), Some(features));
         }

@@ -15,7 +15,7 @@ use std::{
 };
 
 use index::Index;
-pub(crate) use load::{embed_view, load, refresh};
+pub(crate) use load::{load, refresh};
 pub use trial::TrialLibrary;
 
 use crate::{
@@ -41,6 +41,8 @@ pub(crate) struct Gallery {
     index: Option<Index>,
     /// The ids of the classes whose close look is off.
     pub unchecked: BTreeSet<i64>,
+    /// The id of a class with a view that has no outline.
+    pub unoutlined: Option<i64>,
     /// Of the classes that have their own, by id.
     pub thresholds: BTreeMap<i64, f64>,
 }
@@ -144,12 +146,12 @@ impl<'a> Rule<'a> {
         let count = turns.len();
         let allowed = turns.enumerate().filter(|&(turn, _)| self.allows(turn, count));
         let look = allowed.map(|(_, view)| self.head.distance(&query.embeddings, view)).fold(f32::INFINITY, f32::min);
-        let size = if self.size == Size::Compared { (query.size / view.size).ln() } else { 0.0 };
         let outline = query.outline.zip(view.outline).map_or(0.0, |(own, other)| {
+            let size = if self.size == Size::Compared { (query.size / view.size).ln() } else { other[3] - own[3] };
             let gaps = [0, 1, 2].map(|kind| (own[kind] - other[kind] + size).abs().min(self.reach.outline_gap));
             self.reach.outline_weight * self.scale.reach(self.head) * gaps.iter().sum::<f32>() / 3.0
         });
-        look + self.head.size_penalty(query.size, view.size, self.size) + outline
+        look + self.head.size_penalty(query.diameter(), view.diameter(), self.size) + outline
     }
 }
 
@@ -164,6 +166,7 @@ impl Gallery {
             self.classes.push(Class { id: class_id, name: name.to_owned(), views: Vec::new() });
             self.classes.len() - 1
         });
+        self.unoutlined = self.unoutlined.or(view.features.outline.is_none().then_some(class_id));
         self.classes[class].views.push(self.views.len());
         let view = Embedded { class, ..view };
         if let Some(index) = &mut self.index {

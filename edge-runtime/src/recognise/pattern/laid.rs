@@ -1,6 +1,6 @@
 //! Laying a part on a pose, and taking from it all that the checks compare.
 
-use std::iter;
+use std::{borrow::Cow, iter};
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use crate::{
     base::Result,
     model::{CELL_SIDE, Cells, Model},
     recognise::checks::{Comparison, Numbers},
+    store::library::View,
     vision::{
         crop,
         picture::Picture,
@@ -18,7 +19,7 @@ use crate::{
 
 /// A part before it is laid.
 pub(crate) struct Part<'a> {
-    pub isolated: Isolated<'a>,
+    pub isolated: Cow<'a, Isolated<'a>>,
     pub thumbnail: Thumbnail,
     /// The diameter that it was found with, in its camera's pixels.
     size: f32,
@@ -27,8 +28,12 @@ pub(crate) struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    pub fn new(isolated: Isolated<'a>, size: f32, embeddings: &'a [f32]) -> Self {
+    pub fn new(isolated: Cow<'a, Isolated<'a>>, size: f32, embeddings: &'a [f32]) -> Self {
         Self { thumbnail: Thumbnail::new(&isolated.small), isolated, size, embeddings }
+    }
+
+    pub fn of_view(model: &Model, view: &'a View, size: f32, embeddings: &'a [f32]) -> Self {
+        Self::new(Cow::Owned(view.isolated(&model.metadata().input).0), size, embeddings)
     }
 }
 
@@ -54,14 +59,16 @@ pub(super) struct Sighting {
     turned: Option<Vec<i8>>,
     /// See [`Check::needs_fit`](crate::recognise::checks::Check::needs_fit).
     pub discount: f32,
+    /// The cells in which it touches a neighbour, so that its edge cannot be seen.
+    touching: Vec<usize>,
 }
 
 impl Sighting {
     pub fn new(model: &Model, layout: &Layout, part: &Part, alignment: Alignment) -> Result<Self> {
         let crop = layout.crop(&part.isolated, alignment.to_part);
-        let size = layout
-            .bounds(alignment.to_part)
-            .map_or(Vec2::NAN, |bounds| part.size * part.isolated.diameter * bounds.size);
+        let size = layout.bounds(alignment.to_part).map_or(Vec2::NAN, |bounds| {
+            part.size * part.isolated.circle.diameter * part.isolated.bounds_along(bounds).size
+        });
         let (embeddings, tint) = (part.embeddings.to_vec(), layout.tint(&crop).unwrap_or(Vec3::NAN));
         let laid =
             Laid { embeddings, cells: model.cells(&crop)?, sketch: sketch(&crop), extent: size.map(f32::ln), tint };
@@ -69,7 +76,12 @@ impl Sighting {
             Some(layout.align(&part.thumbnail, Hand::Mirrored)).filter(|turned| turned.misfit < alignment.misfit);
         let turned = turned.map(|turned| sketch(&layout.crop(&part.isolated, turned.to_part)));
         let discount = 1.0 + model.metadata().limits.learning.per_misfit * alignment.misfit;
-        Ok(Self { alignment, crop, laid, turned, discount })
+        let reach = model.metadata().limits.cells.spill * layout.cell_side();
+        let touches = |(_, place): &(usize, Vec2)| {
+            part.isolated.contacts.iter().any(|at| at.distance(alignment.to_part.transform_point2(*place)) < reach)
+        };
+        let touching = layout.cell_centres().enumerate().filter(touches).map(|(cell, _)| cell).collect();
+        Ok(Self { alignment, crop, laid, turned, discount, touching })
     }
 
     /// On the pose that it fits best, and then on that of its most alike view. So a part that is like a view is always
@@ -89,6 +101,13 @@ impl Sighting {
         });
         let sight = |(place, layout, alignment)| Ok((place, Self::new(model, layout, part, alignment)?));
         best.into_iter().chain(alike.flatten()).map(sight)
+    }
+
+    /// How much it differs from the views in each cell, and the place of the most alike one.
+    pub fn heat(&self, model: &Model, views: &[&Laid]) -> (Vec<f32>, usize) {
+        let (mut heat, nearest) = super::heat::against(&self.laid.cells, views, &model.metadata().limits.cells);
+        self.touching.iter().for_each(|&cell| heat[cell] = 0.0);
+        (heat, nearest)
     }
 
     /// `heat` is against `views`.

@@ -85,7 +85,7 @@ impl Pattern {
 
     /// It is measured on each pose that the like of it would be tried on.
     fn add_bad_part(&mut self, model: &Model, id: i64, lesson: &Lesson) -> Result<()> {
-        let part = lesson.part();
+        let part = lesson.part(model);
         let sightings = self.sightings(model, &part).collect::<Result<Vec<_>>>()?;
         for (place, sighting) in sightings {
             let pose = &mut self.poses[place];

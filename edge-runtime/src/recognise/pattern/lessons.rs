@@ -14,7 +14,7 @@ use crate::{
     model::{CELL_SIDE, Features, Model, Size},
     recognise::copies::Thumbnails,
     store::library::{Dab, Paint, View},
-    vision::shape::{Alignment, Hand, Isolated, Layout},
+    vision::shape::{Alignment, Hand, Layout},
 };
 
 /// One picture that a pattern is made from.
@@ -61,16 +61,20 @@ pub(super) struct Draft {
 }
 
 impl Lesson {
-    pub(super) fn part(&self) -> Part<'_> {
-        Part::new(Isolated::of(self.view.pictured()), self.features.size, &self.features.embeddings)
+    pub(super) fn part(&self, model: &Model) -> Part<'_> {
+        Part::of_view(model, &self.view, self.features.size, &self.features.embeddings)
     }
 }
 
 impl Draft {
-    fn new(model: &Model, part: &Part, anchor: i64) -> Self {
+    /// It points as the earlier pose that it fits best, so that a part's angle is the same on both.
+    fn new(model: &Model, part: &Part, anchor: i64, earlier: &[Self]) -> Self {
+        let laid = Layout::best(earlier.iter().map(|draft| &draft.layout), &part.thumbnail, Hand::Same);
+        let bounds = laid.and_then(|(place, alignment)| earlier[place].layout.bounds(alignment.to_part));
         let how = &model.metadata().limits.cells;
         let side = |slenderness: f32| (how.sides[0] * slenderness.powf(how.slender_power)).min(how.sides[1]);
-        let layout = Layout::new(&part.isolated, CELL_SIDE, side);
+        let layout =
+            Layout::new(&part.isolated, bounds.map(|bounds| Vec2::from_angle(bounds.radians)), CELL_SIDE, side);
         let cells = layout.grid.element_product() as usize;
         // Dust and scratches on the belt would be a good part's worst cells.
         let counts = |cell: usize| layout.outside.as_ref().is_none_or(|outside| outside[cell] < how.counted);
@@ -85,7 +89,8 @@ impl Draft {
     /// Views come in their order of teaching, and each joins a pose or begins one. So a later view changes nothing of
     /// the earlier poses unless it is like one. Bad parts are left out.
     pub fn all(model: &Model, lessons: &[Lesson]) -> Result<Vec<Self>> {
-        let (parts, identities) = (threads::TEACHING.map(lessons, |lesson| Ok(lesson.part()))?, identities(lessons));
+        let (parts, identities) =
+            (threads::TEACHING.map(lessons, |lesson| Ok(lesson.part(model)))?, identities(lessons));
         let (mut drafts, mut samples) = (Vec::<Self>::new(), Vec::new());
         for (lesson, part) in parts.iter().enumerate() {
             match lessons[lesson].role {
@@ -93,8 +98,10 @@ impl Draft {
                     let (pose, sighting) = match Self::join(model, &drafts, part)? {
                         Some(joined) => joined,
                         None => {
-                            let (draft, alignment) =
-                                (Self::new(model, part, id), Alignment { to_part: Affine2::IDENTITY, misfit: 0.0 });
+                            let (draft, alignment) = (
+                                Self::new(model, part, id, &drafts),
+                                Alignment { to_part: Affine2::IDENTITY, misfit: 0.0 },
+                            );
                             let sighting = Sighting::new(model, &draft.layout, part, alignment)?;
                             drafts.push(draft);
                             (drafts.len() - 1, sighting)
@@ -144,7 +151,7 @@ impl Draft {
 
     /// A view's paint holds on every pose that it can be laid on.
     fn paint(&mut self, model: &Model, part: &Part, dabs: &[Dab]) {
-        let (limits, pictured) = (&model.metadata().limits, part.isolated.pictured);
+        let (limits, pictured) = (&model.metadata().limits, part.isolated.pictured());
         let Alignment { to_part, misfit } = self.layout.align(&part.thumbnail, Hand::Same);
         let size = Vec2::new(pictured.picture.width() as f32, pictured.picture.height() as f32);
         for dab in dabs.iter().filter(|_| misfit < 2.0 * limits.learning.fit) {

@@ -75,7 +75,7 @@ pub(crate) struct Finding {
     /// What the numbers of the checks that need a fit were divided by.
     pub discount: f32,
     pub heat_map: Arc<HeatMap>,
-    /// The class's box, laid over a part that lies as the pose does. A shadow may widen the part's own.
+    /// The part's box, which points as the class's does.
     pub bounds: Option<OrientedBox>,
 }
 
@@ -139,12 +139,12 @@ impl Pattern {
         let shares = heat.iter().zip(&standard.weights).map(|(heat, weight)| (heat * weight - bulk) / limit);
         let heat = ImageBuffer::from_raw(layout.grid.x, layout.grid.y, shares.collect()).unwrap_or_default();
         let heat_map = Arc::new(HeatMap { part: sighting.crop.clone(), view: views[nearest].jpeg.clone(), heat });
-        let bounds = layout.bounds(sighting.alignment.to_part).filter(|_| sighting.alignment.misfit < all.learning.fit);
+        let bounds = layout.bounds(sighting.alignment.to_part);
         Finding {
             readings,
             discount: sighting.discount,
             heat_map,
-            bounds: bounds.map(|bounds| part.isolated.as_found(bounds)),
+            bounds: bounds.map(|bounds| part.isolated.as_found(part.isolated.bounds_along(bounds))),
         }
     }
 

@@ -8,12 +8,12 @@ use super::{Lesson, Role, Strictness};
 use crate::{
     base::{Error, Result, threads},
     model::{Features, Model, Size},
-    recognise::{checks::CHECKS, matcher::LibrarySnapshot},
+    recognise::{checks::CHECKS, matcher::LibrarySnapshot, shot::Shot},
     store::library::{Kept, Library, STAGES, Shelf},
 };
 
 /// Goes up whenever the same pictures would give another pattern, so that stored ones are made again.
-const VERSION: u8 = 3;
+const VERSION: u8 = 4;
 /// Of a class with more views, the pattern has the newest half of this number, an even choice of the others, and
 /// those that are painted.
 const MAX_VIEWS: usize = 100;
@@ -117,11 +117,8 @@ impl Recipe {
             ));
         }
         threads::TEACHING.map(&read, |(entry, view)| {
-            let embed = || {
-                model
-                    .embed(&view.crop(&model.metadata().input).0)
-                    .map(|upright| Arc::new(Features::new(upright, entry.sizes[1])))
-            };
+            let embed =
+                || Shot::of_view(model, view).map(|shot| Arc::new(Features { size: entry.sizes[1], ..shot.features }));
             Ok(Lesson {
                 view: view.clone(),
                 features: entry.features.clone().map_or_else(embed, Ok)?,

@@ -62,7 +62,7 @@ impl Standard {
             let others = members[..views].iter().filter(|view| view.part != member.part);
             let others = Vec::from_iter(others.map(|view| &view.sighting.laid));
             if !others.is_empty() && members[..place].iter().all(|earlier| earlier.part != member.part) {
-                let heat = heat::against(&member.sighting.laid.cells, &others, &model.metadata().limits.cells).0;
+                let heat = member.sighting.heat(model, &others).0;
                 trials.push((member, others, heat));
             }
         }
@@ -84,7 +84,7 @@ impl Standard {
 
     /// A part's numbers, its heat, and the place of the most alike view.
     pub fn measure(&self, model: &Model, part: &Sighting, views: &[&Laid]) -> (Numbers, Vec<f32>, usize) {
-        let (heat, nearest) = heat::against(&part.laid.cells, views, &model.metadata().limits.cells);
+        let (heat, nearest) = part.heat(model, views);
         (part.numbers(model, views, &heat, &self.weights), heat, nearest)
     }
 

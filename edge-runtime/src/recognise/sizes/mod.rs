@@ -84,12 +84,13 @@ impl Matcher {
         let view = match decision.verdict {
             Verdict::Unfamiliar => {
                 let by_shape = snapshot.gallery.decide(&frames[..1], self.rule_for_shape());
-                by_shape.nearest_view.filter(|_| by_shape.verdict == Verdict::Known)
+                by_shape.nearest_id.zip(by_shape.nearest_view).filter(|_| by_shape.verdict == Verdict::Known)
             }
-            _ => decision.nearest_view,
+            _ => decision.nearest_id.zip(decision.nearest_view),
         };
-        if let Some(view) = view.and_then(|id| snapshot.captures.get(id)) {
-            self.size_drift().add(part.size / view.size, since(&snapshot));
+        if let Some((_, view)) = view.and_then(|(class, id)| snapshot.gallery.views_of(class).find(|view| view.0 == id))
+        {
+            self.size_drift().add(part.diameter() / view.diameter(), since(&snapshot));
         }
     }
 
@@ -102,7 +103,7 @@ impl Matcher {
     pub fn shift_of(&self, part: &Features, class_id: Option<i64>, newest: i64) -> (Option<f32>, Option<Warning>) {
         let snapshot = self.snapshot();
         let own = || class_id.into_iter().flat_map(|class| snapshot.gallery.views_of(class));
-        let has_size_within = |ratio| own().any(|(_, view)| are_within(view.size, part.size, ratio));
+        let has_size_within = |ratio| own().any(|(_, view)| are_within(view.diameter(), part.diameter(), ratio));
         if !self.uses_size() || has_size_within(CHANGED) {
             return (None, None);
         }
@@ -117,7 +118,7 @@ impl Matcher {
         let ratios = parts.iter().filter_map(|part| {
             let decision = views.decide(slice::from_ref(part), self.rule_for_shape());
             let id = decision.nearest_view.filter(|_| decision.score >= Some(MIN_NAMED_SCORE))?;
-            Some(part.size / views.views_of(decision.nearest_id?).find(|view| view.0 == id)?.1.size)
+            Some(part.diameter() / views.views_of(decision.nearest_id?).find(|view| view.0 == id)?.1.diameter())
         });
         median(ratios.collect())
     }

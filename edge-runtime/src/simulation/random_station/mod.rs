@@ -6,7 +6,7 @@ mod handling;
 use std::f32::consts::TAU;
 
 use camera::Camera;
-use glam::{Mat3, Vec2};
+use glam::{Mat3, Vec2, Vec3};
 use handling::Handling;
 use rand::{RngExt, SeedableRng};
 
@@ -85,6 +85,18 @@ impl RandomStation {
         let pose = turn.transpose() * self.handling.pose(part, random);
         stage.draw(&mut film, &Surface::new(part, random.random()), pose, (middle, drawn), random);
         self.camera.develop(film, stage.light.floor, diameter / drawn, random)
+    }
+
+    /// A part alone in a square of `side` pixels, row by row: its linear colour, and its height in pixels.
+    pub fn cut_out(&self, part: &Design, side: u32, seed: u64) -> Vec<Option<(Vec3, f32)>> {
+        let random = &mut Random::seed_from_u64(seed);
+        let turn = Mat3::from_rotation_z(random.random_range(0.0..TAU));
+        let view = turn * Mat3::from_rotation_x(self.slant * random.random::<f32>());
+        let stage = Stage { light: self.light.clone(), view, distance: self.distance, has_floor: false };
+        let (mut film, pose) = (Film::new(side, SHADOW_STEP), turn.transpose() * self.handling.pose(part, random));
+        let place = (Vec2::splat(side as f32 / 2.0), side as f32 / MARGIN);
+        stage.draw(&mut film, &Surface::new(part, random.random()), pose, place, random);
+        film.into_parts()
     }
 }
 

@@ -6,8 +6,8 @@ use imageproc::filter::box_filter;
 
 pub struct Film {
     side: u32,
-    /// Linear colours, where there is a part.
-    parts: Vec<Option<Vec3>>,
+    /// Where there is a part: its linear colour, and its height in pixels.
+    parts: Vec<Option<(Vec3, f32)>>,
     /// The main lamp's shadow and the one under the parts, and how deep each is.
     shadows: [GrayImage; 2],
     depths: [f32; 2],
@@ -38,8 +38,8 @@ impl Film {
         square.filter(move |place| place.distance_squared(centre) < reach * reach)
     }
 
-    pub fn paint(&mut self, place: Vec2, colour: Vec3) {
-        self.parts[place.y as usize * self.side as usize + place.x as usize] = Some(colour);
+    pub fn paint(&mut self, place: Vec2, colour: Vec3, height: f32) {
+        self.parts[place.y as usize * self.side as usize + place.x as usize] = Some((colour, height));
     }
 
     pub fn shade(&mut self, lamp: usize, place: Vec2) {
@@ -66,7 +66,11 @@ impl Film {
     }
 
     pub fn part_at(&self, x: u32, y: u32) -> Option<Vec3> {
-        self.parts[(y * self.side + x) as usize]
+        self.parts[(y * self.side + x) as usize].map(|(colour, _)| colour)
+    }
+
+    pub fn into_parts(self) -> Vec<Option<(Vec3, f32)>> {
+        self.parts
     }
 
     /// The share of the light that each shadow leaves.

@@ -48,10 +48,10 @@ impl Stage {
             let Some(hit) = tracer.hit(eye, ray) else { continue };
             let probe = 0.07 * length;
             let openness = (0.15 + 1.1 * design.distance(hit.point + probe * hit.normal) / probe).clamp(0.12, 1.0);
-            film.paint(place, part.shade(&hit, ray, pose, &self.light, random) * openness);
+            let (colour, in_room) = (part.shade(&hit, ray, pose, &self.light, random), pose * (hit.point - middle));
+            film.paint(place, colour * openness, (in_room.z + lowest) / pixel);
             if self.has_floor {
                 // What the camera sees of a part is most of what shades the belt.
-                let in_room = pose * (hit.point - middle);
                 for (lamp, toward) in [self.light.lamps[0].direction, Vec3::Z].into_iter().enumerate() {
                     let seen = self.view * (in_room - toward * (in_room.z + lowest) / toward.z.max(0.5));
                     film.shade(lamp, centre + seen.xy() * eye_height / (eye_height - seen.z) / pixel);

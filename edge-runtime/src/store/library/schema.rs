@@ -173,7 +173,7 @@ const VERSION_2: &str = "
     ) STRICT;
 ";
 
-/// From this version on, a model's checksum ends in `+limits`, so that earlier calibrations do not apply. A restore keeps
+/// From this version on, a model's checksum has an ending, so that earlier calibrations do not apply. A restore keeps
 /// the undoings of earlier ones, and `setup` may name a settings file that is `waiting` for its place.
 const VERSION_3: &str = "
     -- Good parts that limits are learnt from. As views, but JPEG, and the close-up has the source's resolution.

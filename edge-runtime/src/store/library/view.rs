@@ -5,7 +5,7 @@ use rusqlite::{Connection, Row, ToSql, params};
 
 use crate::{
     model::Input,
-    vision::{crop, locate::Region, picture, picture::Picture, shape::Pictured},
+    vision::{crop, locate::Region, picture, picture::Picture, shape::Isolated},
 };
 
 const MAX_CLOSE_UP_SIDE: f32 = 384.0;
@@ -148,22 +148,13 @@ impl View {
         Region { centre: self.centre, diameter: self.diameter, ..Region::whole(&self.close_up) }
     }
 
-    pub fn pictured(&self) -> Pictured<'_> {
-        Pictured { picture: &self.close_up, part: self.part() }
-    }
-
-    /// As [`Features`](crate::model::Features) have it.
-    pub fn outline(&self, input: &Input) -> Option<[f32; 3]> {
-        input.locate.then(|| self.pictured().proportions())
-    }
-
-    /// The tower's crop, and the size that goes with it.
-    pub fn crop(&self, input: &Input) -> (Picture, f32) {
+    /// What a model looks at, and the size that it was found with.
+    pub fn isolated(&self, input: &Input) -> (Isolated<'_>, f32) {
         if input.locate {
-            return (input.crop(&self.close_up, &self.part()), self.source_diameter);
+            return (Isolated::of(Cow::Borrowed(&self.close_up), self.part()), self.source_diameter);
         }
         let size = self.source_size.0.max(self.source_size.1) as f32 / crop::WINDOW;
-        (input.crop(&self.scene, &Region::whole(&self.scene)), size)
+        (Isolated::of(Cow::Borrowed(&self.scene), Region::whole(&self.scene)), size)
     }
 }
 

@@ -6,8 +6,8 @@ use glam::{IVec2, Vec2, Vec3};
 
 use super::{
     Search,
-    belt::{BLACK, colour},
-    grid::median,
+    belt::{BLACK, Planes, colour},
+    grid::{Grid, median},
     pieces::{Piece, rim},
 };
 
@@ -27,16 +27,16 @@ const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::ONE, IVec2::Y, IVec2::new(-1, 1
 pub(crate) struct Thumbnail(pub [Vec3; CELLS * CELLS]);
 
 impl Thumbnail {
-    pub(super) fn of(centre: Vec2, diameter: f32, search: &Search) -> Self {
+    pub(super) fn of(centre: Vec2, diameter: f32, (grid, shown, expected): (Grid, &Planes, &Planes)) -> Self {
         let side = CELLS * POINTS;
         let mut cells = [[Vec3::ZERO; 2]; CELLS * CELLS];
         for (x, y) in (0..side).flat_map(|y| (0..side).map(move |x| (x, y))) {
             let offset = (Vec2::new(x as f32, y as f32) + 0.5) / side as f32 - 0.5;
-            let at = search.grid.clamped((centre + diameter * offset + 0.5).as_ivec2());
+            let at = grid.clamped((centre + diameter * offset + 0.5).as_ivec2());
             let [seen, belt] = &mut cells[y / POINTS * CELLS + x / POINTS];
-            let expected = colour(&search.belt.expected, at);
+            let expected = colour(expected, at);
             // Beyond the circle lie its neighbours.
-            *seen += BLACK + if offset.length_squared() <= 0.25 { colour(search.seen, at) } else { expected };
+            *seen += BLACK + if offset.length_squared() <= 0.25 { colour(shown, at) } else { expected };
             *belt += BLACK + expected;
         }
         Self(cells.map(|[seen, belt]| seen / belt - 1.0))

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::{IVec2, Vec2};
 
+pub(super) use crate::vision::runs::{area, corners, keep, places};
 use crate::{base::simd::wide, vision::runs::Run};
 
 /// The side of the squares for which noise and light are measured, in pixels.
@@ -20,12 +21,12 @@ impl Grid {
         self.width * self.height
     }
 
+    /// The place beyond the last pixel.
+    #[inline]
     pub fn dimensions(self) -> (u32, u32) {
         (self.width as u32, self.height as u32)
     }
 
-    /// The place beyond the last pixel.
-    #[inline]
     pub fn end(self) -> IVec2 {
         IVec2::new(self.width as i32, self.height as i32)
     }
@@ -127,34 +128,6 @@ fn combine_three(output: &mut [u8], values: &[u8], steps: [usize; 2], combine: i
     {
         *output = combine(a, combine(b, c));
     }
-}
-
-/// The first place of the box around some runs, and the place beyond its last.
-pub(super) fn corners(runs: &[Run]) -> [IVec2; 2] {
-    let grow = |[low, high]: [IVec2; 2], run: &Run| {
-        [low.min(IVec2::new(run.from, run.y)), high.max(IVec2::new(run.to, run.y + 1))]
-    };
-    runs.iter().fold([IVec2::MAX, IVec2::MIN], grow)
-}
-
-pub(super) fn places(runs: &[Run]) -> impl Iterator<Item = IVec2> + Clone {
-    runs.iter().flat_map(|run| (run.from..run.to).map(|x| IVec2::new(x, run.y)))
-}
-
-pub(super) fn area(runs: &[Run]) -> usize {
-    runs.iter().map(|run| (run.to - run.from) as usize).sum()
-}
-
-/// What is left of some runs when only the wanted places stay.
-pub(super) fn keep(runs: &[Run], is_wanted: impl Fn(IVec2) -> bool) -> Vec<Run> {
-    let mut kept: Vec<Run> = Vec::new();
-    for IVec2 { x, y } in places(runs).filter(|&place| is_wanted(place)) {
-        match kept.last_mut() {
-            Some(last) if last.y == y && last.to == x => last.to += 1,
-            _ => kept.push(Run { y, from: x, to: x + 1 }),
-        }
-    }
-    kept
 }
 
 pub(super) fn median(values: &mut [f32]) -> Option<f32> {

@@ -12,8 +12,9 @@ use super::{
     grid::{Grid, area, corners, median, places},
     pieces::rim,
 };
+use crate::base::quantile;
 use crate::vision::{
-    locate::{edge_levels, quantile},
+    locate::edge_levels,
     picture::Picture,
     runs::{self, Run},
     strength,

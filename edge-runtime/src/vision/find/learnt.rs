@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Finder,
     belt::{self, Belt},
+    perforation::Holes,
     upset::{self, Change},
 };
 
@@ -18,6 +19,8 @@ pub(crate) struct Backdrop {
     colours: [Vec<u8>; 3],
     /// For each plane of a difference, block by block.
     noise: [Vec<u8>; 6],
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    holes: Option<Holes>,
 }
 
 impl Finder {
@@ -25,12 +28,12 @@ impl Finder {
     pub fn backdrop(&self) -> Option<Backdrop> {
         let bytes = |plane: &Vec<f32>| plane.iter().map(|level| level.round() as u8).collect();
         let colours = self.belt.as_ref()?.colours.each_ref().map(bytes);
-        Some(Backdrop { colours, noise: self.noise.places.each_ref().map(bytes) })
+        Some(Backdrop { colours, noise: self.noise.places.each_ref().map(bytes), holes: self.holes })
     }
 
     /// Begins with the learnt belt, if there is one and the frame still shows it.
     pub(super) fn start_from_backdrop(&mut self) -> bool {
-        let Some(Backdrop { colours, noise }) = self.backdrop.take() else { return false };
+        let Some(Backdrop { colours, noise, holes }) = self.backdrop.take() else { return false };
         let fits = |planes: &[Vec<u8>], count: usize| planes.iter().all(|plane| plane.len() == count);
         if !fits(&colours, self.grid.count()) || !fits(&noise, self.grid.blocks().count()) {
             return false;
@@ -49,7 +52,7 @@ impl Finder {
         if is_same_view {
             self.noise.places = noise.map(levels);
             self.noise.least = Some(self.noise.places.clone());
-            self.belt = Some(belt);
+            (self.belt, self.holes) = (Some(belt), holes);
             self.measure_belt();
             // Parts may lie anywhere, and are no damage.
             self.damaged = super::MAX_DAMAGED;

@@ -2,7 +2,7 @@
 //!
 //! A real belt is full of edges, so the evidence is an *area* whose colour differs from the learnt belt's by more than
 //! that place differs by itself. A thin or pale thing is found too, but is only [`Evidence::Slight`] until the tracker
-//! has seen it travel. Edges give the precise outline, as in a still.
+//! has seen it travel. Edges give its place, as in a still, and the outliner may amend that.
 
 mod appearance;
 mod belt;
@@ -13,6 +13,8 @@ mod learnt;
 mod light;
 mod noise;
 mod outline;
+mod parts;
+mod perforation;
 mod pieces;
 mod seams;
 mod search;
@@ -30,8 +32,9 @@ use search::Search;
 use upset::{Change, Detail};
 
 use super::{
-    Pixels, Shrinker,
+    Frame, Shrinker,
     locate::{self, Region},
+    outline::Outline,
     picture::Picture,
     runs::Run,
 };
@@ -89,6 +92,8 @@ pub(super) struct Find {
     pub thickness: f32,
     pub evidence: Evidence,
     pub ground: Ground,
+    /// Whether the outliner takes it for a part.
+    pub is_outlined: bool,
     /// What it is as a line, if it runs right across the belt.
     pub line: Option<Seam>,
     pub thumbnail: Thumbnail,
@@ -144,6 +149,12 @@ pub(super) struct Finder {
     /// The pixels that differ only as the belt itself does.
     mottles: Vec<Run>,
     faint_seams: Vec<Seam>,
+    outlined: Vec<parts::Outlined>,
+    /// What differs faintly beside the latest frame's finds. It is no noise of the belt.
+    faint_ends: Vec<Run>,
+    holes: Option<perforation::Holes>,
+    /// The last frame's parts, on a belt with holes.
+    swept: Vec<(Outline, u32)>,
     detail: Detail,
     had_flat_end: bool,
     is_all_edges: bool,
@@ -177,6 +188,10 @@ impl Finder {
             pieces: Vec::new(),
             mottles: Vec::new(),
             faint_seams: Vec::new(),
+            outlined: Vec::new(),
+            faint_ends: Vec::new(),
+            holes: None,
+            swept: Vec::new(),
             detail: Detail::default(),
             had_flat_end: false,
             is_all_edges: false,
@@ -198,8 +213,8 @@ impl Finder {
     }
 
     /// Searches a frame. After [`Sight::Belt`], [`Self::learn`] is to follow.
-    pub fn find(&mut self, frame: &Pixels, seams: &[Seam]) -> Sight {
-        self.shrinker.shrink(frame, &mut self.small);
+    pub fn find(&mut self, frame: &Frame, seams: &[Seam]) -> Sight {
+        self.shrinker.shrink(&frame.pixels, &mut self.small);
         belt::split(&self.small, &mut self.seen);
         let has_flat_end = upset::has_flat_end(&self.small);
         let mut is_fresh = self.belt.is_none() && !self.start_from_backdrop();
@@ -213,7 +228,7 @@ impl Finder {
                 return Sight::Covered;
             }
             let is_upset = change != Change::Ordinary || (has_flat_end && !self.had_flat_end);
-            let is_pattern_gone = self.is_all_edges && detail.is_plainer_than(&self.detail);
+            let is_pattern_gone = (self.is_all_edges || self.holes.is_some()) && detail.is_plainer_than(&self.detail);
             if gain > LIGHTS_ON || is_pattern_gone || (change == Change::Whole && self.damaged > MAX_DAMAGED) {
                 is_fresh = true;
             } else if is_upset && self.damaged < MAX_DAMAGED {
@@ -224,13 +239,16 @@ impl Finder {
         }
         self.had_flat_end = has_flat_end;
         if is_fresh {
-            self.start_from_frame(frame.dimensions());
+            self.start_from_frame(frame);
         }
         // On a crowded belt the usual block shows the front of some part, which is no noise.
         let usual = (!is_fresh && self.is_crowded).then_some(self.noise.usual);
         self.noise.measure(&self.difference, &self.bare);
         self.noise.usual = usual.unwrap_or(self.noise.usual);
-        self.search(frame.dimensions(), seams)
+        match self.search(frame.dimensions(), seams) {
+            Sight::Belt { finds, seams } => Sight::Belt { finds: self.parts_among(finds, frame), seams },
+            upset => upset,
+        }
     }
 
     /// Learns from the latest frame, given the role of each of its finds. A belt that `is_empty` is learnt under them too.
@@ -252,6 +270,7 @@ impl Finder {
             let blocks = self.grid.block_peaks(&parts, &self.open);
             2 * blocks.iter().filter(|&&block| block != 0).count() > blocks.len()
         };
+        self.grid.around(&std::mem::take(&mut self.faint_ends), 1).for_each(|span| self.partless[span].fill(0));
         self.noise.learn(&self.difference, (!self.pieces.is_empty()).then_some(&self.partless));
         // The first sliver of a part on a slow belt is too small to be a find, and must not be learnt either.
         self.grid.around(&self.mottles, 1).for_each(|span| self.marks[span].fill(0));
@@ -292,6 +311,10 @@ impl Finder {
         self.is_all_edges || self.noise.area_limit() > noise::MAX_AREA_LIMIT
     }
 
+    pub fn is_perforated(&self) -> bool {
+        self.holes.is_some()
+    }
+
     /// How much brighter the latest frame is than the one before, and the depth of any bands across it.
     pub fn light_change(&self) -> (f32, Option<f32>) {
         (belt::lightness(self.light.gain), self.light.band_depth)
@@ -304,8 +327,10 @@ impl Finder {
     }
 
     /// Guesses the belt from the latest frame: all of it but what looks like a part.
-    fn start_from_frame(&mut self, size: (u32, u32)) {
+    fn start_from_frame(&mut self, frame: &Frame) {
+        let size = frame.dimensions();
         let guess = guess::empty_belt(&self.small, self.grid);
+        self.holes = perforation::Holes::of(frame, self.grid, &self.seen, &guess.colours);
         (self.light, self.noise) = (Light::unchanged(self.grid), Noise::new(self.grid));
         (self.frames, self.damaged) = (0, 0);
         let belt = self.belt.insert(Belt::new(self.grid, guess.colours.clone()));
@@ -319,6 +344,7 @@ impl Finder {
             let is_wall = find.part.cut_off && find.part.diameter > 0.75 * size.0.min(size.1) as f32;
             if find.evidence >= Evidence::Glint
                 && !is_wall
+                && self.holes.is_none_or(|holes| holes.are_thinner_than(find.thickness))
                 && guess.stands_out(runs, find.evidence == Evidence::Solid, &self.seen, self.grid)
             {
                 self.grid.around(&filled(runs), 1).for_each(|span| is_loose[span].fill(true));

@@ -8,8 +8,9 @@ use super::{
     belt::{BRIGHTER, DARKER, WHOLE, colour, lightness},
     grid::{area, corners, keep, places},
 };
+use crate::base::quantile;
 use crate::vision::{
-    locate::{Outline, quantile},
+    locate::Outline,
     runs::{self, Run},
 };
 

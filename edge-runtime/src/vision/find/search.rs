@@ -19,7 +19,7 @@ use crate::vision::{
 
 /// Anything less than this many pixels across, with its blur, is dust.
 const MIN_DIAMETER: f32 = 8.0;
-const BLUR: f32 = 2.0;
+pub(super) const BLUR: f32 = 2.0;
 /// A solid find has this many pixels in the middle of an area, and differs by this share of the belt's level.
 const SOLID: (usize, f32) = (6, 0.22);
 /// One that is mostly such pixels, and has this many, needs only that contrast.
@@ -129,6 +129,7 @@ impl Finder {
         };
         let (seams, seam_runs): (Vec<_>, Vec<_>) = lifted.into_iter().filter_map(described).unzip();
         self.mottles = mottles.into_iter().flat_map(|mottle| mottle.runs).collect();
+        self.mottles.sort_unstable_by_key(|run| (run.y, run.from));
         self.pieces = runs.into_iter().chain(seam_runs).collect();
         Sight::Belt { finds, seams }
     }
@@ -180,8 +181,9 @@ impl Search<'_> {
             thickness: scale * outline.area() / diameter,
             evidence: evidence(piece, diameter, is_in_glare).min(if is_rim { Evidence::Soft } else { Evidence::Solid }),
             ground,
+            is_outlined: false,
             line: Seam::of(&piece.runs, self).filter(|_| !piece.is_ghost),
-            thumbnail: Thumbnail::of(centre, diameter, self),
+            thumbnail: Thumbnail::of(centre, diameter, (self.grid, self.seen, &self.belt.expected)),
             sharpness: Sharpness::of(piece, self),
         })
     }

@@ -8,6 +8,7 @@ use super::{
     Outline,
     shape::{INSIDE, Shape},
 };
+use crate::base::quantile;
 use crate::vision::runs::Run;
 
 /// A blob less than this many pixels across is a speck.
@@ -88,17 +89,6 @@ pub(super) fn edges_in(runs: &[Run], strength: &GrayImage) -> Vec<Edge> {
 /// The strength that a tenth of the edges exceed.
 pub(super) fn crispness(edges: &[Edge]) -> f32 {
     quantile(edges.iter().map(|edge| edge.1 as u8), 0.9).into()
-}
-
-pub(crate) fn quantile(levels: impl Iterator<Item = u8>, share: f32) -> u8 {
-    let mut counts = [0_u32; 256];
-    levels.for_each(|level| counts[usize::from(level)] += 1);
-    let (wanted, mut below) = ((counts.iter().sum::<u32>() as f32 * share) as u32, 0);
-    let is_past = |count: &u32| {
-        below += count;
-        below > wanted
-    };
-    counts.iter().position(is_past).unwrap_or(0) as u8
 }
 
 /// Twice the angle of a vector, at the square of its length: opposite directions add up instead of cancelling.

@@ -3,13 +3,14 @@
 use glam::{IVec2, UVec2};
 
 use super::{
-    blob::{Blob, quantile},
+    blob::Blob,
     bodies,
     bodies::Necks,
     shape::{INSIDE, Shape},
     share::share_out,
     survey::{Survey, difference},
 };
+use crate::base::quantile;
 use crate::vision::{crop, strength};
 
 /// A look has at most this many cells across a pixel of the searched copy.

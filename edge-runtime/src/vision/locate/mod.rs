@@ -1,8 +1,8 @@
 //! Finding parts in one picture, with no picture of the empty belt to compare with.
 //!
-//! A belt's frames are measured with the same edges, levels and outlines, so that a part is cropped alike when taught
-//! and when inspected. [`Input::parts`](crate::model::Input::parts) gives a picture's parts.
+//! Edges give each part's place, as on a belt, and the outliner may amend that. [`Input::parts`](crate::model::Input::parts) gives a picture's parts.
 
+mod amend;
 mod blob;
 mod bodies;
 mod closer;
@@ -17,7 +17,8 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use blob::{doubled, quantile};
+use amend::amended;
+pub(crate) use blob::doubled;
 pub(crate) use outline::{Outline, SHADOW};
 pub use region::Region;
 use survey::Survey;
@@ -57,6 +58,7 @@ pub(crate) fn find_parts(picture: &Picture) -> Vec<Region> {
     if let Some(found) = survey.without_grain().map(|smooth| search(&smooth)) {
         parts = if longest(&found) > FRAGMENT * longest(&parts) { found } else { parts };
     }
+    let mut parts = amended(picture, parts);
     if let Some(&main) = parts.first().filter(|main| is_tight_crop(picture, main)) {
         // What else shows in a crop is a scrap of the scene, unless it could well be the subject itself.
         parts.retain(|part| *part == main || (!part.cut_off && part.diameter >= main.diameter / 2.0));

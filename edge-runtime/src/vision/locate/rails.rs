@@ -5,10 +5,11 @@ use std::ops::Range;
 use glam::{IVec2, Vec2};
 
 use super::{
-    blob::{doubled, quantile},
+    blob::doubled,
     scenery::LONG,
     survey::{Survey, difference},
 };
+use crate::base::quantile;
 
 /// Directions tried on each side of the first guess, and the radians between them.
 const FAN: (i32, f32) = (16, 0.011);

@@ -4,11 +4,8 @@ use glam::{IVec2, Vec2};
 use image::GrayImage;
 use imageproc::filter::median_filter;
 
-use super::{
-    blob,
-    blob::{Blob, quantile},
-    edge_levels, search_size,
-};
+use super::{blob, blob::Blob, edge_levels, search_size};
+use crate::base::quantile;
 use crate::vision::{crop, picture::Picture, runs, strength};
 
 /// Edges this many steps apart belong together.

@@ -45,13 +45,16 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// `side` gives the root of a crop's area in pixels, from the ratio of its length to its width.
-    pub fn new(anchor: &Isolated, cell: u32, side: impl Fn(f32) -> f32) -> Self {
-        let (bounds, is_whole) = (anchor.silhouette.bounds, anchor.is_whole());
+    /// `side` gives the root of a crop's area in pixels, from the ratio of its length to its width. The length runs
+    /// along `heading`, if it can.
+    pub fn new(anchor: &Isolated, heading: Option<Vec2>, cell: u32, side: impl Fn(f32) -> f32) -> Self {
+        let (silhouette, is_whole) = (&anchor.silhouette, anchor.is_whole());
+        let bounds = heading.filter(|_| !is_whole).map_or(silhouette.bounds, |way| silhouette.bounds_along(way));
         let area =
             if is_whole { OrientedBox { size: WHOLE_SHARE * bounds.size, ..bounds } } else { bounds.widened(MARGIN) };
-        let finest = (MAX_ENLARGEMENT * anchor.pictured.part.diameter).clamp(1.0, MAX_PIXELS_ACROSS).recip();
-        let pixel = (area.size.element_product().sqrt() / side(area.size.x / area.size.y)).max(finest);
+        let finest = (MAX_ENLARGEMENT * anchor.pictured().part.diameter).clamp(1.0, MAX_PIXELS_ACROSS).recip();
+        let pixel =
+            (area.size.element_product().sqrt() / side(area.size.max_element() / area.size.min_element())).max(finest);
         let step = pixel * cell as f32;
         let grid = (area.size / step).round().as_uvec2().max(UVec2::splat(MIN_CELLS));
         let to_box = Affine2::from_scale_angle_translation(Vec2::splat(pixel), 0.0, -step * grid.as_vec2() / 2.0);

@@ -3,6 +3,7 @@
 //! Places are given in the part's own frame: from the centre of its circle, in diameters, with y down.
 
 mod align;
+mod edges;
 mod isolated;
 mod layout;
 mod plane;
@@ -12,7 +13,8 @@ pub(crate) use align::{Alignment, Hand, Template, Thumbnail};
 use glam::{Affine2, Vec2};
 pub(crate) use isolated::Isolated;
 pub(crate) use layout::Layout;
-pub(crate) use silhouette::{OrientedBox, Silhouette};
+pub(crate) use silhouette::OrientedBox;
+use silhouette::Silhouette;
 
 use crate::vision::{crop, locate::Region, picture::Picture};
 
@@ -31,10 +33,6 @@ impl Pictured<'_> {
     pub fn is_whole(&self) -> bool {
         let whole = Region::whole(self.picture);
         (self.part.diameter / whole.diameter - 1.0).abs() < 1e-3 && whole.distance_to(self.part.centre) < 1.0
-    }
-
-    pub fn proportions(&self) -> [f32; 3] {
-        Silhouette::of(self).proportions()
     }
 
     fn square(&self, side: u32) -> Picture {

@@ -1,4 +1,4 @@
-//! What a part covers: all that its sharp edges enclose. A shadow's edges are soft, and are left out.
+//! The hull, the box and the area of a part that has been found.
 
 use std::f32::consts::PI;
 
@@ -6,23 +6,26 @@ use glam::{Affine2, Vec2};
 use imageproc::{geometry::convex_hull, point::Point};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Pictured, SPAN, from_part,
-    plane::{Plane, sharpened},
+use super::{Pictured, edges};
+use crate::{
+    base::Measures,
+    vision::{
+        crop::WINDOW,
+        outline::{AGREEING, Canvas, Circle, Outline, Search},
+    },
 };
-use crate::{base::Measures, vision::crop::WINDOW};
 
-/// A row of the mask is one number.
-const SIDE: usize = u128::BITS as usize;
-type Mask = [u128; SIDE];
-
-/// Gaps in the edges of up to twice this many pixels are closed.
-const CLOSING: usize = 2;
-/// An edge that is still as steep this many pixels away is a shadow's.
-const SOFT_RADIUS: usize = 3;
+/// The hull is placed to this share of a diameter.
+const STEPS: f32 = 4096.0;
+/// An outline is of what was found if it has from the first to the last multiple of its diameter. From the second, it is
+/// all of that.
+const SIZES: [f32; 3] = [0.35, 0.8, 1.7];
+const LEAST_SHARE: f32 = 0.6;
 const CIRCLE_STEPS: u32 = 150;
-/// The outline is placed to this share of a pixel.
-const SUBPIXELS: f32 = 8.0;
+/// A shadow leaves less than this share of the light.
+const SHADOW: f32 = 0.85;
+/// A box is tight up to this many times the least perimeter.
+const TIGHT: f32 = 1.06;
 
 /// A rectangle at any angle, in a part's frame.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -63,67 +66,84 @@ impl OrientedBox {
         })
     }
 
-    fn along(corners: &[Vec2], way: Vec2) -> Self {
+    pub(super) fn along(corners: &[Vec2], way: Vec2) -> Self {
         let turned = corners.iter().map(|corner| Vec2::new(corner.dot(way), way.perp_dot(*corner)));
         let [low, high] = turned.fold([Vec2::MAX, Vec2::MIN], |[low, high], at| [low.min(at), high.max(at)]);
         Self { centre: way.rotate((low + high) / 2.0), size: high - low, radians: way.to_angle() }
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Silhouette {
     /// The corners of its convex hull.
-    hull: Vec<Vec2>,
+    pub(super) hull: Vec<Vec2>,
     /// It points to the part's heavier end or, if the sides differ more than the ends, has the heavier on its right.
     pub bounds: OrientedBox,
     area: f32,
+    /// A whole picture has none, and neither has a place where the outliner sees no part.
+    pub outline: Option<Outline>,
+    /// Whether parts lie on each other here.
+    pub is_heaped: bool,
 }
 
 impl Silhouette {
-    pub fn of(part: &Pictured) -> Self {
-        if part.is_whole() {
-            let size = Vec2::new(part.picture.width() as f32, part.picture.height() as f32);
-            let half = WINDOW / 2.0 * size / size.max_element();
-            return Self::measure(&mask_of(|place| place.abs().cmple(half).all()), pixel_place);
+    pub fn of(found: &Pictured) -> Self {
+        if found.is_whole() {
+            let half = WINDOW / 2.0 * found.picture.size() / found.picture.size().max_element();
+            let corners = [half, half * Vec2::new(-1.0, 1.0), -half, half * Vec2::new(1.0, -1.0)];
+            return Self::measure(corners.into_iter(), Vec2::ZERO, 4.0 * half.element_product());
         }
-        let edges = Plane::of(&part.square(SIDE as u32)).blurred().edges();
-        let disc = mask_of(|place| place.length() < 0.56);
-        let (least, sharp) = (least_edge(&edges, &disc), sharpened(&edges, SIDE, SOFT_RADIUS));
-        let least_sharp = least_edge(&sharp, &disc).min(least);
-        let mut mask = mask_of_pixels(|at| (edges[at] > least) & (sharp[at] > least_sharp));
-        mask.iter_mut().zip(disc).for_each(|(row, disc)| *row &= disc);
-        let grown = (0..CLOSING).fold(mask, |mask, _| grow(&mask));
-        let mut border = [1 | 1 << (SIDE - 1); SIDE];
-        (border[0], border[SIDE - 1]) = (u128::MAX, u128::MAX);
-        let outside = flood(border, &grown.map(|row| !row));
-        let mut mask = largest_piece((0..CLOSING).fold(outside, |mask, _| grow(&mask)).map(|row| !row));
-        peel_to_ridges(&mut mask, &edges);
-        // With no edges to go by, the circle that was found must do.
-        if count(&mask) < 16 {
-            mask = mask_of(|place| place.length() < 0.5);
+        let (parts, Circle { centre, diameter }) = (parts_in(found), found.part.circle());
+        let (rim, weight, area) = edges::enclosed(found);
+        let by_edges = Self::measure(rim.into_iter(), weight, area);
+        if parts.is_empty() {
+            return by_edges;
         }
-        Self::measure(&mask, |at| ridge_near(at, &edges))
+        let edge = parts
+            .iter()
+            .flat_map(|part| [part.edge(found.picture), part.companions(found.part.circle())].concat())
+            .map(|place| (place - centre) / diameter);
+        let places = Vec::from_iter(parts[0].places());
+        let weight = (places.iter().sum::<Vec2>() / places.len() as f32 - centre) / diameter;
+        let area = parts.iter().map(|part| part.area).sum::<f32>() / diameter.powi(2);
+        let whole = Self::measure(edge, weight, area);
+        // No shadow is so much larger than its part, so something there has not been outlined.
+        if whole.circle().diameter < LEAST_SHARE {
+            return by_edges;
+        }
+        // Where both see the same part, edges place it more steadily.
+        let agree = (whole.bounds.size / by_edges.bounds.size - 1.0).abs().max_element() < AGREEING;
+        // What lies beyond the sharp edges, and is much darker than the belt, is a shadow.
+        let beyond = by_edges.distances(places.iter().map(|place| (place - centre) / diameter));
+        let beyond = places.iter().zip(beyond).filter(|(_, distance)| *distance > 0.0).map(|(place, _)| *place);
+        let is_shadow = whole.bounds.size.element_sum() > by_edges.bounds.size.element_sum()
+            && parts[0].lightness(found.picture, beyond).is_some_and(|share| share < SHADOW);
+        let best =
+            if (agree || is_shadow) && parts[0].contacts(found.part.circle()).is_empty() { by_edges } else { whole };
+        Self { is_heaped: parts.iter().any(|part| part.is_heaped), outline: parts.into_iter().next(), ..best }
     }
 
-    /// `refine` gives the place of the outline near a pixel of the mask's rim.
-    fn measure(mask: &Mask, refine: impl Fn(usize) -> Vec2) -> Self {
-        let (rim, _) = rim_and_inside(mask);
-        let places = pixels(&rim).map(|at| (SUBPIXELS * refine(at)).round().as_ivec2());
-        let mut places = Vec::from_iter(places.map(|at| at.to_array()));
+    /// `weight` is the middle of its area.
+    fn measure(edge: impl Iterator<Item = Vec2>, weight: Vec2, area: f32) -> Self {
+        let mut places = Vec::from_iter(edge.map(|place| (STEPS * place).round().as_ivec2().to_array()));
         places.sort_unstable();
         places.dedup();
-        let to_part = from_part(SIDE).inverse();
-        let corner = |at: Point<i32>| to_part.transform_point2(Vec2::new(at.x as f32, at.y as f32) / SUBPIXELS);
         let points = Vec::from_iter(places.into_iter().map(|[x, y]| Point::new(x, y)));
-        let hull = Vec::from_iter(convex_hull(points).into_iter().map(corner));
-        let pixel = SPAN / SIDE as f32;
+        let hull =
+            Vec::from_iter(convex_hull(points).into_iter().map(|at| Vec2::new(at.x as f32, at.y as f32) / STEPS));
         let bounds =
             OrientedBox::around(&hull).unwrap_or(OrientedBox { centre: Vec2::ZERO, size: Vec2::ONE, radians: 0.0 });
-        let places = pixels(mask).map(pixel_place);
-        let covered = count(mask).max(1) as f32;
-        let lean = (bounds.frame() * to_part).transform_point2(places.sum::<Vec2>() / covered);
-        let is_backward = if lean.x.abs() > lean.y.abs() { lean.x < 0.0 } else { lean.y < 0.0 };
-        let (size, radians) = (bounds.size.max(Vec2::splat(pixel)), bounds.radians + PI * f32::from(is_backward));
-        Self { hull, bounds: OrientedBox { size, radians, ..bounds }, area: covered * pixel * pixel }
+        let lean = bounds.frame().transform_point2(weight);
+        let is_backward = if lean.x.abs() > lean.y.abs() { lean.x < 0.0 } else { lean.y < 0.0 } && lean.length() > 1e-4;
+        let (size, radians) = (bounds.size.max(Vec2::splat(0.01)), bounds.radians + PI * f32::from(is_backward));
+        Self { hull, bounds: OrientedBox { size, radians, ..bounds }, area, outline: None, is_heaped: false }
+    }
+
+    /// Its box along `heading`, if that is about as tight as any. A square or a triangle has several such.
+    pub fn bounds_along(&self, heading: Vec2) -> OrientedBox {
+        let along = OrientedBox::along(&self.hull, heading);
+        let is_tight = along.size.element_sum() < TIGHT * self.bounds.size.element_sum();
+        if is_tight && along.size.min_element() > 0.0 { along } else { self.bounds }
     }
 
     /// The logarithms of its length, its width and the root of its area, in diameters.
@@ -131,23 +151,23 @@ impl Silhouette {
         [self.bounds.size.x, self.bounds.size.y, self.area.sqrt()].map(f32::ln)
     }
 
-    /// The centre and diameter of the smallest circle around it, by steps toward its farthest corner.
-    pub fn circle(&self) -> (Vec2, f32) {
+    /// About the smallest around it, by steps toward its farthest corner.
+    pub fn circle(&self) -> Circle {
         let farthest = |from: Vec2| {
             let further = |a: Vec2, &b: &Vec2| if b.distance_squared(from) > a.distance_squared(from) { b } else { a };
             self.hull.iter().fold(from, further)
         };
         let step = |centre: Vec2, step: u32| centre.lerp(farthest(centre), 1.0 / step as f32);
         let centre = (4..CIRCLE_STEPS).fold(self.bounds.centre, step);
-        (centre, 2.0 * centre.distance(farthest(centre)))
+        Circle { centre, diameter: (2.0 * centre.distance(farthest(centre))).max(self.bounds.size.x) }
     }
 
     /// The same in the frame of another circle.
-    pub fn within(&self, centre: Vec2, diameter: f32) -> Self {
+    pub fn within(self, Circle { centre, diameter }: Circle) -> Self {
         let moved = |place: &Vec2| (place - centre) / diameter;
         let bounds =
             OrientedBox { centre: moved(&self.bounds.centre), size: self.bounds.size / diameter, ..self.bounds };
-        Self { hull: self.hull.iter().map(moved).collect(), bounds, area: self.area / diameter.powi(2) }
+        Self { hull: self.hull.iter().map(moved).collect(), bounds, area: self.area / diameter.powi(2), ..self }
     }
 
     /// How far each place lies outside its hull, at least. Inside, that is negative.
@@ -164,113 +184,21 @@ impl Silhouette {
     }
 }
 
-/// The slope that an edge must have: a share of the part's steepest, and well above the belt's.
-fn least_edge(edges: &[f32], disc: &Mask) -> f32 {
-    let quantile = |mask: &Mask, share: f32| {
-        let mut values: Vec<f32> = pixels(mask).step_by(3).map(|at| edges[at]).collect();
-        let rank = (share * values.len() as f32) as usize;
-        *values.select_nth_unstable_by(rank, f32::total_cmp).1
+/// What was found, outlined closely: one part, none, or several that lie in its circle.
+fn parts_in(found: &Pictured) -> Vec<Outline> {
+    let (mut search, circle) = (Search::close(found.picture), found.part.circle());
+    let size = |part: &Outline| part.circle.diameter / circle.diameter;
+    // A speck beside a part must not be judged as that part.
+    let is_here = |part: &Outline| {
+        let room = 0.5 * circle.diameter * ((size(part) - 1.0).abs() + 0.3);
+        (SIZES[0]..=SIZES[2]).contains(&size(part)) && part.circle.centre.distance(circle.centre) <= room
     };
-    (0.2 * quantile(disc, 0.99)).max(2.5 * quantile(&disc.map(|row| !row), 0.5)).max(2.0)
-}
-
-fn mask_of_pixels(is_set: impl Fn(usize) -> bool) -> Mask {
-    std::array::from_fn(|y| (0..SIDE).fold(0, |row, x| row | u128::from(is_set(y * SIDE + x)) << x))
-}
-
-fn mask_of(is_set: impl Fn(Vec2) -> bool) -> Mask {
-    let to_part = from_part(SIDE).inverse();
-    mask_of_pixels(|at| is_set(to_part.transform_point2(Vec2::new((at % SIDE) as f32, (at / SIDE) as f32))))
-}
-
-fn pixels(mask: &Mask) -> impl Iterator<Item = usize> {
-    mask.iter().enumerate().flat_map(|(y, &row)| {
-        let rests = std::iter::successors(Some(row), |rest| Some(rest & rest.wrapping_sub(1)));
-        rests.take_while(|&rest| rest != 0).map(move |rest| y * SIDE + rest.trailing_zeros() as usize)
-    })
-}
-
-fn count(mask: &Mask) -> u32 {
-    mask.iter().map(|row| row.count_ones()).sum()
-}
-
-/// By one pixel, to all eight sides.
-fn grow(mask: &Mask) -> Mask {
-    std::array::from_fn(|y| {
-        let row = mask[y.saturating_sub(1)] | mask[y] | mask[(y + 1).min(SIDE - 1)];
-        row | row << 1 | row >> 1
-    })
-}
-
-/// All of `open` that can be reached from `from`.
-fn flood(mut from: Mask, open: &Mask) -> Mask {
-    loop {
-        let (before, mut last) = (from, 0);
-        for y in (0..SIDE).chain((0..SIDE).rev()) {
-            // Adding carries a seed along its run, to the run's upper end.
-            let upward = |seeds: u128, open: u128| (open.wrapping_add(seeds) ^ open) & open | seeds;
-            let row = upward((from[y] | last) & open[y], open[y]);
-            from[y] = upward(row.reverse_bits(), open[y].reverse_bits()).reverse_bits();
-            last = from[y];
-        }
-        if from == before {
-            return from;
-        }
-    }
-}
-
-/// The largest piece, and those of at least a fifth of its area: a shiny part's edges break up.
-fn largest_piece(mut left: Mask) -> Mask {
-    let mut pieces = Vec::new();
-    while let Some(at) = { pixels(&left).next() } {
-        let mut seed = [0; SIDE];
-        seed[at / SIDE] = 1 << (at % SIDE);
-        let piece = flood(seed, &left);
-        left.iter_mut().zip(piece).for_each(|(row, taken)| *row &= !taken);
-        pieces.push(piece);
-    }
-    let (largest, rim) = (pieces.iter().map(count).max().unwrap_or(0), mask_of(|place| place.length() > 0.55));
-    // What reaches the rim is a neighbour.
-    let is_inside = |piece: &Mask| piece.iter().zip(rim).all(|(row, rim)| row & rim == 0);
-    let kept =
-        pieces.iter().filter(|piece| count(piece) == largest || (5 * count(piece) >= largest && is_inside(piece)));
-    kept.fold([0; SIDE], |all, piece| std::array::from_fn(|y| all[y] | piece[y]))
-}
-
-fn pixel_place(at: usize) -> Vec2 {
-    Vec2::new((at % SIDE) as f32, (at / SIDE) as f32)
-}
-
-fn rim_and_inside(mask: &Mask) -> (Mask, Mask) {
-    let inside = grow(&mask.map(|row| !row)).map(|row| !row);
-    (std::array::from_fn(|y| mask[y] & !inside[y]), inside)
-}
-
-/// The steepest place within two pixels, between the pixels by a parabola. Peeling leaves corners standing out.
-fn ridge_near(mut at: usize, edges: &[f32]) -> Vec2 {
-    if pixel_place(at).min_element() < 3.0 || pixel_place(at).max_element() > (SIDE - 4) as f32 {
-        return pixel_place(at);
-    }
-    for _ in 0..2 {
-        let near = [at - SIDE, at, at + SIDE].map(|row| [row - 1, row, row + 1]);
-        let steepest = near.as_flattened().iter().copied().max_by(|&a, &b| edges[a].total_cmp(&edges[b]));
-        at = steepest.filter(|&near| edges[near] > 1.1 * edges[at]).unwrap_or(at);
-    }
-    let bend = |step: usize| 2.0 * edges[at] - edges[at - step] - edges[at + step];
-    let (step, way) = if bend(1) > bend(SIDE) { (1, Vec2::X) } else { (SIDE, Vec2::Y) };
-    pixel_place(at) + way * ((edges[at + step] - edges[at - step]) / (2.0 * bend(step)).max(1e-3)).clamp(-0.5, 0.5)
-}
-
-/// An edge is several pixels wide, and the part ends where it is steepest.
-fn peel_to_ridges(mask: &mut Mask, edges: &[f32]) {
-    for _ in 0..4 {
-        let (rim, inner) = rim_and_inside(mask);
-        for at in pixels(&rim).filter(|at| (SIDE + 1..SIDE * (SIDE - 1) - 1).contains(at)) {
-            let is_steeper =
-                |near: usize| inner[near / SIDE] >> (near % SIDE) & 1 == 1 && edges[near] > 1.1 * edges[at];
-            if [at - 1, at + 1, at - SIDE, at + SIDE].into_iter().any(is_steeper) {
-                mask[at / SIDE] &= !(1 << (at % SIDE));
-            }
-        }
-    }
+    search.explore(circle, &is_here);
+    let mut parts = search.found;
+    parts.retain(is_here);
+    let misfit =
+        |part: &Outline| (size(part) - 1.0).abs() + part.circle.centre.distance(circle.centre) / circle.diameter;
+    parts.sort_by(|a, b| misfit(a).total_cmp(&misfit(b)));
+    parts.truncate(if parts.first().is_some_and(|best| size(best) >= SIZES[1]) { 1 } else { parts.len() });
+    parts
 }

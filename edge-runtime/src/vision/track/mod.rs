@@ -108,7 +108,7 @@ impl<F: Clone> Tracker<F> {
                     frame,
                     find,
                     members,
-                    Origin { is_start, is_offshoot: source.is_some(), was_brought: false },
+                    Origin { is_start, is_offshoot: source.is_some() && !find.is_outlined, was_brought: false },
                 ),
             };
             if let Some(source) = source.filter(|&at| self.tracks[at].whole_pixels == 0.0 && !find.part.cut_off) {

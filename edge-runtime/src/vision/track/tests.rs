@@ -5,7 +5,16 @@ fn observe(tracker: &mut Tracker<usize>, frame: usize, parts: &[Region]) -> Vec<
     let find = |&part: &Region| {
         let thickness = Area::of(&part).size().min_element();
         let (thumbnail, sharpness) = (Thumbnail([glam::Vec3::ZERO; 64]), Sharpness::default());
-        Find { part, thickness, evidence: Evidence::Solid, ground: Ground::Belt, line: None, thumbnail, sharpness }
+        Find {
+            part,
+            thickness,
+            evidence: Evidence::Solid,
+            ground: Ground::Belt,
+            is_outlined: false,
+            line: None,
+            thumbnail,
+            sharpness,
+        }
     };
     tracker.observe(&frame, Vec2::new(400.0, 200.0), &parts.iter().map(find).collect::<Vec<_>>()).due
 }

@@ -113,10 +113,10 @@ impl Watcher {
         let mut due = self.turn_to(frame);
         let seams = Vec::from_iter(self.marks().filter_map(Mark::seam));
         let Some(finder) = &mut self.finder else { return due };
-        let sight = finder.find(&frame.pixels, &seams);
+        let sight = finder.find(frame, &seams);
         self.troubles.note_frame(finder, &sight);
         let (finds, seams) = match sight {
-            Sight::Belt { finds, seams } if !self.parts.is_leap(&finds) => (finds, seams),
+            Sight::Belt { finds, seams } if finder.is_perforated() || !self.parts.is_leap(&finds) => (finds, seams),
             _ => {
                 self.is_frame_damaged = true;
                 due.extend(if self.troubles.is_covered() { self.interrupt() } else { self.miss_frame() });

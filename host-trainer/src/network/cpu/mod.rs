@@ -22,7 +22,7 @@ use burn::{
 use dense::Dense;
 use filter::Filter;
 
-use super::{Conv, Kernel, Layer, Maps, Pool, Residual, Top};
+use super::{Conv, Descent, Kernel, Layer, Maps, Pool, Residual, Top};
 
 /// Takes the gradient of a step's output, records those of its weights, and returns that of its input if it is wanted.
 type Backward<'a> = Box<dyn FnOnce(Maps, &mut GradientsParams) -> Option<Maps> + 'a>;
@@ -66,24 +66,36 @@ pub(super) fn infer(layer: &Layer, input: Maps) -> Maps {
             let shortcut = shortcut.iter().fold(input, |input, conv| convolve(conv, &input));
             branch.zip_map(&shortcut, |a, b| relu(a + b))
         }
+        Layer::Descent(Descent { layers, exit }) => {
+            let coarse = convolve(exit, &layers.iter().fold(input.clone(), |input, layer| infer(layer, input)));
+            coarse.enlarged().zip_map(&input, |a, b| relu(a + b))
+        }
     }
 }
 
 /// A training pass: the projection's output, and the way from its gradient to those of the weights.
 pub(super) fn train(top: &Top, input: Maps) -> (Maps, impl FnOnce(Maps) -> GradientsParams) {
-    let (mut maps, mut tape) = (Rc::new(input), Vec::new());
-    for layer in &top.stack.layers {
-        let (output, backward) = train_layer(layer, maps, !tape.is_empty());
+    let (output, backward) = train_chain(&top.stack.layers, &top.projection, Rc::new(input), false);
+    (output, move |gradient| {
+        let mut gradients = GradientsParams::new();
+        backward(gradient, &mut gradients);
+        gradients
+    })
+}
+
+fn train_chain<'a>(layers: &'a [Layer], last: &'a Conv, mut maps: Rc<Maps>, wants_input: bool) -> (Maps, Backward<'a>) {
+    let mut tape = Vec::new();
+    for layer in layers {
+        let (output, backward) = train_layer(layer, maps, wants_input || !tape.is_empty());
         maps = output;
         tape.push(backward);
     }
-    let (output, backward) = train_conv(&top.projection, maps, !tape.is_empty());
+    let (output, backward) = train_conv(last, maps, wants_input || !tape.is_empty());
     tape.push(backward);
-    (output, move |gradient| {
-        let mut gradients = GradientsParams::new();
-        tape.into_iter().rev().try_fold(gradient, |gradient, backward| backward(gradient, &mut gradients));
-        gradients
-    })
+    let backward = move |gradient, gradients: &mut GradientsParams| {
+        tape.into_iter().rev().try_fold(gradient, |gradient, backward| backward(gradient, gradients))
+    };
+    (output, Box::new(backward))
 }
 
 fn train_layer(layer: &Layer, input: Rc<Maps>, wants_input: bool) -> (Rc<Maps>, Backward<'_>) {
@@ -111,6 +123,13 @@ fn train_layer(layer: &Layer, input: Rc<Maps>, wants_input: bool) -> (Rc<Maps>, 
                 Some(by_branch?.zip_map(&by_shortcut, |a, b| a + b))
             };
             rectified(branch.zip_map(projected.as_ref().unwrap_or(&input), |a, b| a + b), Box::new(backward))
+        }
+        Layer::Descent(Descent { layers, exit }) => {
+            let (coarse, inner) = train_chain(layers, exit, input.clone(), wants_input);
+            let backward = move |gradient: Maps, gradients: &mut GradientsParams| {
+                Some(inner(gradient.folded(), gradients)?.zip_map(&gradient, |a, b| a + b))
+            };
+            rectified(coarse.enlarged().zip_map(&input, |a, b| a + b), Box::new(backward))
         }
     }
 }

@@ -9,7 +9,7 @@ use rand::SeedableRng;
 
 use crate::{
     Random,
-    network::{Conv, Kernel, Layer, Maps, Pool, Residual, Stack, Top, values},
+    network::{Conv, Descent, Kernel, Layer, Maps, Pool, Residual, Stack, Top, values},
     random::normal,
 };
 
@@ -53,6 +53,39 @@ fn assert_close(ours: &[f32], burns: &[f32]) {
     assert!(ours.iter().zip(burns).all(|(a, b)| (a - b).abs() < 2e-3 * largest), "{ours:?}\n{burns:?}");
 }
 
+#[track_caller]
+fn assert_alike(pair: [(&Top, &GradientsParams); 2]) {
+    let [a, b] = pair.map(|(top, gradients)| {
+        let mut contents = Contents(gradients, Vec::new());
+        top.visit(&mut contents);
+        contents.1
+    });
+    a.iter().zip(&b).for_each(|(a, b)| assert_close(a, b));
+}
+
+#[test]
+fn a_u_nets_maps_and_gradients_are_burns() {
+    let (device, random) = (Device::flex(), &mut Random::seed_from_u64(0));
+    let mut conv = |shape: [usize; 3], stride: usize| {
+        Conv::normalised(Kernel { stride, ..Kernel::random(shape, shape[2] / 2, random) }, &device)
+    };
+    let inner = Descent { layers: vec![Layer::ConvRelu(conv([7, 6, 3], 2))], exit: conv([6, 7, 1], 1) };
+    let layers = vec![Layer::ConvRelu(conv([6, 5, 3], 2)), Layer::Descent(inner)];
+    let outer = Descent { layers, exit: conv([5, 6, 1], 1) };
+    let stack = Stack { layers: vec![Layer::ConvRelu(conv([5, 4, 3], 1)), Layer::Descent(outer)] };
+    let projection = Conv::new(Kernel::normal([3, 5, 1], 0.2, 0.1, random), &device);
+    let mut ours = Top { stack, projection, ends_in_sigmoid: false };
+    let mut burns = ours.valid();
+    let input = Maps { side: 12, channels: 4, values: (0..3 * 12 * 12 * 4).map(|_| normal(random)).collect() };
+    // The loss is half of each value's square, so a wrong map gives wrong gradients too.
+    let gradients =
+        [ours.follow(input.clone(), &device, |maps| maps), burns.follow_in_burn(input.clone(), &device, |maps| maps)];
+    assert!(gradients[0].len() >= 12);
+    assert_alike([(&ours, &gradients[0]), (&burns, &gradients[1])]);
+    let in_burn = burns.projection.forward(burns.stack.forward(input.clone().into_tensor(&device)));
+    assert_close(&values(ours.project(input, &device)), &values(in_burn));
+}
+
 #[test]
 fn embeddings_gradients_and_running_statistics_are_burns() {
     let (device, random) = (Device::flex(), &mut Random::seed_from_u64(0));
@@ -70,12 +103,7 @@ fn embeddings_gradients_and_running_statistics_are_burns() {
             burns.differentiate_in_burn(input.clone(), &device, loss),
         ];
         assert!(slopes[0].tower.len() >= 12);
-        let [a, b] = [(&ours, &slopes[0]), (&burns, &slopes[1])].map(|(top, slopes)| {
-            let mut contents = Contents(&slopes.tower, Vec::new());
-            top.visit(&mut contents);
-            contents.1
-        });
-        a.iter().zip(&b).for_each(|(a, b)| assert_close(a, b));
+        assert_alike([(&ours, &slopes[0].tower), (&burns, &slopes[1].tower)]);
 
         let in_burn = burns.finish(burns.projection.forward(burns.stack.forward(input.clone().into_tensor(&device))));
         assert_close(&values(ours.infer(input, &device)), &values(in_burn));

@@ -6,16 +6,21 @@
 
 use std::{collections::BTreeMap, f64::consts::PI, ops::RangeInclusive};
 
+use anyhow::Result;
 use burn::{
     module::{Module, ModuleMapper, Param},
     optim::{
         AdamWConfig, AdamWState, AdaptiveMomentumState, GradientsParams, Optimizer,
         momentum::{Momentum, MomentumConfig, MomentumState},
     },
-    tensor::Tensor,
+    tensor::{Device, Tensor, TensorData},
 };
+use safetensors::SafeTensors;
 
-use crate::recipe::{OptimizerKind, TrainingRecipe};
+use crate::{
+    network::weights::{Tensors, floats},
+    recipe::{OptimizerKind, TrainingRecipe},
+};
 
 /// The learning rate rises from nothing over this share of the run, and at most this many batches.
 const WARM_UP: (f64, f64) = (0.05, 100.0);
@@ -32,9 +37,25 @@ const SGD_DECAY: f64 = 0.99;
 
 /// The running averages of each weight's gradient, flattened.
 #[derive(Default)]
-pub(super) struct Moments(pub BTreeMap<String, Tensor<1>>);
+pub(crate) struct Moments(pub BTreeMap<String, Tensor<1>>);
 
 impl Moments {
+    pub fn add_to(&self, tensors: &mut Tensors) {
+        self.0.iter().for_each(|(name, moment)| tensors.add(format!("moments.{name}"), moment.clone()));
+    }
+
+    pub fn read(file: &SafeTensors, device: &Device) -> Result<Self> {
+        let mut moments = Self::default();
+        for (name, tensor) in file.iter() {
+            if let Some(moment) = name.strip_prefix("moments.") {
+                let shape = [tensor.shape().iter().product()];
+                let values = TensorData::new(floats(file, name, &shape)?, shape);
+                moments.0.insert(moment.to_owned(), Tensor::from_data(values, device));
+            }
+        }
+        Ok(moments)
+    }
+
     /// Checkpoints of version 1 hold AdamW's moments as decaying sums.
     pub fn average_sums(&mut self) {
         for (name, decay, former_name) in ADAM_MOMENTS {
@@ -47,7 +68,7 @@ impl Moments {
 }
 
 /// One update of one module.
-pub(super) struct Step<'a> {
+pub(crate) struct Step<'a> {
     pub settings: &'a TrainingRecipe,
     /// Counted from 1.
     pub batch: usize,

@@ -35,6 +35,7 @@ const CHECKS = {
 };
 
 function fault({ cause, mirrored, checks = {}, failed }) {
+  if (cause === "overlap") return "Parts overlap";
   if (mirrored) return "Mirror image";
   if (cause === "size") return SIZE;
   if (cause === "difference") return "Damaged";

@@ -1,4 +1,4 @@
-//! The embedding network, made ready for this CPU.
+//! A network, made ready for this CPU. It may use `base`.
 //!
 //! tract's own convolutions spend more on laying out their input than on multiplying. So the trunk, which is the
 //! byte-to-byte layers that the trainer writes, calls tract's matrix kernels itself. tract runs whatever else the
@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use graph::{Operation, Split};
 use kernel::Kernel;
-pub(super) use maps::{Quad, Shape};
+pub(crate) use maps::{Quad, Shape};
 use serde::{Deserialize, Serialize};
 use tract_onnx::{pb::ModelProto, prelude::*};
 use trunk::Trunk;
@@ -46,14 +46,14 @@ impl Default for Arithmetic {
     }
 }
 
-pub(super) struct Tower {
+pub(crate) struct Network {
     picture: Shape,
     trunk: Option<(Split, Trunk)>,
     arithmetic: Arithmetic,
     rest: Arc<TypedRunnableModel>,
 }
 
-impl Tower {
+impl Network {
     pub fn compile(mut onnx: ModelProto, channels: usize, side: usize) -> Result<Self, String> {
         let (picture, arithmetic) = (Shape::square(channels, side), Arithmetic::default());
         guarded(|| {
@@ -88,7 +88,7 @@ impl Tower {
         if planes.len() != self.picture.channels * self.picture.area() {
             return Err(format!("the crop is not {0}×{0}", self.picture.width));
         }
-        let embedding: Vec<f32> = guarded(|| {
+        let output: Vec<f32> = guarded(|| {
             let maps = match &self.trunk {
                 Some((split, trunk)) => trunk
                     .run(self.picture, planes, &split.outputs, |shape, map| (shape, shape.planes(map)))
@@ -98,10 +98,10 @@ impl Tower {
             let tensor =
                 |(shape, planes): (Shape, Vec<u8>)| Ok(Tensor::from_shape(&dimensions(shape), &planes)?.into());
             let outputs = self.rest.run(maps.into_iter().map(tensor).collect::<TractResult<_>>()?)?;
-            Ok(outputs[0].to_plain_array_view::<f32>()?.iter().copied().collect())
+            Ok(outputs[0].to_plain_array_view::<f32>()?.to_owned().into_raw_vec_and_offset().0)
         })?;
-        let is_finite = embedding.iter().all(|value| value.is_finite());
-        is_finite.then_some(embedding).ok_or_else(|| "the embedding is not finite".to_owned())
+        let is_finite = output.iter().fold(true, |all, value| all & value.is_finite());
+        is_finite.then_some(output).ok_or_else(|| "the embedding is not finite".to_owned())
     }
 
     /// The maps that end a residual network's first two stages, at a quarter and an eighth of the picture's side.

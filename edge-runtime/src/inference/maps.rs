@@ -5,11 +5,11 @@ use std::array;
 use crate::base::simd::{to_byte, wide};
 
 /// Four channels of one pixel. A map is a plane of these for each four of its channels.
-pub(in crate::model) type Quad = [u8; 4];
+pub(crate) type Quad = [u8; 4];
 
 /// Of a map.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::model) struct Shape {
+pub(crate) struct Shape {
     pub channels: usize,
     pub height: usize,
     pub width: usize,
@@ -22,6 +22,10 @@ impl Shape {
 
     pub fn area(self) -> usize {
         self.height * self.width
+    }
+
+    pub fn enlarged(self) -> Self {
+        Self { height: 2 * self.height, width: 2 * self.width, ..self }
     }
 
     pub fn quads(self) -> usize {
@@ -127,5 +131,12 @@ pub(super) fn max_pool(window: Window, [from, to]: [Shape; 2], input: &[Quad], o
             (1..window.side).for_each(|shift| raise(&mut widest, &tallest[shift..]));
             output.iter_mut().zip(widest.chunks(window.stride)).for_each(|(output, widest)| *output = widest[0]);
         }
+    }
+}
+
+pub(super) fn enlarge(width: usize, input: &[Quad], output: &mut [Quad]) {
+    for (row, output) in input.chunks(width).zip(output.chunks_mut(4 * width)) {
+        output.as_chunks_mut().0.iter_mut().zip(row).for_each(|(pair, &quad)| *pair = [quad; 2]);
+        output.copy_within(..2 * width, 2 * width);
     }
 }

@@ -7,7 +7,7 @@ use super::{
     conv::{Bench, Conv, Packed},
     graph::{Layer, Operation},
     kernel::Kernel,
-    maps::{Quad, Shape, Window, max_pool},
+    maps::{Quad, Shape, Window, enlarge, max_pool},
     winograd::{Tiles, Winograd},
 };
 use crate::base::threads::lock;
@@ -66,13 +66,14 @@ impl Trunk {
                 Operation::Conv(conv) => Operation::Conv(product(conv)?),
                 Operation::Pool(window) => Operation::Pool(*window),
                 Operation::Sum(sum) => Operation::Sum(sum.clone()),
+                Operation::Enlarge => Operation::Enlarge,
             };
             Some(Layer { operation, inputs: layer.inputs })
         };
         let window = |layer: &Layer<Conv>| match &layer.operation {
             Operation::Conv(conv) => conv.window,
             Operation::Pool(window) => *window,
-            Operation::Sum(_) => Window::POINT,
+            Operation::Sum(_) | Operation::Enlarge => Window::POINT,
         };
         let windows = layers.iter().zip(&shapes[1..]).map(|(layer, shape)| (window(layer), shape.channels)).collect();
         let layers = layers.iter().map(prepare).collect::<Option<_>>()?;
@@ -82,10 +83,11 @@ impl Trunk {
     /// The shape of every map up to `last`, or `None` if the layers do not fit such a picture.
     pub fn shapes(&self, picture: Shape, last: usize) -> Option<Vec<Shape>> {
         let mut shapes = vec![picture];
-        for (Layer { inputs: [first, second], .. }, &(window, channels)) in
+        for (Layer { inputs: [first, second], operation }, &(window, channels)) in
             self.layers.iter().zip(&self.windows).take(last)
         {
-            shapes.push(window.over(shapes[*first], channels).filter(|_| shapes[*first] == shapes[*second])?);
+            let shape = window.over(shapes[*first], channels).filter(|_| shapes[*first] == shapes[*second])?;
+            shapes.push(if matches!(operation, Operation::Enlarge) { shape.enlarged() } else { shape });
         }
         Some(shapes)
     }
@@ -115,6 +117,7 @@ impl Trunk {
                 Operation::Conv(Product::Floats(conv)) => conv.run(ends, input, &mut output, &mut shop.floats),
                 Operation::Pool(window) => max_pool(*window, ends, input, &mut output),
                 Operation::Sum(sum) => sum.run(ends[0].area(), [input, second], &mut output),
+                Operation::Enlarge => enlarge(ends[0].width, input, &mut output),
             }
             maps.push(output);
             let is_read_later = |map| layers[index + 1..].iter().any(|later| later.inputs.contains(map));

@@ -20,6 +20,8 @@ pub(super) enum Operation<C> {
     Conv(C),
     Pool(Window),
     Sum(Sum),
+    /// Each place becomes two by two.
+    Enlarge,
 }
 
 /// Map 0 is the picture, and each layer makes the next.
@@ -98,7 +100,15 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn layer(&self, node: &NodeProto) -> Option<(Layer<Conv>, Shape)> {
-        let (source, window) = (node.input.first().filter(|_| node.domain.is_empty())?, window(node)?);
+        let source = node.input.first().filter(|_| node.domain.is_empty())?;
+        if let ("Resize", [_, _, scales], []) = (node.op_type.as_str(), &node.input[..], &node.attribute[..]) {
+            let (map, twice) = (*self.maps.get(source.as_str())?, [1.0, 1.0, 2.0, 2.0].map(f32::to_le_bytes));
+            let layer = Layer { operation: Operation::Enlarge, inputs: [map; 2] };
+            let is_twice = self.bytes(scales, DataType::Float)? == twice.as_flattened();
+            let shape = self.shapes[map].enlarged();
+            return (is_twice && (shape.quads() as u64) < MAX_PADDED_VALUES).then_some((layer, shape));
+        }
+        let window = window(node)?;
         match (node.op_type.as_str(), self.maps.get(source.as_str())) {
             ("MaxPool", Some(&map)) if window.padding < window.side => {
                 let shape = window.over(self.shapes[map], self.shapes[map].channels)?;

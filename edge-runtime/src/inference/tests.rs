@@ -10,7 +10,7 @@ use super::{
     *,
 };
 
-const PARTS: &[u8] = include_bytes!("../../../../models/parts.onnx");
+const PARTS: &[u8] = include_bytes!("../../../models/parts.onnx");
 
 fn noise(length: usize, random: &mut ChaCha8Rng) -> Vec<u8> {
     (0..length).map(|_| random.random()).collect()
@@ -142,7 +142,7 @@ fn the_built_in_tower_is_the_same_in_floats_and_wherever_tract_takes_over() {
     let onnx = ModelProto::decode(PARTS).unwrap();
     let side = crate::model::Model::built_in().unwrap().metadata().input.size as usize;
     let planes: Vec<u8> = (0..3 * side * side).map(|at| (at % side * (at / side) / 7) as u8).collect();
-    let mut tower = Tower::compile(onnx.clone(), 3, side).unwrap();
+    let mut tower = Network::compile(onnx.clone(), 3, side).unwrap();
     let rest = &tower.trunk.as_ref().unwrap().0.rest;
     assert!(rest.node.iter().all(|node| !["QLinearConv", "MaxPool"].contains(&node.op_type.as_str())));
     let [integers, floats] = [Arithmetic::Int8, Arithmetic::F32].map(|arithmetic| {
@@ -159,10 +159,32 @@ fn the_built_in_tower_is_the_same_in_floats_and_wherever_tract_takes_over() {
         let dilations =
             AttributeProto { name: "dilations".to_owned(), r#type: 7, ints: vec![1, 1], ..Default::default() };
         onnx.graph.as_mut().unwrap().node[first_foreign].attribute.push(dilations);
-        let mixed = Tower::compile(onnx, 3, side).unwrap();
+        let mixed = Network::compile(onnx, 3, side).unwrap();
         assert_eq!(mixed.trunk.as_ref().map(|(split, _)| split.outputs.len()), maps_handed_over);
         // tract rounds a rare byte the other way.
         let cosine: f32 = mixed.run(&planes).unwrap().iter().zip(&integers.0).map(|(a, b)| a * b).sum();
         assert!(cosine > 0.9995, "{cosine}");
     }
+}
+
+#[test]
+fn the_built_in_outliner_is_the_same_where_tract_enlarges_its_maps() {
+    use crate::outliner::{PLANES, SIDE};
+
+    let onnx = ModelProto::decode(&include_bytes!("../../../models/outliner.onnx")[..]).unwrap();
+    let level = |x: usize, y: usize| if (20..70).contains(&x) && (31..58).contains(&y) { 30 } else { 128 };
+    let planes = Vec::from_iter((0..PLANES * SIDE * SIDE).map(|at| match at / (SIDE * SIDE) {
+        3 => 192,
+        _ => level(at % SIDE, at / SIDE % SIDE),
+    }));
+    let own = Network::compile(onnx.clone(), PLANES, SIDE).unwrap();
+    assert!(own.trunk.as_ref().unwrap().0.rest.node.iter().all(|node| node.op_type != "Resize"));
+    let mut foreign = onnx;
+    let dilations = AttributeProto { name: "dilations".to_owned(), r#type: 7, ints: vec![1, 1], ..Default::default() };
+    foreign.graph.as_mut().unwrap().node[0].attribute.push(dilations);
+    let tracts = Network::compile(foreign, PLANES, SIDE).unwrap();
+    assert!(tracts.trunk.is_none());
+    let [own, tracts] = [own, tracts].map(|network| network.run(&planes).unwrap());
+    let error = own.iter().zip(&tracts).map(|(a, b)| (a - b).abs()).sum::<f32>() / own.len() as f32;
+    assert!(error < 0.05 && own.iter().any(|&odds| odds > 3.0), "{error}");
 }

@@ -1,0 +1,140 @@
+//! From places to parts. Each part that a window shows too small, or not whole, gets a window of its own.
+
+use super::{Canvas, Circle, Outline, look::Look};
+
+/// For one picture. Far more parts than any belt shows fit in this, and clutter cannot hold a station up.
+const MAX_LOOKS: usize = 240;
+const MAX_REFITS: usize = 3;
+/// A part that goes on beyond its window is looked for in one that is this many times as wide as what shows of it.
+const WIDENING: f32 = 1.7;
+/// The first window on a place is for this many of its diameters.
+const AROUND: f32 = 2.2;
+/// A part goes on beyond its edges from this many times their diameter.
+const LONGER: f32 = 1.15;
+/// Two outlines are of one part if this share of either lies in the other.
+const SAME_PART: f32 = 0.5;
+
+/// Two windows agree on a part within this share of its diameter.
+pub(crate) const AGREEING: f32 = 0.15;
+
+pub(crate) struct Search<'a> {
+    canvas: &'a dyn Canvas,
+    /// A window fits a part that has at least this share of the diameter that it was made for.
+    fit: f32,
+    pub found: Vec<Outline>,
+    looks: usize,
+}
+
+impl<'a> Search<'a> {
+    /// For where parts are.
+    pub fn rough(canvas: &'a dyn Canvas) -> Self {
+        Self { canvas, fit: 0.6, found: Vec::new(), looks: 0 }
+    }
+
+    /// For their sizes.
+    pub fn close(canvas: &'a dyn Canvas) -> Self {
+        Self { fit: 0.8, ..Self::rough(canvas) }
+    }
+
+    fn is_spent(&self) -> bool {
+        self.looks >= MAX_LOOKS
+    }
+
+    /// Outlines the parts that a window on this circle shows, if they are wanted.
+    pub fn explore(&mut self, circle: Circle, is_wanted: &dyn Fn(&Outline) -> bool) {
+        self.look(circle, is_wanted, MAX_REFITS);
+    }
+
+    /// The same for a place that stands out. A pale stretch of its part may not, so the first window is wide.
+    pub fn explore_around(&mut self, place: Circle, is_wanted: &dyn Fn(&Outline) -> bool) {
+        let (known, diameter) = (self.found.len(), AROUND * place.diameter);
+        if diameter < self.canvas.size().max_element() {
+            self.explore(Circle { diameter, ..place }, is_wanted);
+        }
+        if self.found.len() == known {
+            self.explore(place, is_wanted);
+        }
+    }
+
+    /// What was found, if it plainly is not the one part that edges show at a place: two alike ones that touch there,
+    /// or one that `may_be_longer` by a pale stretch. Edges are the surer guide to all else.
+    pub fn amendment(self, place: Circle, may_be_longer: bool) -> Vec<Outline> {
+        let is_plain = match &self.found[..] {
+            [only] => {
+                may_be_longer && only.circle.diameter > LONGER * place.diameter && only.circle.holds(place.centre)
+            }
+            [a, b] => {
+                let both = Circle::around(&Vec::from_iter(a.places().chain(b.places()).step_by(5)));
+                a.area.min(b.area) > super::look::TWINS * a.area.max(b.area) && place.is_like(both, AGREEING)
+            }
+            _ => false,
+        };
+        let is_whole = |part: &Outline| !part.is_clipped && !part.region(self.canvas.size()).cut_off;
+        if is_plain && self.found.iter().all(is_whole) { self.found } else { Vec::new() }
+    }
+
+    /// Takes the parts that some overlapping windows show whole, each as most of them show it.
+    pub fn poll(
+        &mut self,
+        circles: impl Iterator<Item = Circle>,
+        earlier: &[Circle],
+        is_wanted: &dyn Fn(&Outline) -> bool,
+    ) {
+        let mut seen = Vec::new();
+        for look in circles.take(MAX_LOOKS).map(|circle| Look::at(self.canvas, circle, true)) {
+            seen.extend(
+                look.parts
+                    .iter()
+                    .map(|&part| Outline::of(&look, part))
+                    .filter(|part| !part.is_clipped && is_wanted(part)),
+            );
+        }
+        let votes = |part: &Outline| {
+            let circles = seen.iter().map(|other| other.circle).chain(earlier.iter().copied());
+            circles.filter(|other| other.is_like(part.circle, AGREEING)).count()
+        };
+        let mut voted = Vec::from_iter(seen.iter().map(|part| (votes(part), part)).filter(|voted| voted.0 >= 2));
+        voted.sort_by_key(|&(votes, part)| (usize::MAX - votes, part.area as usize));
+        for (_, part) in voted {
+            if self.found.iter().all(|known| !part.overlaps(known)) {
+                self.found.push(part.clone());
+            }
+        }
+    }
+
+    fn look(&mut self, asked: Circle, is_wanted: &dyn Fn(&Outline) -> bool, refits: usize) {
+        if self.is_spent() {
+            return;
+        }
+        self.looks += 1;
+        let look = Look::at(self.canvas, asked, false);
+        let (clipped, whole): (Vec<_>, Vec<_>) =
+            look.parts.iter().map(|&part| Outline::of(&look, part)).filter(is_wanted).partition(|part| part.is_clipped);
+        for part in whole.into_iter().chain(clipped) {
+            let Circle { centre, diameter } = part.circle;
+            if self.is_known(&part) {
+                continue;
+            } else if refits == 0 || (!part.is_clipped && diameter >= self.fit * asked.diameter) {
+                self.add(part);
+                continue;
+            }
+            let diameter = if part.is_clipped { (WIDENING * diameter).max(asked.diameter / 2.0) } else { diameter };
+            let is_of_it = |closer: &Outline| closer.overlaps(&part) && is_wanted(closer);
+            self.look(Circle { centre, diameter: diameter.min(self.canvas.size().length()) }, &is_of_it, refits - 1);
+        }
+    }
+
+    /// Or it is made of parts that are known.
+    fn is_known(&self, part: &Outline) -> bool {
+        let is_made_of = |known: &Outline| known.share_in(part) > SAME_PART && part.shares_rim_with(known);
+        self.found.iter().any(|known| part.share_in(known) > SAME_PART || is_made_of(known))
+    }
+
+    /// What it encloses was a marking on it.
+    pub fn add(&mut self, outline: Outline) {
+        if !self.is_known(&outline) {
+            self.found.retain(|known| known.share_in(&outline) <= SAME_PART);
+            self.found.push(outline);
+        }
+    }
+}
