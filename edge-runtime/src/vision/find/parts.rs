@@ -17,8 +17,6 @@ use crate::vision::{
 
 /// A thing is the same as in the last frame within this ratio of its size, and so many of its diameters.
 const SAME: (f32, f32) = (1.08, 1.5);
-/// A thing that was left as it is gets another look when it has come this many diameters.
-const STALE: f32 = 0.25;
 /// So many faint pixels of the small copy may be the rim of a clear part.
 const FAINT_RIM: usize = 40;
 /// What differs beside a thing is scenery from this many of its diameters.
@@ -32,7 +30,7 @@ pub(super) struct Outlined {
 }
 
 impl Outlined {
-    /// How far it has moved, if it is this thing.
+    /// How far it has moved, if it is this thing. One that was left as it is gets another look when more shows beside it.
     fn way_to(&self, thing: &Find, place: &Region) -> Option<Vec2> {
         let is_alike = |before: &Region, now: &Region| {
             let is_near = |a: u32, b: u32| a.max(b) as f32 <= SAME.0 * a.min(b) as f32 + 0.02 * now.diameter;
@@ -40,7 +38,7 @@ impl Outlined {
         };
         let way = Vec2::from(thing.part.centre) - Vec2::from(self.thing.part.centre);
         let is_same = is_alike(&self.thing.part, &thing.part) && !self.thing.thumbnail.differs_from(&thing.thumbnail);
-        let is_fresh = place.distance_to(self.place.centre) < STALE * place.diameter && is_alike(&self.place, place);
+        let is_fresh = is_alike(&self.place, place) && self.place.cut_off == place.cut_off;
         let is_settled = !self.parts.is_empty() || is_fresh;
         (is_same && is_settled && way.length() <= SAME.1 * thing.part.diameter).then_some(way)
     }
@@ -74,16 +72,17 @@ impl Finder {
 
     /// Each with the thing that it comes from, if any.
     fn amendments(&mut self, things: &[(Find, Vec<Run>)], frame: &Frame) -> Vec<(Outline, Option<Find>)> {
-        let (size, before, is_plain) = (frame.size(), std::mem::take(&mut self.outlined), self.noise.is_plain());
+        let (size, before) = (frame.size(), std::mem::take(&mut self.outlined));
+        // The pieces that are left are seams, which would be taken for pale stretches.
+        let is_plain = self.noise.is_plain() && self.pieces.is_empty();
         let scale = size / self.grid.end().as_vec2();
         let marks = (is_plain && !things.is_empty()).then(|| runs::of(&self.marks, self.grid.width, |mark| mark != 0));
         let groups = runs::groups(&marks.unwrap_or_default(), 2 * LINK);
-        // A faint line is more likely a seam or a crease.
+        // A line that is faint, or lies on a marked belt, is more likely a seam or a crease.
         let is_broad = |part: &Outline| 4.0 * part.thickness() > part.circle.diameter && !part.region(size).cut_off;
+        let least = if is_plain { Evidence::Slight } else { Evidence::Solid };
         let mut parts = Vec::<(Outline, Option<Find>)>::new();
-        for (thing, runs) in
-            things.iter().filter(|(thing, _)| thing.evidence >= Evidence::Slight && thing.line.is_none())
-        {
+        for (thing, runs) in things.iter().filter(|(thing, _)| thing.evidence >= least && thing.line.is_none()) {
             // All that differs beside it, however faintly, may be a pale stretch of it.
             let own = runs[runs.len() / 2];
             let holds = |run: &Run| run.y == own.y && (run.from..run.to).contains(&own.from);
@@ -110,7 +109,7 @@ impl Finder {
                     (if is_faint { Search::explore_around } else { Search::explore })(
                         &mut search,
                         place.circle(),
-                        &|part| part.meets(own) && (!is_faint || is_broad(part)),
+                        &|part| part.meets(own) && ((is_plain && !is_faint) || is_broad(part)),
                     );
                     search.amendment(own, group.is_some() || is_faint)
                 }

@@ -51,6 +51,7 @@ impl Holes {
             |spot: &Vec<Run>| (Region::around(spot, scale, size).circle(), area(spot) as f32 * scale.element_product());
         let mut spots = Vec::from_iter(spots.iter().filter(|spot| area(spot) >= MIN_PIXELS).map(measure));
         let diameter = median(spots.iter().map(|spot| spot.0.diameter).collect())?;
+        let all = spots.len();
         spots.retain(|spot| (ALIKE.recip()..ALIKE).contains(&(spot.0.diameter / diameter)));
         // The joints of a modular belt are thin.
         spots.retain(|(circle, area)| 3.0 * area > circle.diameter.powi(2));
@@ -59,7 +60,10 @@ impl Holes {
             search.explore(Circle { diameter: WIDE * diameter, ..spot }, &|part| spot.holds(part.circle.centre));
             !search.found.is_empty()
         };
-        let tried = spots.iter().step_by(Some(spots.len() / MIN_HOLES).filter(|&step| step > 0)?).take(MIN_HOLES);
+        let tried = spots
+            .iter()
+            .step_by(Some(spots.len() / MIN_HOLES).filter(|&step| step > 0 && 2 * spots.len() > all)?)
+            .take(MIN_HOLES);
         let thickness = median(spots.iter().map(|spot| spot.1).collect())? / diameter;
         (4 * tried.filter(is_part).count() < MIN_HOLES).then_some(Self { diameter, thickness })
     }

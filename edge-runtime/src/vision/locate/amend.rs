@@ -46,7 +46,7 @@ pub(super) fn amended(picture: &Picture, places: Vec<Region>) -> Vec<Region> {
 fn on_belt(picture: &Picture, place: Circle) -> Vec<Outline> {
     let (size, mut wide, mut search) = (picture.size(), Search::rough(picture), Search::rough(picture));
     wide.explore(place, &|part| 2.0 * part.circle.diameter > place.diameter);
-    let is_a_part = |whole: &Outline| 3.0 * whole.length_on_border(size) < whole.circle.diameter;
+    let is_a_part = |whole: &Outline| 3.0 * whole.length_on_border(picture) < whole.circle.diameter;
     if !wide.found.iter().any(is_a_part) {
         let is_on = |part: &Outline| {
             3.0 * part.circle.diameter < place.diameter && place.holds(part.circle.centre) && !part.region(size).cut_off

@@ -128,9 +128,6 @@ fn parted(all: Mask, odds: &Odds, mends: bool) -> Vec<Mask> {
     let contact = Mask::above(&odds.contact, CONTACT[0]).reached_from(Mask::above(&odds.contact, CONTACT[1]));
     let cut = contact.or(&contact.grown().grown().and(&Mask::above(&odds.rim, 0.0)));
     let (sure, mut parts) = (Mask::above(&odds.part, SURE.0), Vec::new());
-    // A narrow gap is all rim.
-    let gap = Mask::above(&odds.rim, 0.0).without(&sure);
-    let (contact, cut) = (contact.or(&gap), cut.or(&gap));
     // The odds dip where a pale stretch meets a dark one.
     for clump in Mask::above(&odds.part, LINKED).and(&all.grown()).pieces().iter().map(|linked| linked.and(&all)) {
         let mut cores = clump.without(&cut).pieces();

@@ -119,10 +119,20 @@ impl Outline {
         self.corners[0].min(size - self.corners[1]).min_element()
     }
 
-    /// How far it runs along that edge.
-    pub fn length_on_border(&self, size: Vec2) -> f32 {
-        let on_border = self.places().filter(|&place| place.min(size - place).min_element() < 4.0 * self.window.step);
-        on_border.count() as f32 * self.window.step / 4.0
+    /// How much of a picture's edge has its usual colour, in pixels.
+    pub fn length_on_border(&self, picture: &Picture) -> f32 {
+        /// In levels.
+        const ALIKE: f32 = 15.0;
+        let colours = Vec::from_iter(self.places().step_by(7).map(|place| colour_at(picture, place)));
+        let usual =
+            [0, 1, 2].map(|channel| median(colours.iter().map(|colour| colour[channel]).collect()).unwrap_or_default());
+        let (width, height) = picture.dimensions();
+        let border = (0..width)
+            .flat_map(|x| [(x, 0), (x, height - 1)])
+            .chain((0..height).flat_map(|y| [(0, y), (width - 1, y)]));
+        border
+            .filter(|&at| picture[at].0.iter().zip(usual).all(|(&own, usual)| (f32::from(own) - usual).abs() < ALIKE))
+            .count() as f32
     }
 
     pub fn region(&self, size: Vec2) -> Region {

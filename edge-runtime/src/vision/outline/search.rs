@@ -65,12 +65,24 @@ impl<'a> Search<'a> {
             }
             [a, b] => {
                 let both = Circle::around(&Vec::from_iter(a.places().chain(b.places()).step_by(5)));
-                a.area.min(b.area) > super::look::TWINS * a.area.max(b.area) && place.is_like(both, AGREEING)
+                a.area.min(b.area) > super::look::TWINS * a.area.max(b.area)
+                    && place.is_like(both, AGREEING)
+                    && self.is_parted_again(place, [a, b])
             }
             _ => false,
         };
         let is_whole = |part: &Outline| !part.is_clipped && !part.region(self.canvas.size()).cut_off;
         if is_plain && self.found.iter().all(is_whole) { self.found } else { Vec::new() }
+    }
+
+    /// A part with a waist is cut in two through one window in many, and two parts through most.
+    fn is_parted_again(&self, place: Circle, pair: [&Outline; 2]) -> bool {
+        let is_parted = |share: &&f32| {
+            let look = Look::at(self.canvas, Circle { diameter: **share * place.diameter, ..place }, false);
+            let parts = Vec::from_iter(look.parts.iter().map(|&part| Outline::of(&look, part).circle));
+            pair.iter().all(|own| parts.iter().any(|part| own.circle.is_like(*part, AGREEING)))
+        };
+        [0.85, 0.92, 1.15].iter().filter(is_parted).count() >= 2
     }
 
     /// Takes the parts that some overlapping windows show whole, each as most of them show it.

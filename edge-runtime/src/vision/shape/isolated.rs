@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::{Affine2, Vec2, Vec3A, Vec4};
 use image::Rgb;
 
-use super::{OrientedBox, Pictured, SPAN, Silhouette, Thumbnail, from_part, plane::Plane};
+use super::{OrientedBox, Pictured, SPAN, Silhouette, Thumbnail, from_part, plane::Plane, silhouette::LEAST_SHARE};
 use crate::{
     base::simd::to_byte,
     vision::{
@@ -45,7 +45,9 @@ impl<'a> Isolated<'a> {
     pub fn of(picture: Cow<'a, Picture>, before: Region) -> Self {
         let found = Pictured { picture: &picture, part: before };
         let (silhouette, is_whole) = (Silhouette::of(&found), found.is_whole());
-        let circle = if is_whole { Circle { centre: Vec2::ZERO, diameter: 1.0 } } else { silhouette.circle() };
+        // A seam must not be taken for the small part beside it.
+        let circle = Some(silhouette.circle()).filter(|circle| !is_whole && circle.diameter >= LEAST_SHARE);
+        let circle = circle.unwrap_or(Circle { centre: Vec2::ZERO, diameter: 1.0 });
         let part = Region {
             centre: (Vec2::from(before.centre) + circle.centre * before.diameter).into(),
             diameter: circle.diameter * before.diameter,

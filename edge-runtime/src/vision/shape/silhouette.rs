@@ -1,4 +1,4 @@
-//! The hull, the box and the area of a part that has been found.
+//! The hull, the box and the area of a part that has been found, by its edges and by the outliner.
 
 use std::f32::consts::PI;
 
@@ -11,7 +11,7 @@ use crate::{
     base::Measures,
     vision::{
         crop::WINDOW,
-        outline::{AGREEING, Canvas, Circle, Outline, Search},
+        outline::{Canvas, Circle, Outline, Search},
     },
 };
 
@@ -20,7 +20,10 @@ const STEPS: f32 = 4096.0;
 /// An outline is of what was found if it has from the first to the last multiple of its diameter. From the second, it is
 /// all of that.
 const SIZES: [f32; 3] = [0.35, 0.8, 1.7];
-const LEAST_SHARE: f32 = 0.6;
+/// What is outlined is what was found from this share of its diameter.
+pub(super) const LEAST_SHARE: f32 = 0.6;
+/// Edges and the outliner see the same part within this share of its length and width.
+const SAME_SIZE: f32 = 0.08;
 const CIRCLE_STEPS: u32 = 150;
 /// A shadow leaves less than this share of the light.
 const SHADOW: f32 = 0.85;
@@ -112,7 +115,7 @@ impl Silhouette {
             return by_edges;
         }
         // Where both see the same part, edges place it more steadily.
-        let agree = (whole.bounds.size / by_edges.bounds.size - 1.0).abs().max_element() < AGREEING;
+        let agree = (whole.bounds.size / by_edges.bounds.size - 1.0).abs().max_element() < SAME_SIZE;
         // What lies beyond the sharp edges, and is much darker than the belt, is a shadow.
         let beyond = by_edges.distances(places.iter().map(|place| (place - centre) / diameter));
         let beyond = places.iter().zip(beyond).filter(|(_, distance)| *distance > 0.0).map(|(place, _)| *place);
