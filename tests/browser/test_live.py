@@ -117,7 +117,8 @@ def test_a_darkening_light_and_a_run_of_rejects_are_warned_of_everywhere(wedges,
     for step in range(150):
         if any(each["fault"] == "drift" for each in wedges.get("status")["faults"]):
             break
-        assert send(wedges, [step / 7], light=1 - step / 400)["passed"]
+        answer = send(wedges, [step / 7], light=1 - step / 400)
+        assert answer["passed"], (step, answer["explanation"], answer["checks"])
     expect(page.locator("#faults")).to_contain_text("darker, so clean the lens and check the light")
     wedges.show([each for _ in range(10) for each in crossing("star")])
     expect(page.locator("#faults")).to_contain_text("the last 10 parts were all rejected")

@@ -22,11 +22,13 @@ const STEPS: f32 = 4096.0;
 const SIZES: [f32; 3] = [0.35, 0.8, 1.7];
 /// What is outlined is what was found from this share of its diameter.
 pub(super) const LEAST_SHARE: f32 = 0.6;
-/// Edges and the outliner see the same part within this share of its length and width.
+/// Edges and the outliner see the same part within this share of its length and width, or of its hull's area.
 const SAME_SIZE: f32 = 0.08;
 const CIRCLE_STEPS: u32 = 150;
 /// A shadow leaves less than this share of the light.
 const SHADOW: f32 = 0.85;
+/// What is within this share of the belt's level is the belt.
+const BELT: f32 = 0.02;
 /// A box is tight up to this many times the least perimeter.
 const TIGHT: f32 = 1.06;
 
@@ -115,12 +117,15 @@ impl Silhouette {
             return by_edges;
         }
         // Where both see the same part, edges place it more steadily.
-        let agree = (whole.bounds.size / by_edges.bounds.size - 1.0).abs().max_element() < SAME_SIZE;
-        // What lies beyond the sharp edges, and is much darker than the belt, is a shadow.
+        let agree = (whole.bounds.size / by_edges.bounds.size - 1.0).abs().max_element() < SAME_SIZE
+            || (whole.hull_area() / by_edges.hull_area() - 1.0).abs() < SAME_SIZE;
+        // What lies beyond the sharp edges, and is much darker than the belt, is a shadow. It may be the belt itself, too.
         let beyond = by_edges.distances(places.iter().map(|place| (place - centre) / diameter));
         let beyond = places.iter().zip(beyond).filter(|(_, distance)| *distance > 0.0).map(|(place, _)| *place);
         let is_shadow = whole.bounds.size.element_sum() > by_edges.bounds.size.element_sum()
-            && parts[0].lightness(found.picture, beyond).is_some_and(|share| share < SHADOW);
+            && parts[0]
+                .lightness(found.picture, beyond)
+                .is_some_and(|share| share < SHADOW || (share - 1.0).abs() < BELT);
         let best =
             if (agree || is_shadow) && parts[0].contacts(found.part.circle()).is_empty() { by_edges } else { whole };
         Self { is_heaped: parts.iter().any(|part| part.is_heaped), outline: parts.into_iter().next(), ..best }
@@ -140,6 +145,10 @@ impl Silhouette {
         let is_backward = if lean.x.abs() > lean.y.abs() { lean.x < 0.0 } else { lean.y < 0.0 } && lean.length() > 1e-4;
         let (size, radians) = (bounds.size.max(Vec2::splat(0.01)), bounds.radians + PI * f32::from(is_backward));
         Self { hull, bounds: OrientedBox { size, radians, ..bounds }, area, outline: None, is_heaped: false }
+    }
+
+    fn hull_area(&self) -> f32 {
+        self.hull.iter().zip(self.hull.iter().cycle().skip(1)).map(|(a, b)| a.perp_dot(*b)).sum::<f32>().abs() / 2.0
     }
 
     /// Its box along `heading`, if that is about as tight as any. A square or a triangle has several such.
