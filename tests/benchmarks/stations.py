@@ -54,13 +54,17 @@ def report(program: str, stations: list[Path], is_run: bool) -> None:
     print("After a run of 30 parts a class:" if is_run else "From one view a class:")
     for kind, outcomes in sorted(passes.items()):
         print(f"  {kind}: {100 * np.mean(outcomes):.1f}% passed, {sum(outcomes)} of {len(outcomes)}")
-    for name, each in zip(["angles within 2°", "lengths within 2%", "widths within 2%"], zip(*map(errors, accepted.values()))):
+    for name, each in zip(
+        ["angles within 2°", "lengths within 2%", "widths within 2%"], zip(*map(errors, accepted.values()))
+    ):
         values = np.concatenate(each)
         print(f"  {name}: {100 * np.mean(values <= 2):.1f}% of {len(values)}; the median is {np.median(values):.2f}")
     for kind, answers in pairs.items():
         parted = [answer["passed"] for answer in answers if len(answer["parts"]) == 2]
         merged = sum(answer["passed"] for answer in answers if len(answer["parts"]) == 1)
-        print(f"  {len(answers)} {kind} pairs: {len(parted)} have two verdicts, {sum(parted)} two passes; {merged} pass as one")
+        print(
+            f"  {len(answers)} {kind} pairs: {len(parted)} have two verdicts, {sum(parted)} two passes; {merged} pass as one"
+        )
 
 
 if __name__ == "__main__":
