@@ -51,6 +51,10 @@ struct Seen {
 }
 
 impl Outline {
+    fn all(look: &Look) -> impl Iterator<Item = Self> {
+        look.parts.iter().map(|&part| Self::of(look, part))
+    }
+
     fn of(look: &Look, own: Mask) -> Self {
         let (window, near) = (look.window, own.grown().grown());
         let others = Vec::from_iter(look.parts.iter().copied().filter(|&part| part != own));

@@ -36,10 +36,6 @@ impl<'a> Search<'a> {
         Self { fit: 0.8, ..Self::rough(canvas) }
     }
 
-    fn is_spent(&self) -> bool {
-        self.looks >= MAX_LOOKS
-    }
-
     /// Outlines the parts that a window on this circle shows, if they are wanted.
     pub fn explore(&mut self, circle: Circle, is_wanted: &dyn Fn(&Outline) -> bool) {
         self.look(circle, is_wanted, MAX_REFITS);
@@ -79,7 +75,7 @@ impl<'a> Search<'a> {
     fn is_parted_again(&self, place: Circle, pair: [&Outline; 2]) -> bool {
         let is_parted = |share: &&f32| {
             let look = Look::at(self.canvas, Circle { diameter: **share * place.diameter, ..place }, false);
-            let parts = Vec::from_iter(look.parts.iter().map(|&part| Outline::of(&look, part).circle));
+            let parts = Vec::from_iter(Outline::all(&look).map(|part| part.circle));
             pair.iter().all(|own| parts.iter().any(|part| own.circle.is_like(*part, AGREEING)))
         };
         [0.85, 0.92, 1.15].iter().filter(is_parted).count() >= 2
@@ -94,12 +90,7 @@ impl<'a> Search<'a> {
     ) {
         let mut seen = Vec::new();
         for look in circles.take(MAX_LOOKS).map(|circle| Look::at(self.canvas, circle, true)) {
-            seen.extend(
-                look.parts
-                    .iter()
-                    .map(|&part| Outline::of(&look, part))
-                    .filter(|part| !part.is_clipped && is_wanted(part)),
-            );
+            seen.extend(Outline::all(&look).filter(|part| !part.is_clipped && is_wanted(part)));
         }
         let votes = |part: &Outline| {
             let circles = seen.iter().map(|other| other.circle).chain(earlier.iter().copied());
@@ -115,13 +106,13 @@ impl<'a> Search<'a> {
     }
 
     fn look(&mut self, asked: Circle, is_wanted: &dyn Fn(&Outline) -> bool, refits: usize) {
-        if self.is_spent() {
+        if self.looks >= MAX_LOOKS {
             return;
         }
         self.looks += 1;
         let look = Look::at(self.canvas, asked, false);
         let (clipped, whole): (Vec<_>, Vec<_>) =
-            look.parts.iter().map(|&part| Outline::of(&look, part)).filter(is_wanted).partition(|part| part.is_clipped);
+            Outline::all(&look).filter(is_wanted).partition(|part| part.is_clipped);
         for part in whole.into_iter().chain(clipped) {
             let Circle { centre, diameter } = part.circle;
             if self.is_known(&part) {
@@ -143,7 +134,7 @@ impl<'a> Search<'a> {
     }
 
     /// What it encloses was a marking on it.
-    pub fn add(&mut self, outline: Outline) {
+    fn add(&mut self, outline: Outline) {
         if !self.is_known(&outline) {
             self.found.retain(|known| known.share_in(&outline) <= SAME_PART);
             self.found.push(outline);

@@ -120,14 +120,16 @@ impl Silhouette {
         let agree = (whole.bounds.size / by_edges.bounds.size - 1.0).abs().max_element() < SAME_SIZE
             || (whole.hull_area() / by_edges.hull_area() - 1.0).abs() < SAME_SIZE;
         // What lies beyond the sharp edges, and is much darker than the belt, is a shadow. It may be the belt itself, too.
-        let beyond = by_edges.distances(places.iter().map(|place| (place - centre) / diameter));
-        let beyond = places.iter().zip(beyond).filter(|(_, distance)| *distance > 0.0).map(|(place, _)| *place);
-        let is_shadow = whole.bounds.size.element_sum() > by_edges.bounds.size.element_sum()
-            && parts[0]
-                .lightness(found.picture, beyond)
-                .is_some_and(|share| share < SHADOW || (share - 1.0).abs() < BELT);
+        let is_shadow = || {
+            let beyond = by_edges.distances(places.iter().map(|place| (place - centre) / diameter));
+            let beyond = places.iter().zip(beyond).filter(|(_, distance)| *distance > 0.0).map(|(place, _)| *place);
+            whole.bounds.size.element_sum() > by_edges.bounds.size.element_sum()
+                && parts[0]
+                    .lightness(found.picture, beyond)
+                    .is_some_and(|share| share < SHADOW || (share - 1.0).abs() < BELT)
+        };
         let best =
-            if (agree || is_shadow) && parts[0].contacts(found.part.circle()).is_empty() { by_edges } else { whole };
+            if (agree || is_shadow()) && parts[0].contacts(found.part.circle()).is_empty() { by_edges } else { whole };
         Self { is_heaped: parts.iter().any(|part| part.is_heaped), outline: parts.into_iter().next(), ..best }
     }
 
@@ -207,7 +209,6 @@ fn parts_in(found: &Pictured) -> Vec<Outline> {
     };
     search.explore(circle, &is_here);
     let mut parts = search.found;
-    parts.retain(is_here);
     let misfit =
         |part: &Outline| (size(part) - 1.0).abs() + part.circle.centre.distance(circle.centre) / circle.diameter;
     parts.sort_by(|a, b| misfit(a).total_cmp(&misfit(b)));
