@@ -36,14 +36,17 @@ pub mod simulation;
 mod store;
 mod vision;
 
-pub use base::{Answer, Cause, Decision, Error, Fault, HeatMap, Measures, PartAnswer, Result, Verdict};
+pub use base::{
+    Answer, Cause, Decision, Error, Fault, GaugeKind, GaugeReading, HeatMap, Measures, PartAnswer, Pick, Result,
+    RobotPoint, Scale, Tolerance, Unit, Verdict,
+};
 #[doc(hidden)]
 pub use base::{durable, toml_file};
 pub use device::{panel, source};
 pub use recognise::{
-    BadPart, BadPartEffect, CalibrateOptions, CalibrationReport, ClassSignOff, ClosestStranger, Enrolment,
-    FalseRejects, Figures, Objection, RescaleOptions, RescaledClass, Rescaling, Run, RunOutcome, Share, SignOff,
-    Station, TrialTally, Tried,
+    BadPart, BadPartEffect, CalibrateOptions, CalibrationReport, Canvas, ClassSignOff, ClosestStranger, Enrolment,
+    FalseRejects, Figures, GaugeSurvey, Objection, Placed, RescaleOptions, RescaledClass, Rescaling, Run, RunOutcome,
+    Share, SignOff, Station, TrialTally, Tried,
 };
 #[doc(hidden)]
 pub use recognise::{Clip, TrialLibrary};
@@ -53,13 +56,13 @@ pub use store::folder;
 pub use store::{
     history::{ClockStep, Downtime, FaultTime, History, Reading, Record, Scope, Selection},
     library::{
-        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, NewSettings, Paint, Program, Settling,
-        SettlingState, Setup, SetupFiles, Trial, ViewInfo,
+        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, NewSettings, Paint, Program, Robot, Settling,
+        SettlingState, Setup, SetupFiles, Shape, Trial, ViewInfo,
     },
 };
 #[doc(hidden)]
 pub use vision::outline::network as outliner;
-pub use vision::{locate, picture, quality::Warning};
+pub use vision::{chessboard::Chessboard, locate, picture, quality::Warning};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

@@ -64,7 +64,10 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
     call("post", "counts/reset")
     call("patch", "classes/1/close-look", {"sensitivity": 60})
     call("put", "classes/1/threshold", {"threshold": 0.9})
-    call("put", "views/1/dabs", [{"paint": "watch", "x": 0.5, "y": 0.5, "radius": 0.1}])
+    call("put", "views/1/dabs", [{"paint": "ignore", "x": 0.5, "y": 0.5, "radius": 0.1}])
+    call("post", "classes/1/gauges", {"name": "across", "view": 1, "shape": {"width": [0.15, 0.5, 0.85, 0.5]}})
+    call("put", "classes/1/pick-point", {"view": 1, "at": [0.5, 0.5]})
+    call("put", "robot/points", [{"pixel": at, "robot": at} for at in ([0, 0], [100, 0], [0, 100])])
     call("post", "classes/2/bad-parts", {"frame": 30, "track": track})
     call("delete", f"bad-parts/{call('get', 'classes/2/bad-parts')[0]['id']}")
     call("put", "scale", {"mm_per_pixel": 0.25})
@@ -101,6 +104,9 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
         "report",
         "sign-off",
         "views/1/dabs",
+        "views/1/drawings",
+        "classes/1/gauges",
+        "robot",
     ]:
         call("get", route)
 
@@ -110,7 +116,7 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
         for method, operation in item.items()
         if method != "parameters" and schema_of(operation["responses"].get("200", {}))
     }
-    assert with_json - checked == {"describe", "restore", "trigger"}
+    assert with_json - checked == {"describe", "restore", "trigger", "readChessboard"}
 
     kinds = set()
     while "fault" not in kinds:

@@ -3,7 +3,9 @@
 use std::fs;
 
 use edge_runtime::{
-    Dab, Library, Paint, picture,
+    Dab, Library, Paint, Station,
+    model::Model,
+    picture,
     simulation::{Design, Family, FixedStation, Specimen},
 };
 use image::imageops::crop_imm;
@@ -82,19 +84,27 @@ fn a_bad_part_tightens_the_limit_unless_that_costs_a_view_and_it_travels_in_a_ba
 #[test]
 fn an_ignored_area_follows_the_part_as_it_turns() {
     let scratch = Scratch::with_plate(5);
-    let mut library = Library::open(&scratch.path("data")).unwrap();
+    let mut station = Station::new(Library::open(&scratch.path("data")).unwrap(), Model::built_in().unwrap()).unwrap();
     // The first view lies upright, in the middle of its close-up.
-    let side = library.view_picture(1).unwrap().width() as f32;
+    let side = station.library().view_picture(1).unwrap().width() as f32;
     let [x, y] = SPOT.map(|offset| 0.5 + offset / side);
     let mut judge_with = |dab: Dab| {
-        library.paint(1, &[dab]).unwrap();
+        station.paint(1, &[dab]).unwrap();
         scratch.judge(Plate::spotted(6.0), "verdict")
     };
     let dab = Dab { paint: Paint::Ignore, x, y, radius: 12.0 / side };
     assert_eq!(judge_with(dab), "known");
     assert_eq!(judge_with(Dab { x: 0.5 - 45.0 / side, y: 0.5 + 20.0 / side, ..dab }), "unfamiliar");
-    assert_eq!(judge_with(Dab { paint: Paint::Watch, ..dab }), "unfamiliar");
-    assert!(library.paint(1, &[Dab { x: f32::NAN, ..dab }]).is_err());
+    assert_eq!(judge_with(dab), "known");
+    // The second view is turned by 47 degrees, and shows the same place. The paint outlives the first.
+    let turned = glam::Vec2::from_angle(47_f32.to_radians()).rotate(SPOT.into());
+    Library::open(&scratch.path("data")).unwrap().remove_view(1).unwrap();
+    let (shown, side) = (station.dabs(2).unwrap(), station.library().view_picture(2).unwrap().width() as f32);
+    assert!((side * (glam::Vec2::new(shown[0].x, shown[0].y) - 0.5)).distance(turned) < 3.0, "{shown:?}");
+    assert_eq!(scratch.judge(Plate::spotted(6.0), "verdict"), "known");
+    station.paint(2, &[]).unwrap();
+    assert_eq!(scratch.judge(Plate::spotted(6.0), "verdict"), "unfamiliar");
+    assert!(station.paint(2, &[Dab { x: f32::NAN, ..dab }]).is_err());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Where a part lies and how large it is, for a robot to pick it by.
 
+use glam::DVec2;
 use serde::Serialize;
 
 /// The rectangle around a part's outline, in the camera's pixels or in millimetres.
@@ -17,14 +18,20 @@ pub struct Measures {
 }
 
 impl Measures {
-    /// Moved by `offset`, then multiplied by `scale`, and rounded to thousandths.
-    pub(crate) fn placed(self, offset: [f32; 2], scale: f64) -> Self {
-        let round = |value: f64| (1000.0 * value).round() / 1000.0;
+    /// Once its places have been mapped, and rounded to thousandths.
+    pub(crate) fn mapped(self, map: impl Fn(DVec2) -> DVec2) -> Self {
+        let (centre, way) = (DVec2::from(self.centre), DVec2::from_angle(self.angle.to_radians()));
+        let [along, across] = [self.length * way, self.width * way.perp()]
+            .map(|line| map(centre + line / 2.0) - map(centre - line / 2.0));
         Self {
-            centre: [0, 1].map(|axis| round(scale * (self.centre[axis] + f64::from(offset[axis])))),
-            angle: round(self.angle.rem_euclid(360.0)) % 360.0,
-            length: round(scale * self.length),
-            width: round(scale * self.width),
+            centre: map(centre).to_array().map(thousandths),
+            angle: thousandths(along.to_angle().to_degrees().rem_euclid(360.0)) % 360.0,
+            length: thousandths(along.length()),
+            width: thousandths(across.length()),
         }
     }
+}
+
+pub(crate) fn thousandths(value: f64) -> f64 {
+    (1000.0 * value).round() / 1000.0
 }

@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use serde::Serialize;
 
-use super::{HeatMap, Measures};
+use super::{GaugeReading, HeatMap, Measures, Pick};
 
 /// What the station makes of a part. Only `Known` may pass.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -45,7 +45,7 @@ impl Verdict {
 pub enum Cause {
     /// It looks like no class, or lies the wrong way round.
     Look,
-    /// It has another size, shape, lightness or colour.
+    /// It has another size, shape, edge, hole, lightness or colour.
     Outline,
     /// It differs from its class in some place.
     Difference,
@@ -53,11 +53,13 @@ pub enum Cause {
     Rival,
     /// It lies on or under another part, or cannot be told apart from one.
     Overlap,
+    /// It fails a gauge of its class.
+    Gauge,
 }
 
 impl Cause {
     /// Every cause.
-    pub const ALL: &[Self] = &[Self::Look, Self::Outline, Self::Difference, Self::Rival, Self::Overlap];
+    pub const ALL: &[Self] = &[Self::Look, Self::Outline, Self::Difference, Self::Rival, Self::Overlap, Self::Gauge];
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -67,6 +69,7 @@ impl Cause {
             Self::Difference => "difference",
             Self::Rival => "rival",
             Self::Overlap => "overlap",
+            Self::Gauge => "gauge",
         }
     }
 }
@@ -88,6 +91,9 @@ pub struct Decision {
     /// Each check that was made against that class, by its name. 1 is its limit.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub checks: BTreeMap<&'static str, f32>,
+    /// That class's gauges, by their names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub gauges: BTreeMap<String, GaugeReading>,
     /// Why a part that was matched is not known.
     pub cause: Option<Cause>,
     /// That cause in words, with the measure and its limit.
@@ -101,6 +107,12 @@ pub struct Decision {
     /// The same in millimetres, once a scale is set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub measures_mm: Option<Measures>,
+    /// Its class's pick point in the camera's pixels, if it is known and one is drawn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pick_pixel: Option<[f64; 2]>,
+    /// That point, or else its centre, in a robot's frame, if it is known and a frame is set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pick: Option<Pick>,
     /// Where it differs, if the close look was run.
     #[serde(skip)]
     pub heat_map: Option<Arc<HeatMap>>,
@@ -129,8 +141,13 @@ impl Decision {
     /// Makes a decision on a class unfamiliar or ambiguous.
     pub(crate) fn fail(&mut self, cause: Cause, explanation: String) {
         self.verdict = if cause == Cause::Rival { Verdict::Ambiguous } else { Verdict::Unfamiliar };
-        self.is_accepted = false;
+        (self.is_accepted, self.pick_pixel, self.pick) = (false, None, None);
         (self.class, self.cause, self.explanation) = (None, Some(cause), Some(explanation));
+    }
+
+    /// Where a robot would touch it, in the camera's pixels.
+    pub fn touched_pixel(&self) -> Option<[f64; 2]> {
+        self.pick_pixel.or(self.measures.map(|measures| measures.centre))
     }
 
     /// The share of its limit that the worst check has reached.
@@ -171,23 +188,9 @@ pub struct PartAnswer {
 }
 
 impl PartAnswer {
-    /// The part has a box and a centre, and may be cut off. The decision's measures are from that centre,
-    /// and the part's picture lies at `origin` in the camera's.
-    pub(crate) fn new(
-        part: ([u32; 4], [f32; 2], bool),
-        origin: [u32; 2],
-        mm_per_pixel: Option<f64>,
-        decision: Decision,
-    ) -> Self {
-        let ([x, y, width, height], centre, cut_off) = part;
-        let centre = [0, 1].map(|axis| centre[axis] + origin[axis] as f32);
-        let placed = |scale: f64| decision.measures.map(|measures| measures.placed(centre, scale));
-        let (measures, measures_mm) = (placed(1.0), mm_per_pixel.and_then(placed));
-        Self {
-            bounds: [x + origin[0], y + origin[1], width, height],
-            cut_off,
-            decision: Decision { measures, measures_mm, ..decision },
-        }
+    /// The box is in a picture that lies at `origin` in the camera's.
+    pub(crate) fn new([x, y, width, height]: [u32; 4], cut_off: bool, origin: [u32; 2], decision: Decision) -> Self {
+        Self { bounds: [x + origin[0], y + origin[1], width, height], cut_off, decision }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     base::{Error, Result},
     firmware::FrameStats,
     model::Model,
-    recognise::{Station, shot::Shot},
+    recognise::{Station, pattern::Source, shot::Shot},
     settings::PixelFormat,
     simulation::{Belt, Studio},
     store::library::Library,
@@ -53,7 +53,14 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
                     let close_look = nearest.and_then(|id| matcher.close_look_of(&matcher.snapshot(), id));
                     if let Some((recipe, strictness)) = close_look {
                         let pattern = matcher.patterns.get(&recipe, &matcher.model)?;
-                        stages.time(|| pattern.examine(&matcher.model, &shot.part(), strictness))?;
+                        stages.time(|| {
+                            pattern.examine(
+                                &matcher.model,
+                                &shot.part(Source::Camera(&near, part, part.centre.into())),
+                                &recipe.drawings,
+                                strictness,
+                            )
+                        })?;
                     }
                     push(&mut whole, stages.0.iter().sum());
                     let each = [&mut search, &mut cropping, &mut tower, &mut matching, &mut close];

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     base::Result,
-    recognise::{Station, checks::CHECKS, shot::Shot},
+    recognise::{Station, checks::CHECKS, pattern::Source, shot::Shot},
     vision::picture::Picture,
 };
 
@@ -26,7 +26,7 @@ pub fn evidence(station: &Station, picture: &Picture) -> Result<Value> {
     let (matcher, snapshot, mut classes) = (&station.matcher, station.matcher.snapshot(), Vec::new());
     let Some(&part) = station.parts(picture).first() else { return Ok(json!([])) };
     let (shot, metadata) = (Shot::new(&matcher.model, picture, &part)?, matcher.model.metadata());
-    let (frames, part) = ([shot.features.clone()], shot.part());
+    let (frames, part) = ([shot.features.clone()], shot.part(Source::Camera(picture, part, part.centre.into())));
     for class in snapshot.gallery.nearest(&frames, matcher.rule(&snapshot), 3) {
         let distance = class.distance / metadata.unit_distance();
         // No reach that is worth trying is as wide as this.

@@ -128,6 +128,18 @@ impl Handle {
         self.tune(false, |station| edit(&mut station.library))
     }
 
+    /// Asks what is drawn on a class, or what it measures. *Blocking*; teaching waits meanwhile.
+    pub fn survey<T>(&self, survey: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
+        self.tune(true, survey)
+    }
+
+    /// Draws on a class, unless teaching is locked. The next verdict follows the change. *Blocking*.
+    pub fn draw<T>(&self, draw: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
+        let drawn = self.tune(false, draw)?;
+        library_tasks::note_change(&self.shared);
+        Ok(drawn)
+    }
+
     /// The files that [`Firmware::set_files`](super::Firmware::set_files) has named, as they are now. *Blocking*.
     pub fn setup(&self) -> Setup {
         let files = lock(&self.shared.files).clone();

@@ -87,6 +87,12 @@ impl Scene {
         [self.region[0], self.region[1]]
     }
 
+    /// For a picture that was cut from the inspected one, and in which a part at `from` lies at `to`.
+    pub fn within(mut self, from: &Region, to: &Region) -> Self {
+        (0..2).for_each(|axis| self.region[axis] += (from.centre[axis] - to.centre[axis]).round() as u32);
+        self
+    }
+
     /// A part's box in the whole frame.
     pub fn bounds(&self, part: &Region) -> [u32; 4] {
         let [x, y, width, height] = part.bounds;
@@ -94,14 +100,14 @@ impl Scene {
     }
 
     pub fn cut_view(&self, inspected: &Picture, part: &Region, matcher: &Matcher) -> View {
-        self.cut_in_full(inspected, part, matcher).reduced()
+        self.cut_in_full(inspected, part, matcher).with_detail()
     }
 
     /// With the source's resolution.
     pub fn cut_in_full(&self, inspected: &Picture, part: &Region, matcher: &Matcher) -> View {
         let input = &matcher.model.metadata().input;
         let camera = matcher.size_drift().geometry.as_ref().and_then(Geometry::camera);
-        let view = View { is_crop: false, camera, ..View::cut_in_full(inspected, part, input) };
+        let view = View { is_crop: false, camera, ..View::cut_in_full(inspected, part, input).moved(self.origin()) };
         // A model that does not locate takes the inspected picture's size for the part's.
         if input.locate { View { source_size: self.size, ..view } } else { view }
     }

@@ -65,6 +65,7 @@ impl Waiting {
 
     /// Whether there was room. Pictures give way first.
     fn push(&mut self, mut entry: Entry) -> bool {
+        entry.view.iter_mut().for_each(|view| view.detail = None);
         let bytes = entry.view.as_ref().map_or(0, |view| view.close_up.len() + view.scene.len());
         // Only the main part's heat map is recorded, and only with its picture.
         let answer = &mut entry.inspection.answer;

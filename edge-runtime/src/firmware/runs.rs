@@ -239,7 +239,7 @@ impl Handle {
         let waiting = records.iter().filter(|record| record.has_picture && record.review.is_none());
         let (ids, mut run) = (Vec::from_iter(waiting.take(Run::MAX_PARTS).map(|record| record.id)), Run::default());
         let picture = |id| self.shared.recorder.with_history(&self.shared, |history| history.untaught_picture(id));
-        ids.iter().try_for_each(|&id| run.push(String::new(), (picture(id)?, Vec::new())))?;
+        ids.iter().try_for_each(|&id| picture(id).map(|view| run.push(String::new(), (view, Vec::new()))))?;
         Ok((ids, run))
     }
 

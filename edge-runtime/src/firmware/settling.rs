@@ -51,16 +51,17 @@ impl Settler {
     pub fn work(&self, shared: &Shared) {
         let _turn = lock(&self.turn);
         while let Some(offer) = { lock(&self.waiting).pop_front() } {
-            store(shared, &offer).and_then(|()| settle(shared, offer.class.0)).ok();
+            let class_id = offer.class.0;
+            store(shared, offer).and_then(|()| settle(shared, class_id)).ok();
         }
     }
 }
 
-fn store(shared: &Shared, Offer { class, part_id, view }: &Offer) -> Result<()> {
-    let sample = Sample::of(view)?;
+fn store(shared: &Shared, Offer { class, part_id, view }: Offer) -> Result<()> {
+    let sample = Sample::of(view).0;
     library_tasks::change(shared, ORIGIN, |station| {
         library_tasks::require_unlocked(shared)?;
-        station.library.take_sample(*class, *part_id, &sample)?;
+        station.library.take_sample(class, part_id, &sample)?;
         let settling = station.library.settling(class.0)?;
         station.matcher.snapshot_mut().guidance.settlings.insert(class.0, settling);
         Ok(())

@@ -294,7 +294,8 @@ impl Shared {
         let Tuning { region, size_tolerance, smallest_part, largest_part, masks, whole, parts, .. } =
             self.matcher.tuning(&snapshot);
         let (learnt_belt, lot) = (snapshot.switches().belt.info, snapshot.switches().lot.clone());
-        let (mm_per_pixel, margin) = (snapshot.mm_per_pixel, self.matcher.rule(&snapshot).margin);
+        let (mm_per_pixel, margin) =
+            (snapshot.scale.map(|scale| scale.mm_per_pixel), self.matcher.rule(&snapshot).margin);
         let settling = latest.and_then(|(id, _)| {
             let settling =
                 snapshot.guidance.settling(id).filter(|settling| settling.state == SettlingState::Settling)?;

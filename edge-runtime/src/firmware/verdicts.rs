@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, iter, mem, sync::Arc, time::Instant};
 
+use glam::{UVec2, Vec2};
+
 use super::{
     Event, Inspection, Rejection,
     latest::Surroundings,
@@ -131,7 +133,7 @@ impl PendingVerdict {
         parts: &[Vec<PartInFrame>],
         how: Recogniser,
     ) -> Self {
-        let Recognition { parts: recognised, program, mm_per_pixel } = match recognise(shared, parts, how) {
+        let Recognition { parts: recognised, program, .. } = match recognise(shared, scene, parts, how) {
             Ok(recognition) => recognition,
             Err(error) => return Self { tracks, ..Self::failed(shared, frame.name.clone(), frame.captured, &error) },
         };
@@ -168,26 +170,19 @@ impl PendingVerdict {
             surroundings: main.filter(|_| shared.latest.is_wanted()).map(|(region, _)| {
                 let is_cropped = shared.matcher.model.metadata().input.locate;
                 let (picture, part) = if is_cropped { frame.around(region) } else { (frame.to_picture(), *region) };
-                (picture, part, *scene)
+                (picture, part, scene.within(region, &part))
             }),
             answer: Answer::of(
                 parts
                     .into_iter()
-                    .map(|(region, part)| {
-                        PartAnswer::new(
-                            (region.bounds, region.centre, region.cut_off),
-                            scene.origin(),
-                            mm_per_pixel,
-                            part.decision,
-                        )
-                    })
+                    .map(|(region, part)| PartAnswer::new(region.bounds, region.cut_off, scene.origin(), part.decision))
                     .collect(),
             ),
         }
     }
 }
 
-fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>], how: Recogniser) -> Result<Recognition> {
+fn recognise(shared: &Shared, scene: &Scene, parts: &[Vec<PartInFrame>], how: Recogniser) -> Result<Recognition> {
     shared.state().heard = Instant::now();
     // A recording is judged by the library as it is at each verdict, and loses no history.
     if !shared.may_be_camera {
@@ -198,6 +193,7 @@ fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>], how: Recogniser) -> Re
     let is_in_run = shared.state().run().is_some();
     lock(&shared.matcher.drift).is_paused = is_in_run;
     let pixels = |PartInFrame { frame, part, parts_in_frame }: &PartInFrame| -> Result<PartPixels> {
+        let centre = Vec2::from(part.centre) + UVec2::from(scene.origin()).as_vec2();
         let (picture, part) = match (shared.matcher.model.metadata().input.locate, parts_in_frame) {
             (true, _) => frame.around(part),
             (false, 1) => {
@@ -210,7 +206,7 @@ fn recognise(shared: &Shared, parts: &[Vec<PartInFrame>], how: Recogniser) -> Re
                 return Err(Error::Frame { frame: frame.name.clone(), reason });
             }
         };
-        Ok((Cow::Owned(picture), part))
+        Ok((Cow::Owned(picture), part, centre))
     };
     let parts: Result<Vec<_>> = parts.iter().map(|shots| shots.iter().map(pixels).collect()).collect();
     how(&shared.matcher, &parts?)

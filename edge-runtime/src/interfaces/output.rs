@@ -4,7 +4,7 @@ use std::{fmt::Display, io, io::Write};
 
 use anyhow::{Context, Result};
 
-use crate::base::{Answer, Decision, Inspection, Rejection, Verdict};
+use crate::base::{Answer, Decision, GaugeReading, Inspection, Rejection, Verdict};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -60,5 +60,12 @@ pub fn describe(decision: &Decision) -> String {
         (Verdict::Error, _) | (Verdict::Known | Verdict::Ambiguous, None) => "error".to_owned(),
     };
     let why = decision.explanation.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
-    words + &why + &decision.part_id.map(|id| format!(" [part {id}]")).unwrap_or_default()
+    let value = |(name, gauge): (&String, &GaugeReading)| match (gauge.applies, gauge.value) {
+        (false, _) => format!("; {name} does not apply to this face"),
+        (true, value) => value.map(|value| format!("; {name} {}", gauge.tolerance.words(value))).unwrap_or_default(),
+    };
+    words
+        + &why
+        + &String::from_iter(decision.gauges.iter().map(value))
+        + &decision.part_id.map(|id| format!(" [part {id}]")).unwrap_or_default()
 }

@@ -9,7 +9,7 @@ use crate::{
     vision::picture::Picture,
 };
 
-/// In pixels.
+/// In pixels. A fine cell has half of that.
 pub(crate) const CELL_SIDE: u32 = 8;
 /// Each stage's part of a descriptor has this length. No single value comes near it, so bytes hold them.
 const LENGTH: f32 = 400.0;
@@ -19,14 +19,26 @@ pub(crate) struct Cells {
     pub columns: usize,
     pub rows: usize,
     depth: usize,
+    /// Turns a sum of squared gaps into 1 less the mean of its stages' cosines.
+    pub per_square: f32,
     /// Row by row, a descriptor after another.
     #[serde(with = "serde_bytes")]
     values: Vec<u8>,
 }
 
 impl Cells {
-    /// Turns a sum of squared gaps into 1 less the mean of the two stages' cosines.
-    pub const PER_SQUARE: f32 = 0.25 / (LENGTH * LENGTH);
+    fn of(maps: &[(Shape, Vec<Quad>)], columns: usize, rows: usize) -> Self {
+        let depth = maps.iter().map(|(shape, _)| shape.channels.next_multiple_of(4)).sum::<usize>();
+        let (mut values, mut sums) = (Vec::with_capacity(columns * rows * depth), Vec::new());
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+            for (shape, map) in maps {
+                pool(*shape, map, shape.width / columns, [row, column], &mut sums);
+                let scale = LENGTH / (sums.iter().map(|sum| sum * sum).sum::<u32>() as f32).sqrt().max(1.0);
+                values.extend(sums.iter().map(|&sum| to_byte(sum as f32 * scale) as u8));
+            }
+        }
+        Self { columns, rows, depth, per_square: 0.5 / (maps.len() as f32 * LENGTH * LENGTH), values }
+    }
 
     /// The descriptors of some cells of a row.
     #[inline(always)]
@@ -46,24 +58,15 @@ impl Model {
         self.metadata.input.locate && self.tower.early_stages().is_some()
     }
 
-    /// For a picture whose sides are whole numbers of cells.
-    pub(crate) fn cells(&self, picture: &Picture) -> Result<Cells> {
+    /// The coarse cells, of both stages, and the fine ones, of the first. The picture's sides are whole numbers of cells.
+    pub(crate) fn cells(&self, picture: &Picture) -> Result<[Cells; 2]> {
         let input = &self.metadata.input;
         let (width, height) = (picture.width() as usize, picture.height() as usize);
         let (columns, rows) = (width / CELL_SIDE as usize, height / CELL_SIDE as usize);
         let shape = Shape { channels: input.channels(), height, width };
         let maps = self.tower.run_early(shape, &input.planes(picture), |shape, map| (shape, map.to_vec()));
         let maps = maps.ok_or_else(|| Error::Tower("it has no feature maps for a close look".to_owned()))?;
-        let depth = maps.iter().map(|(shape, _)| shape.channels.next_multiple_of(4)).sum::<usize>();
-        let (mut values, mut sums) = (Vec::with_capacity(columns * rows * depth), Vec::new());
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-            for (shape, map) in &maps {
-                pool(*shape, map, shape.width / columns, [row, column], &mut sums);
-                let scale = LENGTH / (sums.iter().map(|sum| sum * sum).sum::<u32>() as f32).sqrt().max(1.0);
-                values.extend(sums.iter().map(|&sum| to_byte(sum as f32 * scale) as u8));
-            }
-        }
-        Ok(Cells { columns, rows, depth, values })
+        Ok([Cells::of(&maps, columns, rows), Cells::of(&maps[..1], 2 * columns, 2 * rows)])
     }
 }
 

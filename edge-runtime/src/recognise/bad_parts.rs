@@ -48,7 +48,7 @@ impl BadPartEffect {
             Self::AlreadyRefused => "The class refuses it already. It is kept, so that it stays refused.",
             Self::Tightened => "The limit is tighter now, and refuses it. No good view is lost.",
             Self::TooLikeGoodParts => {
-                "It is kept, but would still pass: good views differ as much. Paint the faulty place as one to watch, \
+                "It is kept, but would still pass: good views differ as much. Draw a look gauge on the faulty place, \
                  or light it better."
             }
             Self::CloseLookOff => "It is kept, but changes nothing while this class is not looked at closely.",
@@ -86,10 +86,10 @@ impl Station {
         lessons.sort_by_key(|lesson| match lesson.role {
             Role::View { .. } => 0,
             Role::Sample { stage, .. } => 1 + stage,
-            Role::Bad { .. } => u32::MAX,
+            Role::Drawing { .. } | Role::Bad { .. } => u32::MAX,
         });
-        let before = matcher.patterns.get(&recipe, model)?.bad_part_ratios(model, strictness);
-        let after = Pattern::learn(model, &lessons, recipe.size)?.bad_part_ratios(model, strictness);
+        let before = matcher.patterns.get(&recipe, model)?.bad_part_ratios(model, &recipe.drawings, strictness);
+        let after = Pattern::learn(model, &lessons, recipe.size)?.bad_part_ratios(model, &recipe.drawings, strictness);
         // Another picture of the same part measures a little otherwise, so one that is near the limit may pass.
         let near = model.metadata().limits.learning.under_bad.sqrt();
         let is_revived =

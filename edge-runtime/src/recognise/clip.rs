@@ -66,8 +66,8 @@ impl Station {
                 } else if taken.insert(track) {
                     run.push(
                         best.frame.name.clone(),
-                        self.view_of_part(size, &best.frame.to_picture(), &best.part, None),
-                    )?;
+                        self.view_of_part(size, region, &best.frame.to_picture(), &best.part, None),
+                    );
                 }
             }
         }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    base::{Fault, Result, threads::lock},
+    base::{Fault, Result, RobotFrame, Scale, threads::lock},
     model::{Model, Size},
     recognise::{
         drift::Drift,
@@ -30,7 +30,8 @@ pub(crate) struct LibrarySnapshot {
     pub gallery: Gallery,
     /// See [`scoring_key`].
     pub key: String,
-    pub mm_per_pixel: Option<f64>,
+    pub scale: Option<Scale>,
+    pub robot: Option<RobotFrame>,
     /// They are replaced under a shared lock of the whole, since a writer would wait behind any long reader.
     switches: Mutex<Arc<Switches>>,
     pub captures: Captures,
@@ -87,7 +88,8 @@ impl LibrarySnapshot {
         Ok(Self {
             gallery: Gallery::default(),
             key: scoring_key(model),
-            mm_per_pixel: library.mm_per_pixel()?,
+            scale: library.scale()?,
+            robot: library.robot_frame()?,
             switches: Mutex::new(Arc::new(Switches::read(library)?)),
             captures: library.captures()?,
             guidance: library.guidance()?,
@@ -154,10 +156,17 @@ impl Matcher {
 
     /// `None` for a class that is not looked at closely.
     pub fn close_look_of(&self, snapshot: &LibrarySnapshot, class_id: i64) -> Option<(Recipe, Strictness)> {
-        let leniency = snapshot.guidance.close_looks.get(&class_id)?.leniency();
-        // A size tolerance that somebody has set takes the place of the learnt limits on size.
-        let size = if self.tuning(snapshot).size_tolerance.is_some() { Size::Ignored } else { self.size };
-        Some((Recipe::of(snapshot, &self.model, class_id, self.size, None)?, Strictness { leniency, size, room: 1.0 }))
+        snapshot.guidance.close_looks.get(&class_id).filter(|close_look| close_look.on)?;
+        self.recipe_of(snapshot, class_id)
+    }
+
+    /// The same, whether it is or not.
+    pub(super) fn recipe_of(&self, snapshot: &LibrarySnapshot, class_id: i64) -> Option<(Recipe, Strictness)> {
+        let (leniency, size_tolerance) =
+            (snapshot.guidance.close_looks.get(&class_id)?.leniency(), self.tuning(snapshot).size_tolerance);
+        let size = if size_tolerance.is_some() { Size::Ignored } else { self.size };
+        let strictness = Strictness { leniency, size, room: 1.0, size_tolerance, scale: snapshot.scale };
+        Some((Recipe::of(snapshot, &self.model, class_id, self.size, None)?, strictness))
     }
 
     /// The classes whose pattern would be made for their first part, which may then be late. Those that the program

@@ -6,23 +6,24 @@
 
 use std::borrow::Cow;
 
+use glam::Vec2;
+
 use super::{
-    checks::{CHECKS, Check, DIFFERENCE, LOOK, MIRROR},
-    limit::Reading,
+    checks::{DIFFERENCE, FINE},
     matcher::Matcher,
-    pattern::{Finding, Part, Recipe, Strictness},
+    pattern::{Failure, Finding, Part, Recipe, Source, Strictness},
     rivals::{self, Candidate},
     shot::Shot,
 };
 use crate::{
-    base::{Cause, Decision, Result, threads},
+    base::{Cause, Decision, Result, RobotFrame, Scale, thousandths, threads},
     model::Features,
     store::library::{Settling, View},
     vision::{locate::Region, picture::Picture, shape::OrientedBox},
 };
 
-/// A picture that holds a part, and where the part lies in it.
-pub(crate) type PartPixels<'a> = (Cow<'a, Picture>, Region);
+/// A picture that holds a part, and where the part lies in it, and its centre in the camera's picture.
+pub(crate) type PartPixels<'a> = (Cow<'a, Picture>, Region, Vec2);
 type Frames = Vec<Features>;
 
 /// The decisions on some parts, and the rules that made them, all as they stood at one moment.
@@ -30,7 +31,8 @@ pub(crate) struct Recognition {
     pub parts: Vec<Recognised>,
     /// The id of the program.
     pub program: i64,
-    pub mm_per_pixel: Option<f64>,
+    scale: Option<Scale>,
+    robot: Option<RobotFrame>,
 }
 
 #[derive(Default)]
@@ -72,18 +74,28 @@ struct Entrant {
 
 impl Matcher {
     /// Decides each part from one or more pictures of it, the best first. Only the best is looked at closely, and
-    /// gives the measures, which are from its region's centre.
+    /// gives the measures.
     pub fn recognise(&self, parts: &[Vec<PartPixels>]) -> Result<Recognition> {
         let (measured, shots) = self.measure_all(parts)?;
         let (mut recognition, shortlists) = self.shortlist(&measured);
         for (((pictures, frames), best), shortlist) in parts.iter().zip(&measured).zip(shots).zip(shortlists) {
-            let mut found = self.judge(shortlist, || best.part())?;
+            let (picture, part, centre) = &pictures[0];
+            let mut found = self.judge(shortlist, || best.part(Source::Camera(picture, *part, *centre)))?;
             let bounds = best.features.outline.map(|_| found.bounds.unwrap_or(best.isolated.bounds()));
-            found.decision.measures = bounds.map(|bounds| bounds.measures(frames[0].size));
+            let measures =
+                bounds.map(|bounds| bounds.measures(frames[0].size).mapped(|place| place + centre.as_dvec2()));
+            found.decision.measures_mm =
+                measures.zip(recognition.scale).map(|(measures, scale)| measures.mapped(|place| scale.place(place)));
+            found.decision.measures = measures;
+            let robot = recognition.robot.filter(|_| found.decision.class.is_some());
+            found.decision.pick = robot
+                .zip(measures)
+                .zip(found.decision.touched_pixel())
+                .map(|((robot, part), pixel)| robot.pick(part, pixel));
             if best.isolated.is_heaped() {
                 found.decision.fail(Cause::Overlap, "it lies on or under another part".to_owned());
                 (found.is_wanted, found.is_plainly_known) = (false, false);
-            } else if !pictures[0].1.cut_off {
+            } else if !part.cut_off {
                 self.note_size(frames, &found.decision);
                 self.note_drift(&found, best.isolated.pictured());
             }
@@ -107,8 +119,10 @@ impl Matcher {
         let close_look = self.close_look_of(&self.snapshot(), class_id);
         let Some((recipe, strictness)) = close_look else { return Ok(None) };
         let part = Part::of_view(&self.model, view, view.source_diameter, &features.embeddings);
-        let (findings, mut decision) =
-            (self.patterns.get(&recipe, &self.model)?.examine(&self.model, &part, strictness)?, Decision::default());
+        let (findings, mut decision) = (
+            self.patterns.get(&recipe, &self.model)?.examine(&self.model, &part, &recipe.drawings, strictness)?,
+            Decision::default(),
+        );
         findings.iter().for_each(|finding| take_in(&mut decision, finding));
         Ok(Some(decision))
     }
@@ -131,7 +145,7 @@ impl Matcher {
     fn measure_all<'a>(&self, parts: &'a [Vec<PartPixels>]) -> Result<(Vec<Frames>, Vec<Shot<'a>>)> {
         let measure_part = |pictures: &'a Vec<PartPixels>| {
             let mut shots =
-                threads::INSPECTION.map(pictures, |(picture, part)| Shot::new(&self.model, picture, part))?;
+                threads::INSPECTION.map(pictures, |(picture, part, _)| Shot::new(&self.model, picture, part))?;
             Ok((shots.iter().map(|shot| shot.features.clone()).collect::<Frames>(), shots.swap_remove(0)))
         };
         parts.iter().map(measure_part).collect()
@@ -154,6 +168,17 @@ impl Matcher {
             let (mut candidates, mut classes) = (snapshot.gallery.shortlist(frames, rule), Vec::new());
             for (place, Candidate { decision, is_alike, room, .. }) in candidates.iter_mut().enumerate() {
                 let id = decision.nearest_id.unwrap_or_default();
+                let gauge = snapshot
+                    .guidance
+                    .drawings
+                    .get(&id)
+                    .into_iter()
+                    .flatten()
+                    .find_map(|drawing| drawing.gauge.as_ref());
+                if let Some(gauge) = gauge.filter(|_| decision.cause.is_none() && !self.model.can_look_closely()) {
+                    decision
+                        .fail(Cause::Gauge, format!("the gauge {:?} cannot be measured with this model", gauge.name));
+                }
                 decision.is_accepted = decision.cause.is_none() && program.passes(id);
                 // The nearest class explains a reject too. Any other matters only if it may pass the part.
                 let matters = if place == 0 { *is_alike } else { decision.cause.is_none() };
@@ -166,7 +191,8 @@ impl Matcher {
             }
             Shortlist { candidates, classes, threshold: rule.threshold, margin: rule.margin as f32 }
         };
-        let recognition = Recognition { parts: Vec::new(), program: program.id, mm_per_pixel: snapshot.mm_per_pixel };
+        let recognition =
+            Recognition { parts: Vec::new(), program: program.id, scale: snapshot.scale, robot: snapshot.robot };
         (recognition, parts.iter().map(shortlist).collect())
     }
 
@@ -174,7 +200,7 @@ impl Matcher {
         let part = std::cell::LazyCell::new(part);
         let examine = |class: &Entrant| match &class.close_look {
             Some((recipe, strictness)) => {
-                self.patterns.get(recipe, &self.model)?.examine(&self.model, &part, *strictness)
+                self.patterns.get(recipe, &self.model)?.examine(&self.model, &part, &recipe.drawings, *strictness)
             }
             None => Ok(Vec::new()),
         };
@@ -198,6 +224,8 @@ impl Shortlist {
         let own = findings.get(best).map_or(&[][..], Vec::as_slice);
         own.iter().skip(1).for_each(|settled| take_in(&mut decision, settled));
         let is_known = decision.cause.is_none();
+        let pick = own.first().and_then(|first| first.pick).filter(|_| is_known);
+        decision.pick_pixel = pick.map(|pick| pick.as_dvec2().to_array().map(thousandths));
         Recognised {
             is_like_a_class: self.candidates[0].is_alike,
             is_plainly_known: is_known && decision.score.is_some_and(|score| 2.0 * score >= 1.0 + self.threshold),
@@ -211,32 +239,26 @@ impl Shortlist {
 }
 
 /// Of two findings, the decision keeps the worse reading of each check.
-fn take_in(decision: &mut Decision, Finding { readings, discount, heat_map, .. }: &Finding) {
+fn take_in(decision: &mut Decision, Finding { readings, failure, heat_map, gauges, .. }: &Finding) {
     let is_first = decision.heat_map.is_none();
     for reading in readings {
-        let worst = decision.checks.entry(reading.check).or_default();
-        if reading.check == DIFFERENCE.name && reading.ratio() >= *worst {
-            (decision.difference, decision.heat_map) = (Some(reading.ratio().into()), Some(heat_map.clone()));
-        }
-        *worst = worst.max(reading.ratio());
+        decision
+            .checks
+            .entry(reading.check)
+            .and_modify(|worst| *worst = worst.max(reading.ratio()))
+            .or_insert(reading.ratio());
     }
-    let failed = |name: &str| readings.iter().find(|reading| reading.check == name && reading.ratio() > 1.0);
-    // The worst gives the cause. But a mirror image explains all the others, and the overall look explains nothing.
-    let rank = |(check, reading): &(&Check, &Reading)| {
-        (check.name == MIRROR.name, check.name != LOOK.name, reading.ratio().to_bits())
-    };
-    if let Some((check, reading)) =
-        CHECKS.iter().filter_map(|check| Some((check, failed(check.name)?))).max_by_key(rank)
-    {
-        // A low score says little, if the part has the class's look or is its mirror image.
-        let explains_more = is_first && (check.name == MIRROR.name || failed(LOOK.name).is_none());
-        if decision.cause.is_none() || explains_more {
-            decision.mirrored = check.name == MIRROR.name;
-            let scale = if check.needs_fit { *discount } else { 1.0 };
-            decision.fail(
-                check.cause,
-                (check.words)(&Reading { number: scale * reading.number, limit: scale * reading.limit, ..*reading }),
-            );
-        }
+    decision.gauges.extend(gauges.clone());
+    let close_looks = readings.iter().filter(|reading| [DIFFERENCE.name, FINE.name].contains(&reading.check));
+    let difference = close_looks.map(|reading| f64::from(reading.ratio())).reduce(f64::max);
+    // A low score says little, if the part has the class's look or is its mirror image.
+    let failure = failure.as_ref().filter(|failure| decision.cause.is_none() || (is_first && failure.is_alike));
+    if is_first || failure.is_some() || (decision.cause.is_none() && difference > decision.difference) {
+        decision.heat_map = Some(heat_map.clone());
+    }
+    decision.difference = difference.into_iter().chain(decision.difference).reduce(f64::max);
+    if let Some(Failure { cause, words, is_mirrored, .. }) = failure {
+        decision.mirrored = *is_mirrored;
+        decision.fail(*cause, words.clone());
     }
 }

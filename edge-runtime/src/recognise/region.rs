@@ -24,7 +24,7 @@ impl Station {
             count => Some(Warning::SeveralParts(count)),
         };
         let part = parts.first().copied().unwrap_or(Region::whole(&inside));
-        Ok(self.view_of_part(picture.dimensions(), &inside, &part, warning))
+        Ok(self.view_of_part(picture.dimensions(), Some(region), &inside, &part, warning))
     }
 
     /// Like [`Self::identify`], for the parts within `region`. Their boxes are in the whole picture's pixels.
@@ -43,6 +43,7 @@ impl Station {
     pub(super) fn view_of_part(
         &self,
         size: (u32, u32),
+        region: Option<[u32; 4]>,
         inside: &Picture,
         part: &Region,
         warning: Option<Warning>,
@@ -53,7 +54,7 @@ impl Station {
         let source_size = if input.locate { size } else { inside.dimensions() };
         let view = View { is_crop: false, source_size, ..View::cut_in_full(inside, part, input) };
         self.note_camera(size);
-        (view, warnings)
+        (view.moved(region.map_or([0; 2], |[x, y, ..]| [x, y])), warnings)
     }
 
     fn note_camera(&self, size: (u32, u32)) {

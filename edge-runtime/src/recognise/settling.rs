@@ -21,7 +21,9 @@ impl Matcher {
         let Some(parts) = settling.due() else { return Ok(None) };
         let samples = library.samples_at(class_id, parts)?;
         let recipe = Recipe::of(&self.snapshot(), &self.model, class_id, self.size, Some(&samples));
-        let Some(recipe) = recipe else { return Ok(None) };
+        let Some(recipe) = recipe.filter(|_| self.snapshot().guidance.settling(class_id).is_some()) else {
+            return Ok(None);
+        };
         let (pattern, is_first) = (self.patterns.get(&recipe, &self.model)?, settling.settled == 0);
         let is_view_odd = is_first && pattern.is_view_odd;
         let line = samples.iter().filter_map(|sample| Some((sample.id, sample.part_id?)));
@@ -29,7 +31,11 @@ impl Matcher {
         let shown = line.filter(|(id, _)| is_first && pattern.set_aside.contains(id) != is_view_odd);
         let mut for_review = Vec::new();
         for (id, part_id) in shown.take(if is_view_odd { 1 } else { usize::MAX }) {
-            for_review.extend(library.kept_picture(Shelf::Samples, id)?.map(|view| (part_id, view.reduced())));
+            for_review.extend(
+                library
+                    .kept_picture(Shelf::Samples, id)?
+                    .map(|view| (part_id, View { detail: None, ..view.reduced() })),
+            );
         }
         Ok(Some(Stage { parts, is_view_odd, for_review }))
     }

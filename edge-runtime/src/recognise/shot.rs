@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::pattern::Part;
+use super::pattern::{Part, Source};
 use crate::{
     base::Result,
     model::{Features, Model},
@@ -54,7 +54,7 @@ impl<'a> Shot<'a> {
         Ok(Self { features: Features { embeddings, size, outline }, isolated })
     }
 
-    pub fn part(&self) -> Part<'_> {
-        Part::new(Cow::Borrowed(&self.isolated), self.features.size, &self.features.embeddings)
+    pub fn part<'b>(&'b self, source: Source<'b>) -> Part<'b> {
+        Part::new(Cow::Borrowed(&self.isolated), self.features.size, &self.features.embeddings, source)
     }
 }

@@ -4,7 +4,7 @@ use std::slice;
 
 use serde::Serialize;
 
-use super::{LookAlike, Station, calibrate::interval, gallery::Rule};
+use super::{GaugeSurvey, LookAlike, Station, calibrate::interval, gallery::Rule};
 use crate::{
     base::{Result, now},
     settings::Tuning,
@@ -55,6 +55,8 @@ pub struct ClassSignOff {
     pub rival: Option<LookAlike>,
     /// Its challenges together: those that are current, or else those that were so last.
     pub challenge: Option<Trial>,
+    /// Its gauges, with what its stored parts measure.
+    pub gauges: Vec<GaugeSurvey>,
 }
 
 /// How many good parts are expected to be rejected.
@@ -126,7 +128,17 @@ impl Station {
         let close_look = CloseLook { on: stored.on && matcher.model.can_look_closely(), ..stored };
         let challenge = pooled(trials, class.id, TrialKind::Bad);
         let settling = self.library.settling(class.id)?;
-        Ok(ClassSignOff { class, is_accepted, threshold, close_look, settling, false_rejects, rival, challenge })
+        Ok(ClassSignOff {
+            gauges: self.surveys(class.id)?,
+            class,
+            is_accepted,
+            threshold,
+            close_look,
+            settling,
+            false_rejects,
+            rival,
+            challenge,
+        })
     }
 
     /// For each of a class's good parts, whether it would pass if it had not been taught.
@@ -141,7 +153,7 @@ impl Station {
         let Some((recipe, strictness)) = close_look else { return Ok(by_score) };
         // A pattern's lessons begin with the views, and the only view has no score.
         let scores = |lesson: usize| by_score.len() < 2 || by_score.get(lesson) != Some(&false);
-        let by_checks = self.matcher.patterns.get(&recipe, model)?.left_out(model, strictness);
+        let by_checks = self.matcher.patterns.get(&recipe, model)?.left_out(model, &recipe.drawings, strictness);
         Ok(by_checks.into_iter().map(|(lesson, passes)| passes && lesson.is_some_and(scores)).collect())
     }
 }

@@ -1,5 +1,6 @@
 use std::{borrow::Cow, mem, sync::Arc};
 
+use glam::{UVec2, Vec2};
 use serde::Serialize;
 
 use crate::{
@@ -9,7 +10,6 @@ use crate::{
         gallery::{Gallery, load, refresh},
         matcher::{LibrarySnapshot, Matcher},
         pattern::{Lesson, Role},
-        recogniser::Recognition,
         shot::Shot,
     },
     settings::{Settings, Tuning},
@@ -130,7 +130,7 @@ impl Station {
     }
 
     pub(super) fn enroll_view(&mut self, name: &str, (view, warnings): (View, Vec<Warning>)) -> Result<Enrolment> {
-        let (target, view) = (Target::Named(canonical_name(name)?), view.reduced());
+        let (target, view) = (Target::Named(canonical_name(name)?), view.with_detail());
         self.add_view(&target, &view, self.embed_view(&view)?, None, warnings)
     }
 
@@ -167,11 +167,14 @@ impl Station {
         let parts = Vec::from_iter(
             parts.iter().map(|part| Region { cut_off: part.cut_off && !is_crop(picture, part), ..*part }),
         );
-        let Recognition { parts: found, mm_per_pixel, .. } =
-            self.matcher.recognise(&Vec::from_iter(parts.iter().map(|&part| vec![(Cow::Borrowed(picture), part)])))?;
-        let answers = parts.iter().zip(found).map(|(part, found)| {
-            PartAnswer::new((part.bounds, part.centre, part.cut_off), origin, mm_per_pixel, found.decision)
-        });
+        let pixels = |&part: &Region| {
+            vec![(Cow::Borrowed(picture), part, Vec2::from(part.centre) + UVec2::from(origin).as_vec2())]
+        };
+        let found = self.matcher.recognise(&Vec::from_iter(parts.iter().map(pixels)))?.parts;
+        let answers = parts
+            .iter()
+            .zip(found)
+            .map(|(part, found)| PartAnswer::new(part.bounds, part.cut_off, origin, found.decision));
         Ok(Answer::of(answers.collect()))
     }
 
@@ -207,7 +210,7 @@ impl Station {
         self.follow_library()?;
         let class_id = self.library.existing_class(target)?;
         if !self.is_forced {
-            let role = Role::View { id: i64::MAX, part: repeats.unwrap_or(i64::MAX), dabs: Vec::new() };
+            let role = Role::View { id: i64::MAX, part: repeats.unwrap_or(i64::MAX) };
             let lesson = Lesson { view: Arc::new(view.clone()), features: Arc::new(features.clone()), role };
             self.keep_bad_parts_refused(class_id, &[lesson])?;
         }

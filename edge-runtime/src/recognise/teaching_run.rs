@@ -81,15 +81,14 @@ impl Run {
     }
 
     /// The view has the source's resolution.
-    pub(crate) fn push(&mut self, source: String, (view, warnings): (View, Vec<Warning>)) -> Result<()> {
+    pub(crate) fn push(&mut self, source: String, (view, warnings): (View, Vec<Warning>)) {
         if self.parts.len() >= Self::MAX_PARTS {
             self.left_out += 1;
-            return Ok(());
+            return;
         }
-        let sample = Sample::of(&view)?;
+        let (sample, view) = Sample::of(view);
         self.sources.push(source);
-        self.parts.push((Arc::new(view.reduced()), sample, warnings));
-        Ok(())
+        self.parts.push((Arc::new(view), sample, warnings));
     }
 }
 
@@ -104,7 +103,8 @@ impl Station {
     ) -> Result<Vec<Warning>> {
         let (view, warnings) =
             region.map_or_else(|| self.view_of(picture), |region| self.view_in_region(picture, region))?;
-        run.push(source.to_owned(), (view, warnings.clone())).map(|()| warnings)
+        run.push(source.to_owned(), (view, warnings.clone()));
+        Ok(warnings)
     }
 
     /// Teaches the class `name` a run's parts, all at once or not at all. Unless [forced](Self::force_teaching), it sets
@@ -138,7 +138,7 @@ impl Station {
         let class_id = own.as_ref().map(|class| class.id);
         // Until they are stored, they have ids beyond any view's.
         let lesson = |(id, (view, ..)): (i64, &(Arc<View>, _, _))| {
-            let role = Role::View { id, part: id, dabs: Vec::new() };
+            let role = Role::View { id, part: id };
             Ok(Lesson { view: view.clone(), features: Arc::new(self.embed_view(view)?), role })
         };
         let mut lessons = (i64::MAX / 2..).zip(&run.parts).map(lesson).collect::<Result<Vec<_>>>()?;
@@ -250,9 +250,9 @@ impl Station {
                 .map(|&place| Standing { excess: distances[place] / (usual + reach), ..Default::default() })
                 .collect());
         }
-        let known = close_look
-            .flatten()
-            .map(|(recipe, _)| recipe.lessons(&self.library, model, |role| matches!(role, Role::View { .. })));
+        let known = close_look.flatten().map(|(recipe, _)| {
+            recipe.lessons(&self.library, model, |role| matches!(role, Role::View { .. } | Role::Drawing { .. }))
+        });
         let mut all = known.transpose()?.unwrap_or_default();
         all.extend(order.iter().map(|&place| lessons[place].clone()));
         standings(model, &all, all.len() - order.len(), matcher.size)

@@ -15,8 +15,8 @@ use edge_runtime::{
 use tracing::warn;
 
 use crate::{
-    bench::Bench, calibrate::Calibrate, doctor::Doctor, limits, manage::Manage, rescale::Rescale, scale::Scale,
-    secret_source, sign_off::SignOff, startup::open_station,
+    bench::Bench, calibrate::Calibrate, doctor::Doctor, gauges::Gauges, limits, manage::Manage, rescale::Rescale,
+    robot::Robots, scale::Scale, secret_source, sign_off::SignOff, startup::open_station,
 };
 
 pub const DEFAULT_PORT: u16 = 8080;
@@ -48,10 +48,16 @@ pub enum Command {
     Bad(limits::Bad),
     /// Show or set how strictly each class is checked for damage, and its own threshold
     Limits(limits::Choice),
+    /// Measure a width, count holes, or check a colour or one place, on every part of a class
+    #[command(subcommand, visible_alias = "gauges")]
+    Gauge(Gauges),
     /// Give each class's expected false rejects, the class most like it, and how bad parts fared
     SignOff(SignOff),
-    /// Show the scale, or set it from one part of known length, so that measures come in millimetres
+    /// Show the scale, or set it from a chessboard or from one part of known length, so that measures come in millimetres
     Scale(Scale),
+    /// Tie the picture to a robot's coordinates, and say where it takes each class
+    #[command(subcommand)]
+    Robot(Robots),
     /// Give the probability that two pictures show the same thing
     Compare(Compare),
     /// Set the threshold for a chosen rate of wrong parts passed, and say what that costs in good parts
@@ -356,6 +362,14 @@ pub fn naming(path: &Path, error: Error) -> Error {
 
 pub fn degrees(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|turn| (0.0..=180.0).contains(turn)).ok_or("expected degrees, from 0 to 180")
+}
+
+pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
+    let numbers: Option<Vec<f64>> =
+        text.split(',').map(|number| number.trim().parse().ok().filter(|number: &f64| number.is_finite())).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or_else(|| format!("expected {N} numbers with commas between them"))
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

@@ -9,6 +9,7 @@ mod demo;
 mod demo_belt;
 mod doctor;
 mod enroll;
+mod gauges;
 mod limits;
 mod manage;
 mod manual;
@@ -16,6 +17,7 @@ mod parts_of_file;
 mod programs;
 mod report;
 mod rescale;
+mod robot;
 mod run;
 mod scale;
 mod secret_source;
@@ -70,6 +72,8 @@ fn execute(command: Command) -> Result<Outcome> {
         Command::Identify(arguments) => return stills::identify(&arguments),
         Command::Bad(arguments) => return limits::add_bad_parts(&arguments),
         Command::Limits(arguments) => limits::choose(&arguments)?,
+        Command::Gauge(command) => command.execute()?,
+        Command::Robot(command) => command.execute()?,
         Command::SignOff(arguments) => return arguments.execute(),
         Command::Scale(arguments) => arguments.execute()?,
         Command::Calibrate(arguments) => return arguments.execute(),

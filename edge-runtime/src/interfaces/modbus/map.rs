@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::{
-    base::{Cause, Inspection, Measures, Rejection, Verdict},
+    base::{Cause, Inspection, MAX_GAUGES, Measures, Rejection, Verdict},
     firmware::Status,
     settings::WordOrder,
 };
@@ -12,6 +12,7 @@ const MAP_VERSION: u16 = 1;
 const SCORE_SCALE: f64 = 10_000.0;
 const DIFFERENCE_SCALE: f64 = 1000.0;
 const NOT_LOOKED_AT: u16 = u16::MAX;
+const NO_VALUE: u32 = u32::MAX;
 const NO_ANGLE: u16 = u16::MAX;
 
 pub const STATUS: usize = 0;
@@ -134,6 +135,9 @@ pub struct Outcome {
     angle: u16,
     /// In pixels, and in millimetres.
     measures: [[u32; 4]; 2],
+    /// In thousandths, by their numbers; and a bit for each that fails.
+    gauges: [u32; MAX_GAUGES as usize],
+    failed_gauges: u16,
 }
 
 impl Outcome {
@@ -153,12 +157,21 @@ impl Outcome {
             cause: 0,
             angle: NO_ANGLE,
             measures: Default::default(),
+            gauges: [NO_VALUE; _],
+            failed_gauges: 0,
         }
     }
 
     pub fn of(inspection: &Inspection) -> Self {
         let decision = &inspection.answer.main;
+        let gauge = |place: usize| decision.gauges.values().find(|gauge| gauge.number as usize == place + 1);
         Self {
+            gauges: std::array::from_fn(|place| {
+                gauge(place).and_then(|gauge| gauge.value).map_or(NO_VALUE, |value| (1000.0 * value).round() as u32)
+            }),
+            failed_gauges: (0..MAX_GAUGES as usize)
+                .map(|place| u16::from(gauge(place).is_some_and(|gauge| !gauge.passed)) << place)
+                .sum(),
             reason: inspection.reason.map(|reason| match reason {
                 Rejection::Verdict | Rejection::Overruled => Reason::Verdict,
                 Rejection::Program => Reason::Program,
@@ -196,6 +209,7 @@ impl Outcome {
                 Some(Cause::Difference) => 3,
                 Some(Cause::Rival) => 4,
                 Some(Cause::Overlap) => 6,
+                Some(Cause::Gauge) => 7,
             },
         }
     }
@@ -238,7 +252,8 @@ impl Snapshot<'_> {
             put(24, &long(outcome.part_id as u32));
             put(26, &long((outcome.part_id >> 32) as u32));
             put(28, &long(outcome.overrules));
-            put(36, &[outcome.difference, outcome.cause, outcome.angle]);
+            put(36, &[outcome.difference, outcome.cause, outcome.angle, outcome.failed_gauges]);
+            put(76, outcome.gauges.map(long).as_flattened());
             put(60, outcome.measures.map(|measures| measures.map(long)).as_flattened().as_flattened());
         }
         put(15, &[self.command_error.map_or(0, |error| error as u16)]);

@@ -3,8 +3,8 @@
 use base64ct::{Base64, Encoding};
 
 use super::{
-    Report, cause, local,
-    tables::{RATE, Table, cause_in_words},
+    Report, Width, cause, local,
+    tables::{RATE, Table, WIDTHS, cause_in_words},
 };
 use crate::store::history::Record;
 
@@ -39,7 +39,16 @@ pub(super) fn section(table: &Table, chart: &str) -> String {
 
 impl Report {
     pub fn html(&self, style: Style) -> String {
-        let charted = |table: &Table| section(table, &if table.title == RATE { self.chart() } else { String::new() });
+        let charted = |table: &Table| {
+            section(
+                table,
+                &match table.title.as_str() {
+                    RATE => self.chart(),
+                    WIDTHS => self.widths.iter().map(trend).collect(),
+                    _ => String::new(),
+                },
+            )
+        };
         let body = String::from_iter(self.tables().iter().map(charted)) + &self.gallery();
         page(style, &self.title(), self.preamble(), self.to, &body)
     }
@@ -89,6 +98,26 @@ impl Report {
         let figures = String::from_iter(self.rejects.iter().zip(&self.pictures).map(figure));
         format!("<section>{}<div class=\"rejects\">{figures}</div></section>\n", element("h3", &title))
     }
+}
+
+/// A dash for each step's mean, between the limits.
+fn trend(Width { class, gauge, tolerance, trend, .. }: &Width) -> String {
+    let (limits, steps) = ([tolerance.min, tolerance.max], trend.len());
+    let (low, high) = trend
+        .iter()
+        .chain(&limits)
+        .flatten()
+        .fold((f64::MAX, f64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+    let y = |value: f64| 95.0 - 90.0 * (value - low) / (high - low).max(f64::MIN_POSITIVE);
+    let limits = String::from_iter(limits.iter().flatten().map(|&limit| format!("M0 {:.1}H{steps}", y(limit))));
+    let means =
+        String::from_iter((0..).zip(trend).filter_map(|(step, &mean)| Some(format!("M{step}.1 {:.1}h0.8", y(mean?)))));
+    format!(
+        "<figure><svg role='img' aria-label='The mean over time, between the limits' viewBox='0 0 {steps} 100' \
+         preserveAspectRatio='none'><path class='limit' d='{limits}'/><path class='mean' d='{means}'/></svg>\
+         <figcaption>{}</figcaption></figure>",
+        element("span", &format!("{class}: {gauge} over time. It must be {tolerance}")),
+    )
 }
 
 fn grid(Table { head, figures, rows, .. }: &Table) -> String {

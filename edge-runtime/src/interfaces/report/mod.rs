@@ -4,6 +4,7 @@ mod html;
 mod sign_off;
 pub mod spreadsheet;
 mod tables;
+mod widths;
 
 use std::{collections::BTreeMap, ops::Range, path::Path};
 
@@ -14,6 +15,7 @@ use jiff::{
 };
 use serde::Serialize;
 pub use sign_off::SignOffSheet;
+use widths::{Width, Widths};
 
 use crate::{
     base::{Error, Rejection, Result, Verdict, now},
@@ -57,6 +59,7 @@ pub struct Report {
     withheld: BTreeMap<String, u64>,
     step_ms: i64,
     steps: Vec<Step>,
+    widths: Vec<Width>,
     downtime: Downtime,
     change_count: u32,
     changes: Vec<Change>,
@@ -140,6 +143,7 @@ impl Report {
             withheld: BTreeMap::new(),
             step_ms,
             steps,
+            widths: Vec::new(),
             downtime: history.downtime(from..to)?,
             change_count,
             changes,
@@ -149,6 +153,7 @@ impl Report {
             time_zone,
         };
         let programs = BTreeMap::from_iter(library.programs()?.into_iter().map(|program| (program.id, program.name)));
+        let mut widths = Widths::default();
         loop {
             let page = history.next_page(&mut reading)?;
             if page.is_empty() {
@@ -156,6 +161,7 @@ impl Report {
             }
             for record in page {
                 report.add(&record, &programs);
+                widths.add(&record, report.step_of(&record));
                 if !record.passed && record.has_picture && report.rejects.len() < MAX_PICTURES {
                     match history.picture(record.id) {
                         // The cap on the history has just taken it.
@@ -167,6 +173,7 @@ impl Report {
             }
         }
         let total = report.total;
+        report.widths = widths.finish(report.steps.len());
         Ok(Self { share_passed: (total.parts() > 0).then(|| total.passed as f64 / total.parts() as f64), ..report })
     }
 
@@ -182,10 +189,12 @@ impl Report {
         for (counts, name) in [(&mut self.causes, cause(record)), (&mut self.withheld, record.overruled.as_deref())] {
             name.into_iter().for_each(|name| *counts.entry(name.to_owned()).or_default() += 1);
         }
-        let since_first = self.steps.first().map_or(0, |first| record.time.saturating_sub(first.time));
-        if let Some(step) = self.steps.get_mut((since_first / self.step_ms) as usize) {
-            step.tally.add(record);
-        }
+        let step = self.step_of(record);
+        self.steps.get_mut(step).into_iter().for_each(|step| step.tally.add(record));
+    }
+
+    fn step_of(&self, record: &Record) -> usize {
+        (self.steps.first().map_or(0, |first| record.time.saturating_sub(first.time)) / self.step_ms) as usize
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     interfaces::console::host_name,
-    recognise::{ClassSignOff, FalseRejects, SignOff},
+    recognise::{ClassSignOff, FalseRejects, GaugeSurvey, SignOff},
     store::library::{Trial, TrialKind, TrialRecord},
 };
 
@@ -61,6 +61,11 @@ impl SignOffSheet {
         let mut tables = vec![
             table("Results", &["Class", "Expected false rejects", "Nearest rival", "Challenge"], rows(results)),
             table("Limits", &["Class", "Views", "Threshold", "Close look", "Limits"], rows(limits)),
+            table(
+                "Gauges",
+                &["Class", "Gauge", "Kind", "Limits", "Stored parts that it passes"],
+                self.0.classes.iter().flat_map(gauges).collect(),
+            ),
             table("Every trial and challenge", &["Time", "Class", "Result"], trials),
             table("Before you sign", &[], doubts),
         ];
@@ -119,6 +124,15 @@ fn limits(ClassSignOff { class, threshold, close_look, settling, .. }: &ClassSig
         close_look,
         format!("It is {settling}"),
     ]
+}
+
+fn gauges(ClassSignOff { class, gauges, .. }: &ClassSignOff) -> Vec<Vec<String>> {
+    let row = |gauge: &GaugeSurvey| {
+        let [good, bad] = gauge.passing();
+        let passed = format!("{good} of {} good, {bad} of {} bad", gauge.good.len(), gauge.bad.len());
+        vec![class.name.clone(), gauge.name.clone(), gauge.kind.name().to_owned(), gauge.limits(), passed]
+    };
+    gauges.iter().map(row).collect()
 }
 
 fn doubts(

@@ -2,11 +2,16 @@
 
 use std::io;
 
-use crate::{interfaces::output::timestamp, store::history::Record};
+use crate::{
+    base::{MAX_GAUGES, Measures},
+    interfaces::output::timestamp,
+    store::history::Record,
+};
 
 /// The mark at its start makes Excel read UTF-8.
 pub const HEAD: &str = "\u{feff}id,time,program,verdict,passed,reason,nearest,nearest_id,score,error,review,part_id,\
-                        program_name,lot,overruled,difference,cause\r\n";
+                        program_name,lot,overruled,difference,cause,x,y,angle,length,width,unit,gauge_1,value_1,gauge_2,value_2,gauge_3,value_3,\
+    gauge_4,value_4,gauge_5,value_5,gauge_6,value_6,gauge_7,value_7,gauge_8,value_8\r\n";
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 pub fn rows(records: &[Record]) -> io::Result<Vec<u8>> {
@@ -16,7 +21,27 @@ pub fn rows(records: &[Record]) -> io::Result<Vec<u8>> {
         let (time, [nearest, error, program_name, lot]) =
             (timestamp(record.time), texts.map(|text| text.as_deref().map(inert)));
         let released = (id, time, program, verdict, passed, reason, nearest, nearest_id, score, error, review);
-        rows.serialize((released, part_id, program_name, lot, &record.overruled, record.difference, &record.cause))?;
+        let measures = record
+            .measures
+            .map(|Measures { centre: [x, y], angle, length, width }| [x, y, angle, length, width].map(Some));
+        let gauge = |number: u32| {
+            record
+                .gauges
+                .iter()
+                .find(|gauge| gauge.1.number == number)
+                .map_or((None, None), |(name, gauge)| (Some(inert(name)), gauge.value))
+        };
+        let measured = (measures.unwrap_or_default(), record.unit, Vec::from_iter((1..=MAX_GAUGES).map(gauge)));
+        rows.serialize((
+            released,
+            part_id,
+            program_name,
+            lot,
+            &record.overruled,
+            record.difference,
+            &record.cause,
+            measured,
+        ))?;
     }
     rows.into_inner().map_err(csv::IntoInnerError::into_error)
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use super::{MINUTE, Report, Step, Tally, local};
+use super::{MINUTE, Report, Step, Tally, Width, local};
 use crate::{base::Fault, interfaces::output::count};
 
 /// A longer cell pushes its own row out of line, and not every other.
@@ -17,6 +17,7 @@ pub(super) struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
+pub(super) const WIDTHS: &str = "Widths";
 pub(super) const RATE: &str = "Rate over time";
 
 impl Report {
@@ -68,6 +69,12 @@ impl Report {
             table("By program", &["Program", "Passed", "Rejected", "Yield"], &[1, 2, 3], tallies(&self.programs)),
             table("By lot", &["Lot", "Passed", "Rejected", "Yield"], &[1, 2, 3], tallies(&self.lots)),
             table(RATE, &["From", "Passed", "Rejected", "Per minute"], &[1, 2, 3], self.rates()),
+            table(
+                WIDTHS,
+                &["Class", "Gauge", "Limits", "Parts", "Mean", "Deviation", "Cpk", "Ppk", "Trend"],
+                &[3, 4, 5, 6, 7, 8],
+                self.widths.iter().map(width).collect(),
+            ),
             table("Faults and warnings", &["What", "Times", "For"], &[1, 2], self.faults()),
             table(&changes, &["When", "By", "What"], &[], change_rows.collect()),
         ];
@@ -110,6 +117,19 @@ impl Report {
         });
         rows.collect()
     }
+}
+
+/// Its trend is from the first step that has parts to the last.
+fn width(Width { class, gauge, tolerance, parts, mean, deviation, cpk, ppk, trend }: &Width) -> Vec<String> {
+    let figure =
+        |value: Option<f64>, digits: usize| value.map_or_else(|| "-".to_owned(), |value| format!("{value:.digits$}"));
+    let mut means = trend.iter().flatten();
+    let change = means
+        .next()
+        .zip(means.next_back())
+        .map_or_else(|| "-".to_owned(), |(first, last)| format!("{:+.3}", last - first));
+    let figures = [figure(Some(*mean), 3), figure(*deviation, 3), figure(*cpk, 2), figure(*ppk, 2), change];
+    [class.clone(), gauge.clone(), tolerance.to_string(), parts.to_string()].into_iter().chain(figures).collect()
 }
 
 /// The most parts first.

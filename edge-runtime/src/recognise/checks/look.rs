@@ -9,7 +9,7 @@ pub(crate) const LOOK: Check = Check {
     only_with: None,
     needs_fit: false,
     number: distance,
-    words: |reading| times_the_limit("its overall look", reading),
+    words: |reading, _| times_the_limit("its overall look", reading),
 };
 
 /// The head's, to the nearest rotation of a view.

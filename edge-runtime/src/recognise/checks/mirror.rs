@@ -12,7 +12,7 @@ pub(in crate::recognise) const MIRROR: Check = Check {
     only_with: None,
     needs_fit: false,
     number: gain,
-    words: |_| "it is a mirror image".to_owned(),
+    words: |_, _| "it is a mirror image".to_owned().into(),
 };
 
 /// The logarithm of how many times better it has a view's shape when it is turned over.

@@ -2,6 +2,7 @@
 //!
 //! A new check is a file here, an entry in [`CHECKS`], and its prior in `models/limits.json`.
 
+mod contour;
 mod difference;
 mod look;
 mod mirror;
@@ -9,23 +10,38 @@ mod shape;
 mod size;
 mod tint;
 
-pub(super) use mirror::MIRROR;
-pub(crate) use {difference::DIFFERENCE, look::LOOK};
-
-use super::{limit::Reading, pattern::Laid};
-use crate::{
-    base::Cause,
-    model::{Model, Size},
+pub(super) use {
+    contour::{EDGE, HOLES},
+    mirror::MIRROR,
+    size::{LENGTH, WIDTH},
+};
+pub(crate) use {
+    difference::{DIFFERENCE, FINE},
+    look::LOOK,
 };
 
-pub(crate) static CHECKS: [Check; 9] = [
+use super::{
+    limit::Reading,
+    pattern::{Laid, heat::Maps},
+};
+use crate::{
+    base::{Cause, Unit},
+    model::{Model, Size},
+    vision::shape::contour::Contour,
+};
+use glam::Vec2;
+
+pub(crate) static CHECKS: [Check; 12] = [
     MIRROR,
-    size::LENGTH,
-    size::WIDTH,
+    LENGTH,
+    WIDTH,
     size::PROPORTION,
     tint::LIGHTNESS,
     tint::COLOUR,
+    EDGE,
+    HOLES,
     DIFFERENCE,
+    FINE,
     shape::SHAPE,
     LOOK,
 ];
@@ -43,27 +59,53 @@ pub(crate) struct Check {
     pub needs_fit: bool,
     pub number: fn(&Comparison) -> f32,
     /// Why a part with this reading fails.
-    pub words: fn(&Reading) -> String,
+    pub words: fn(&Reading, &Comparison) -> Flaw,
+}
+
+/// What is wrong with a part.
+#[derive(Default)]
+pub(crate) struct Flaw {
+    pub words: String,
+    /// In the anchor's frame, if the heat does not show where.
+    pub places: Vec<Vec2>,
+}
+
+impl From<String> for Flaw {
+    fn from(words: String) -> Self {
+        Self { words, places: Vec::new() }
+    }
 }
 
 /// A part that has been laid on a pose, beside some of the pose's views.
 pub(crate) struct Comparison<'a> {
     pub model: &'a Model,
+    pub contour: &'a Contour,
     pub part: &'a Laid,
     /// Its sketch when it is turned over, if it fits the pose better so.
     pub turned: Option<&'a [i8]>,
     /// Never empty, and never the part itself.
     pub views: &'a [&'a Laid],
     /// How much the part differs in each cell, and what each cell counts for.
-    pub heat: &'a [f32],
-    pub weights: &'a [f32],
+    pub heat: &'a Maps,
+    pub weights: &'a Maps,
     /// See [`Check::needs_fit`]. It is 1 or more.
     pub discount: f32,
+    /// The anchor's diameter on this part.
+    pub diameter: (f32, Unit),
 }
 
 impl Comparison<'_> {
     pub fn numbers(&self) -> Numbers {
-        CHECKS.each_ref().map(|check| (check.number)(self) / if check.needs_fit { self.discount } else { 1.0 })
+        CHECKS.each_ref().map(|check| (check.number)(self) / self.discount_of(check))
+    }
+
+    pub fn discount_of(&self, check: &Check) -> f32 {
+        if check.needs_fit { self.discount } else { 1.0 }
+    }
+
+    /// So many diameters, in words.
+    fn length(&self, diameters: f32) -> String {
+        format!("{:.1} {}", diameters * self.diameter.0, self.diameter.1)
     }
 
     /// The number against the view that gives the least.
@@ -78,15 +120,16 @@ impl Comparison<'_> {
 }
 
 /// For a gap between logarithms.
-fn times_the_views(measure: &str, &Reading { number, limit, .. }: &Reading) -> String {
+fn times_the_views(measure: &str, &Reading { number, limit, .. }: &Reading) -> Flaw {
     format!(
         "its {measure} is {:.2} times the views', and the limit is {:.2}",
         number.exp(),
         limit.copysign(number).exp()
     )
+    .into()
 }
 
 /// A part that fails must not read as being at the limit.
-fn times_the_limit(what: &str, reading: &Reading) -> String {
-    format!("{what} differs by {:.2} times the limit", reading.ratio().max(1.01))
+fn times_the_limit(what: &str, reading: &Reading) -> Flaw {
+    format!("{what} differs by {:.2} times the limit", reading.ratio().max(1.01)).into()
 }

@@ -9,7 +9,7 @@ pub(super) const SHAPE: Check = Check {
     only_with: None,
     needs_fit: false,
     number: |found| misfit(&found.part.sketch, found.views),
-    words: |reading| times_the_limit("its shape", reading),
+    words: |reading, _| times_the_limit("its shape", reading),
 };
 
 /// 1 less the correlation of a sketch with that of the most alike view.

@@ -3,19 +3,19 @@
 use super::{Check, times_the_views};
 use crate::{base::Cause, model::Size};
 
-pub(super) const LENGTH: Check = Check {
+pub(in crate::recognise) const LENGTH: Check = Check {
     name: "length",
     cause: Cause::Outline,
     only_with: Some(Size::Compared),
     needs_fit: true,
     number: |found| found.gap(|part| part.extent.x),
-    words: |reading| times_the_views("length", reading),
+    words: |reading, _| times_the_views("length", reading),
 };
 
-pub(super) const WIDTH: Check = Check {
+pub(in crate::recognise) const WIDTH: Check = Check {
     name: "width",
     number: |found| found.gap(|part| part.extent.y),
-    words: |reading| times_the_views("width", reading),
+    words: |reading, _| times_the_views("width", reading),
     ..LENGTH
 };
 
@@ -23,6 +23,6 @@ pub(super) const PROPORTION: Check = Check {
     name: "proportion",
     only_with: Some(Size::Ignored),
     number: |found| found.gap(|part| part.extent.x - part.extent.y),
-    words: |reading| times_the_views("ratio of length to width", reading),
+    words: |reading, _| times_the_views("ratio of length to width", reading),
     ..LENGTH
 };

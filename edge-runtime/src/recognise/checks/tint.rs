@@ -9,12 +9,12 @@ pub(super) const LIGHTNESS: Check = Check {
     only_with: None,
     needs_fit: true,
     number: |found| found.gap(|part| part.tint.x),
-    words: |reading| times_the_views("lightness", reading),
+    words: |reading, _| times_the_views("lightness", reading),
 };
 
 pub(super) const COLOUR: Check = Check {
     name: "colour",
     number: |found| found.least(|view| (found.part.tint - view.tint).with_x(0.0).length()),
-    words: |reading| times_the_limit("its colour", reading),
+    words: |reading, _| times_the_limit("its colour", reading),
     ..LIGHTNESS
 };

@@ -54,7 +54,13 @@ impl Gallery {
         };
         let limit = reach * (rule.head.bias() - rule.scale.logit(threshold)).max(f32::EPSILON);
         let mut readings = vec![Reading { check: "score", number: distance.max(0.0), limit }];
-        let view = self.views_of(class_id).find(|view| view.0 == view_id).filter(|_| rule.size == Size::Compared);
+        let is_alike = decision.score >= Some(threshold)
+            || quality::is_look_alike(rule.score(at_any_turn, 1.0), rule.scale.threshold);
+        // The close look holds length and width to the tolerance, each by itself.
+        let view = self
+            .views_of(class_id)
+            .find(|view| view.0 == view_id)
+            .filter(|_| rule.size == Size::Compared && !is_checked);
         if let Some((percent, (_, view))) = rule.size_tolerance.zip(view) {
             let ratio = frames.iter().map(Features::diameter).sum::<f32>() / frames.len() as f32 / view.diameter();
             readings.push(Reading { check: "size", number: ratio - 1.0, limit: percent / 100.0 });
@@ -65,8 +71,6 @@ impl Gallery {
                 );
             }
         }
-        let is_alike = decision.score >= Some(threshold)
-            || quality::is_look_alike(rule.score(at_any_turn, 1.0), rule.scale.threshold);
         let passes = |score: f64| score >= threshold;
         if !passes(score) && (decision.cause.is_none() || !is_alike) {
             let explanation = match passes(rule.score(at_any_turn, reach)) {

@@ -1,6 +1,5 @@
 //! How much two aligned pictures differ in each cell.
 
-use super::Laid;
 use crate::{
     base::{median, simd::wide},
     model::{CellMatching, Cells},
@@ -11,20 +10,61 @@ const REACH: usize = 2;
 /// Of more views, only so many that are roughly the most alike are searched. So a run gives a pose no more.
 pub(in crate::recognise) const MAX_SEARCHED: usize = 20;
 
+/// A number for each coarse cell, and one for each fine cell.
+pub(crate) type Maps = [Vec<f32>; 2];
+
 /// For each cell, how far the part is there from the most alike of the views; and the nearest view's place among them.
-pub(in crate::recognise) fn against(part: &Cells, views: &[&Laid], how: &CellMatching) -> (Vec<f32>, usize) {
+pub(in crate::recognise) fn against(part: &[Cells; 2], views: &[&[Cells; 2]], how: &CellMatching) -> (Maps, usize) {
     let mut ranked =
-        Vec::<(u64, usize)>::from_iter(views.iter().map(|view| distance_in_place(part, &view.cells)).zip(0..));
+        Vec::<(u64, usize)>::from_iter(views.iter().map(|view| distance_in_place(&part[0], &view[0])).zip(0..));
     ranked.sort_unstable();
-    let (mut least, toll) =
-        ([(); 2].map(|()| vec![u32::MAX; part.columns * part.rows]), how.toll.min(1.0) / Cells::PER_SQUARE);
-    for &(_, view) in ranked.iter().take(MAX_SEARCHED) {
-        search(part, &views[view].cells, toll as u32, &mut least);
-    }
-    let mix =
-        |(&excess, &lack): (&u32, &u32)| how.excess_share * excess as f32 + (1.0 - how.excess_share) * lack as f32;
-    let heat = least[0].iter().zip(&least[1]).map(|both| mix(both) * Cells::PER_SQUARE).collect();
+    let heat = [0, 1].map(|scale| {
+        let (part, toll) = (&part[scale], how.toll.min(1.0) / (1 + scale) as f32);
+        let mut least = [(); 2].map(|()| vec![u32::MAX; part.columns * part.rows]);
+        for &(_, view) in ranked.iter().take(MAX_SEARCHED) {
+            search(part, &views[view][scale], (toll / part.per_square) as u32, &mut least);
+        }
+        let mix =
+            |(&excess, &lack): (&u32, &u32)| how.excess_share * excess as f32 + (1.0 - how.excess_share) * lack as f32;
+        least[0].iter().zip(&least[1]).map(|both| mix(both) * part.per_square).collect()
+    });
     (heat, ranked.first().map_or(0, |nearest| nearest.1))
+}
+
+/// Each coarse cell's number, for each of its four fine cells too.
+pub(in crate::recognise) fn at_both_scales(coarse: &[f32], columns: usize) -> Maps {
+    let rows = coarse.chunks(columns).flat_map(|row| [row, row]);
+    [coarse.to_vec(), rows.flatten().flat_map(|&cell| [cell, cell]).collect()]
+}
+
+/// What some good parts show of where they may differ.
+pub(in crate::recognise) struct Variation<'a> {
+    /// 1 for the cells that count, and 0 for the others.
+    mask: Maps,
+    columns: usize,
+    sums: Maps,
+    counted: Vec<&'a Maps>,
+}
+
+impl<'a> Variation<'a> {
+    /// `mask` and `columns` are those of the coarse cells.
+    pub fn of(heats: Vec<&'a Maps>, mask: &[f32], columns: usize) -> Self {
+        let mask = at_both_scales(mask, columns);
+        let mut sums = mask.each_ref().map(|mask| vec![0.0; mask.len()]);
+        for heat in &heats {
+            sums.iter_mut().flatten().zip(heat.iter().flatten()).for_each(|(sum, heat)| *sum += heat);
+        }
+        Self { mask, columns, sums, counted: heats }
+    }
+
+    /// What each cell counts for. A part's own heat, if it is among them, excuses nothing.
+    pub fn weights(&self, own: Option<&Maps>) -> Maps {
+        let mut sums = self.sums.clone();
+        if let Some(own) = own.filter(|&own| self.counted.iter().any(|&heat| std::ptr::eq(heat, own))) {
+            sums.iter_mut().flatten().zip(own.iter().flatten()).for_each(|(sum, heat)| *sum -= heat);
+        }
+        [0, 1].map(|scale| weights(&sums[scale], &self.mask[scale], self.columns << scale))
+    }
 }
 
 /// One number for a heat map.
@@ -36,7 +76,7 @@ pub(in crate::recognise) fn distance(heat: &[f32], weights: &[f32], how: &CellMa
 }
 
 /// What is forgiven of every cell.
-pub(super) fn bulk(heat: &[f32], weights: &[f32], how: &CellMatching) -> f32 {
+pub(in crate::recognise) fn bulk(heat: &[f32], weights: &[f32], how: &CellMatching) -> f32 {
     how.bulk_share * median(counted(heat, weights)).unwrap_or(0.0)
 }
 
@@ -46,7 +86,7 @@ fn counted(heat: &[f32], weights: &[f32]) -> Vec<f32> {
 
 /// Weights that forgive a cell by how much good parts differ in it or beside it. `sums` has those parts' heat, and `mask`
 /// is 0 for the cells that do not count.
-pub(super) fn weights(sums: &[f32], mask: &[f32], columns: usize) -> Vec<f32> {
+fn weights(sums: &[f32], mask: &[f32], columns: usize) -> Vec<f32> {
     let near = |at: usize, count: usize| at.saturating_sub(1)..(at + 2).min(count);
     let around = |cell: usize| {
         let cells = near(cell / columns, mask.len() / columns)

@@ -6,6 +6,7 @@ use super::{
     Pattern, Pose, PoseView, Strictness,
     heat::MAX_SEARCHED,
     lessons::{Draft, Lesson, Role},
+    mount::Mount,
     oddity,
     standard::{Member, Standard},
 };
@@ -15,8 +16,6 @@ use crate::{
     store::library::STAGES,
 };
 
-/// A fault in an area that is painted to be watched counts this many times.
-const WATCHED_WEIGHT: f32 = 1.5;
 /// A pose is a stray if it has at most one in the first number of a run's parts, or at most the second number.
 const STRAY: [usize; 2] = [8, 3];
 
@@ -35,7 +34,7 @@ impl Pattern {
     pub(in crate::recognise) fn learn(model: &Model, lessons: &[Lesson], size: Size) -> Result<Self> {
         let mut pattern = Self::default();
         for draft in Draft::all(model, lessons)? {
-            pattern.add_pose(model, lessons, draft, Strictness::usual(size));
+            pattern.add_pose(model, lessons, draft, Strictness::usual(size))?;
         }
         for lesson in lessons {
             if let Role::Bad { id } = lesson.role {
@@ -45,7 +44,7 @@ impl Pattern {
         Ok(pattern)
     }
 
-    fn add_pose(&mut self, model: &Model, lessons: &[Lesson], draft: Draft, strictness: Strictness) {
+    fn add_pose(&mut self, model: &Model, lessons: &[Lesson], draft: Draft, strictness: Strictness) -> Result<()> {
         let (ground, odd) = (draft.ground(model), model.metadata().limits.learning.odd_on_line);
         let role = |member: &Member| &lessons[member.lesson].role;
         let members = Vec::from_iter(&draft.members);
@@ -70,17 +69,15 @@ impl Pattern {
         let is_settled = lessons.iter().any(|lesson| matches!(lesson.role, Role::Sample { stage: 1.., .. }));
         let mut standards = vec![Standard::learn(ground, taught, views, 0)];
         standards.extend(is_settled.then(|| Standard::learn(ground, &all, views + promoted.len(), STAGES[0])));
-        for standard in &mut standards {
-            let watched = standard.weights.iter_mut().zip(&draft.watched).filter(|(_, is_watched)| **is_watched);
-            watched.for_each(|(weight, _)| *weight *= WATCHED_WEIGHT);
-        }
+        let mounts = Mount::all(ground, &draft.drawn, lessons, &all, views)?;
         let keep = |member: &&Member| {
             let mut jpeg = Vec::new();
             JpegEncoder::new(&mut jpeg).encode_image(&member.sighting.crop).ok();
             PoseView { laid: member.sighting.laid.clone(), jpeg }
         };
         let views = all[..views + promoted.len()].iter().map(keep).collect();
-        self.poses.push(Pose { layout: draft.layout, views, standards });
+        self.poses.push(Pose { layout: draft.layout, views, standards, mounts });
+        Ok(())
     }
 
     /// It is measured on each pose that the like of it would be tried on.
@@ -89,8 +86,11 @@ impl Pattern {
         let sightings = self.sightings(model, &part).collect::<Result<Vec<_>>>()?;
         for (place, sighting) in sightings {
             let pose = &mut self.poses[place];
+            for mount in pose.mounts.iter_mut().flatten() {
+                mount.add_bad_part(model, id, &part.in_full(), sighting.alignment.to_part)?;
+            }
             for which in 0..pose.standards.len() {
-                let numbers = pose.standards[which].measure(model, &sighting, &pose.laid(which)).0;
+                let numbers = pose.standards[which].measure(model, &pose.layout, &sighting, &pose.laid(which));
                 pose.standards[which].bad_parts.push((id, numbers));
             }
         }

@@ -6,6 +6,7 @@ use glam::{Affine2, Vec2};
 
 use super::{
     Strictness,
+    heat::at_both_scales,
     laid::{Part, Sighting},
     standard::{Ground, Member, Standard, worst},
 };
@@ -13,7 +14,7 @@ use crate::{
     base::{Result, threads},
     model::{CELL_SIDE, Features, Model, Size},
     recognise::copies::Thumbnails,
-    store::library::{Dab, Paint, View},
+    store::library::{Dab, Shape, View},
     vision::shape::{Alignment, Hand, Layout},
 };
 
@@ -32,7 +33,6 @@ pub(crate) enum Role {
     View {
         id: i64,
         part: i64,
-        dabs: Vec<Dab>,
     },
     /// It lies on a pose that there was when it was taken, so that no later pose takes it away.
     /// `stage` is 0 for one of a run.
@@ -44,6 +44,11 @@ pub(crate) enum Role {
     Bad {
         id: i64,
     },
+    /// The picture that something was drawn on.
+    Drawing {
+        id: i64,
+        shape: Shape,
+    },
 }
 
 /// A pose while it is being learnt.
@@ -52,12 +57,23 @@ pub(super) struct Draft {
     /// The id of the view that has begun it.
     anchor: i64,
     mask: Vec<f32>,
-    /// The cells that are painted to be watched.
-    pub watched: Vec<bool>,
+    /// The drawings that can be laid on it.
+    pub drawn: Vec<Drawn>,
     /// In the order of their lessons.
     pub members: Vec<Member>,
     /// How many of those, from the first, are views.
     pub views: usize,
+}
+
+/// How a drawing's picture lies on a pose.
+#[derive(Clone, Copy)]
+pub(super) struct Drawn {
+    pub lesson: usize,
+    pub to_part: Affine2,
+    /// From shares of its width and height.
+    pub to_anchor: Affine2,
+    /// Whether it shows this very pose.
+    pub is_home: bool,
 }
 
 impl Lesson {
@@ -79,7 +95,7 @@ impl Draft {
         // Dust and scratches on the belt would be a good part's worst cells.
         let counts = |cell: usize| layout.outside.as_ref().is_none_or(|outside| outside[cell] < how.counted);
         let mask = (0..cells).map(|cell| f32::from(counts(cell))).collect();
-        Self { layout, anchor, mask, watched: vec![false; cells], members: Vec::new(), views: 0 }
+        Self { layout, anchor, mask, drawn: Vec::new(), members: Vec::new(), views: 0 }
     }
 
     pub fn ground<'a>(&'a self, model: &'a Model) -> Ground<'a> {
@@ -111,7 +127,7 @@ impl Draft {
                     drafts[pose].views += 1;
                 }
                 Role::Sample { newest_view, stage, .. } => samples.push((lesson, newest_view, stage)),
-                Role::Bad { .. } => {}
+                Role::Bad { .. } | Role::Drawing { .. } => {}
             }
         }
         let joined = threads::TEACHING.map(&samples, |&(lesson, newest_view, _)| {
@@ -123,9 +139,22 @@ impl Draft {
                 drafts[pose].members.push(Member { sighting, lesson, part: lesson, stage });
             }
         }
-        for (lesson, part) in lessons.iter().zip(&parts) {
-            if let Role::View { dabs, .. } = &lesson.role {
-                drafts.iter_mut().filter(|_| !dabs.is_empty()).for_each(|draft| draft.paint(model, part, dabs));
+        for (lesson, (Lesson { view, role, .. }, part)) in lessons.iter().zip(&parts).enumerate() {
+            let Role::Drawing { shape, .. } = role else { continue };
+            // A gauge that lay on no pose would pass every part.
+            let best = || {
+                Layout::best(drafts.iter().map(|draft| &draft.layout), &part.thumbnail, Hand::Same).map(|best| best.0)
+            };
+            let home = Self::join(model, &drafts, part)?.map(|joined| joined.0).or_else(best);
+            for (place, draft) in drafts.iter_mut().enumerate() {
+                let Alignment { to_part, misfit } = draft.layout.align(&part.thumbnail, Hand::Same);
+                let (is_home, to_anchor) = (Some(place) == home, to_part.inverse() * part.to_frame(view));
+                if is_home || misfit < 2.0 * model.metadata().limits.learning.fit {
+                    draft.drawn.push(Drawn { lesson, to_part, to_anchor, is_home });
+                    if let Shape::Ignore(dabs) = shape {
+                        draft.paint(model, to_anchor, dabs);
+                    }
+                }
             }
         }
         Ok(drafts)
@@ -141,31 +170,23 @@ impl Draft {
         };
         let poses = drafts.iter().enumerate().map(|(place, draft)| (&draft.layout, views(place)));
         let is_near = |(place, sighting): &(usize, Sighting)| {
-            let unlearnt = Standard { weights: drafts[*place].mask.clone(), ..Standard::default() };
-            worst(&unlearnt.measure(model, sighting, &views(*place)).0, &limits) <= 1.0
+            let Self { layout, mask, .. } = &drafts[*place];
+            let unlearnt = Standard { weights: at_both_scales(mask, layout.grid.x as usize), ..Standard::default() };
+            worst(&unlearnt.measure(model, layout, sighting, &views(*place)), &limits) <= 1.0
         };
         Sighting::on_poses(model, poses.collect(), part)
             .find(|sighted| sighted.as_ref().map_or(true, is_near))
             .transpose()
     }
 
-    /// A view's paint holds on every pose that it can be laid on.
-    fn paint(&mut self, model: &Model, part: &Part, dabs: &[Dab]) {
-        let (limits, pictured) = (&model.metadata().limits, part.isolated.pictured());
-        let Alignment { to_part, misfit } = self.layout.align(&part.thumbnail, Hand::Same);
-        let size = Vec2::new(pictured.picture.width() as f32, pictured.picture.height() as f32);
-        for dab in dabs.iter().filter(|_| misfit < 2.0 * limits.learning.fit) {
-            let centre = (Vec2::new(dab.x, dab.y) * size - Vec2::from(pictured.part.centre)) / pictured.part.diameter;
-            let cells = if dab.paint == Paint::Ignore { limits.cells.spill } else { std::f32::consts::FRAC_1_SQRT_2 };
-            let reach = dab.radius * size.x / pictured.part.diameter + cells * self.layout.cell_side();
-            for (cell, place) in self.layout.cell_centres().enumerate() {
-                if to_part.transform_point2(place).distance(centre) <= reach {
-                    let is_on_part =
-                        self.layout.outside.as_ref().is_none_or(|outside| outside[cell] < limits.cells.counted);
-                    self.watched[cell] = dab.paint == Paint::Watch;
-                    self.mask[cell] = f32::from(self.watched[cell] && is_on_part);
-                }
-            }
+    fn paint(&mut self, model: &Model, to_anchor: Affine2, dabs: &[Dab]) {
+        let spill = model.metadata().limits.cells.spill * self.layout.cell_side();
+        for dab in dabs {
+            let centre = to_anchor.transform_point2(Vec2::new(dab.x, dab.y));
+            let reach = dab.radius * to_anchor.matrix2.x_axis.length() + spill;
+            let cells = self.mask.iter_mut().zip(self.layout.cell_centres());
+            cells.filter(|(_, place)| place.distance(centre) <= reach).for_each(|(cell, _)| *cell = 0.0);
+            self.layout.contour.ignore(centre, reach - spill / 2.0);
         }
     }
 }

@@ -1,34 +1,37 @@
 //! A class's pattern: its poses, each with its views and with its samples' numbers, from which its limits follow.
 
 mod cache;
+mod finding;
 pub(super) mod heat;
+mod instrument;
 mod laid;
 mod learn;
 mod lessons;
+mod mount;
 mod oddity;
 mod recipe;
 mod standard;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 pub(crate) use cache::Patterns;
-use image::ImageBuffer;
+pub(crate) use finding::{Failure, Finding};
+use glam::Affine2;
 use laid::Sighting;
-pub(crate) use laid::{Laid, Part};
+pub(crate) use laid::{InFull, Laid, Part, Source};
 pub(super) use learn::{Standing, standings};
 pub(super) use lessons::{Lesson, Role, identities};
+pub(super) use mount::Mount;
 pub(crate) use recipe::Recipe;
 use serde::{Deserialize, Serialize};
-use standard::{Standard, readings, worst};
+use standard::{Standard, worst};
 
-use super::{
-    checks::{DIFFERENCE, Numbers},
-    limit::Reading,
-};
+use super::checks::Numbers;
 use crate::{
-    base::{HeatMap, Result},
-    model::{Model, Size},
-    vision::shape::{Layout, OrientedBox, Template},
+    base::{Result, Scale},
+    model::{Cells, Model, Size},
+    store::library::Drawing,
+    vision::shape::{Layout, Template},
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -49,6 +52,8 @@ struct Pose {
     views: Vec<PoseView>,
     /// The first one, and the settled one if there is one. A part must pass both.
     standards: Vec<Standard>,
+    /// For each of the class's drawings, if it applies here.
+    mounts: Vec<Option<Mount>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,21 +72,14 @@ pub(crate) struct Strictness {
     pub size: Size,
     /// From 0 to 1, what the other classes leave of the prior for the look.
     pub room: f32,
-}
-
-/// What one standard makes of a part.
-pub(crate) struct Finding {
-    pub readings: Vec<Reading>,
-    /// What the numbers of the checks that need a fit were divided by.
-    pub discount: f32,
-    pub heat_map: Arc<HeatMap>,
-    /// The part's box, which points as the class's does.
-    pub bounds: Option<OrientedBox>,
+    /// In percent. It takes the place of the learnt limits on length and width.
+    pub size_tolerance: Option<f32>,
+    pub scale: Option<Scale>,
 }
 
 impl Strictness {
     pub fn usual(size: Size) -> Self {
-        Self { leniency: 1.0, size, room: 1.0 }
+        Self { leniency: 1.0, size, room: 1.0, size_tolerance: None, scale: None }
     }
 }
 
@@ -92,60 +90,61 @@ impl Pose {
     }
 }
 
-impl Finding {
-    pub fn passes(&self) -> bool {
-        self.readings.iter().all(|reading| reading.ratio() <= 1.0)
-    }
-}
-
 impl Pattern {
     /// The findings by the first standard and by any settled one, on the first pose whose first standard passes the part.
     /// If none does, they are those on the pose that it fits best.
-    pub fn examine(&self, model: &Model, part: &Part, strictness: Strictness) -> Result<Vec<Finding>> {
-        let mut refused = Vec::new();
+    /// Gauges have no say in that, or a part could escape one on a pose that lacks it.
+    pub fn examine(
+        &self,
+        model: &Model,
+        part: &Part,
+        drawings: &[Drawing],
+        strictness: Strictness,
+    ) -> Result<Vec<Finding>> {
+        let Some((place, sighting, first)) = self.pose_of(model, part, strictness)? else { return Ok(Vec::new()) };
+        let settled = (1..self.poses[place].standards.len())
+            .map(|which| self.find(model, (place, which), part, &sighting, strictness));
+        let mut findings = Vec::from_iter([first].into_iter().chain(settled));
+        self.gauge(model, (place, &sighting), part, (drawings, strictness), &mut findings[0])?;
+        Ok(findings)
+    }
+
+    fn pose_of(
+        &self,
+        model: &Model,
+        part: &Part,
+        strictness: Strictness,
+    ) -> Result<Option<(usize, Sighting, Finding)>> {
+        let mut refused = None;
         for sighted in self.sightings(model, part) {
             let (place, sighting) = sighted?;
-            let each = 0..self.poses[place].standards.len();
-            let findings =
-                Vec::from_iter(each.map(|which| self.find(model, (place, which), part, &sighting, strictness)));
-            if findings[0].passes() {
-                return Ok(findings);
-            } else if refused.is_empty() {
-                refused = findings;
+            let finding = self.find(model, (place, 0), part, &sighting, strictness);
+            if finding.failure.is_none() {
+                return Ok(Some((place, sighting, finding)));
             }
+            refused.get_or_insert((place, sighting, finding));
         }
         Ok(refused)
+    }
+
+    /// For each of the class's drawings that applies to a part, how it lies there: from shares of its own picture to the
+    /// part's frame. Each also says whether it was drawn on that very pose.
+    pub fn drawn_on(&self, model: &Model, part: &Part) -> Result<Vec<Option<(Affine2, bool)>>> {
+        let Some((place, sighting, _)) = self.pose_of(model, part, Strictness::usual(Size::Ignored))? else {
+            return Ok(Vec::new());
+        };
+        let lie = |mount: &Mount| (sighting.alignment.to_part * mount.to_anchor, mount.is_home);
+        Ok(self.poses[place].mounts.iter().map(|mount| mount.as_ref().map(lie)).collect())
+    }
+
+    /// Those of the drawing at this place.
+    pub(super) fn mounts(&self, drawing: usize) -> impl Iterator<Item = &Mount> {
+        self.poses.iter().filter_map(move |pose| pose.mounts.get(drawing)?.as_ref())
     }
 
     fn sightings(&self, model: &Model, part: &Part) -> impl Iterator<Item = Result<(usize, Sighting)>> {
         let poses = self.poses.iter().map(|pose| (&pose.layout, pose.laid(0)));
         Sighting::on_poses(model, poses.collect(), part)
-    }
-
-    fn find(
-        &self,
-        model: &Model,
-        at: (usize, usize),
-        part: &Part,
-        sighting: &Sighting,
-        strictness: Strictness,
-    ) -> Finding {
-        let (Pose { layout, views, standards }, all) = (&self.poses[at.0], &model.metadata().limits);
-        let standard = &standards[at.1];
-        let (numbers, heat, nearest) = standard.measure(model, sighting, &self.poses[at.0].laid(at.1));
-        let readings = readings(&numbers, &self.limits(model, at, strictness));
-        let limit = readings.iter().find(|reading| reading.check == DIFFERENCE.name).map_or(1.0, |found| found.limit);
-        let bulk = heat::bulk(&heat, &standard.weights, &all.cells);
-        let shares = heat.iter().zip(&standard.weights).map(|(heat, weight)| (heat * weight - bulk) / limit);
-        let heat = ImageBuffer::from_raw(layout.grid.x, layout.grid.y, shares.collect()).unwrap_or_default();
-        let heat_map = Arc::new(HeatMap { part: sighting.crop.clone(), view: views[nearest].jpeg.clone(), heat });
-        let bounds = layout.bounds(sighting.alignment.to_part);
-        Finding {
-            readings,
-            discount: sighting.discount,
-            heat_map,
-            bounds: bounds.map(|bounds| part.isolated.as_found(part.isolated.bounds_along(bounds))),
-        }
     }
 
     /// Of a pose's standard, by their places.
@@ -154,16 +153,33 @@ impl Pattern {
         self.poses[pose].standards[which].limits(model, &earlier, strictness)
     }
 
+    /// The ids of the bad parts that only a gauge could refuse.
+    pub(super) fn unrefused_bad_parts(&self, model: &Model, strictness: Strictness) -> Vec<i64> {
+        self.bad_part_ratios(model, &[], strictness)
+            .into_iter()
+            .filter(|each| each.1 <= 1.0)
+            .map(|each| each.0)
+            .collect()
+    }
+
     /// For each bad part by its id, how many times the limits it is on the pose that suits it best.
-    pub fn bad_part_ratios(&self, model: &Model, strictness: Strictness) -> BTreeMap<i64, f32> {
+    pub fn bad_part_ratios(&self, model: &Model, drawings: &[Drawing], strictness: Strictness) -> BTreeMap<i64, f32> {
         let mut ratios = BTreeMap::new();
-        for (place, Pose { standards, .. }) in self.poses.iter().enumerate() {
+        let would_pass = if drawings.is_empty() { Vec::new() } else { self.unrefused_bad_parts(model, strictness) };
+        for (place, Pose { standards, mounts, .. }) in
+            self.poses.iter().enumerate().filter(|each| !each.1.standards[0].bad_parts.is_empty())
+        {
             let limits =
                 Vec::from_iter((0..standards.len()).map(|which| self.limits(model, (place, which), strictness)));
             for (bad, &(id, _)) in standards[0].bad_parts.iter().enumerate() {
                 let each = standards.iter().zip(&limits).map(|(each, limits)| worst(&each.bad_parts[bad].1, limits));
+                let gauged = drawings.iter().zip(mounts).filter_map(|(drawing, mount)| {
+                    let (mount, gauge) = (mount.as_ref()?, drawing.gauge.as_ref()?);
+                    let tolerance = mount.tolerance(model, drawing, strictness, &would_pass);
+                    Some(mount.judge(gauge, mount.bad_parts()[bad].1, tolerance, strictness.scale)?.ratio)
+                });
                 let ratio = ratios.entry(id).or_insert(f32::INFINITY);
-                *ratio = each.fold(0.0, f32::max).min(*ratio);
+                *ratio = each.chain(gauged).fold(0.0, f32::max).min(*ratio);
             }
         }
         ratios
@@ -171,12 +187,19 @@ impl Pattern {
 
     /// For each good part, its lesson's place and whether it would pass if it had not been taught. The only part of a
     /// pose would not.
-    pub fn left_out(&self, model: &Model, strictness: Strictness) -> Vec<(Option<usize>, bool)> {
-        let mut outcomes = Vec::new();
+    pub fn left_out(&self, model: &Model, drawings: &[Drawing], strictness: Strictness) -> Vec<(Option<usize>, bool)> {
+        let (mut outcomes, would_pass) = (Vec::new(), self.unrefused_bad_parts(model, strictness));
         for (place, pose) in self.poses.iter().enumerate() {
             let which = pose.standards.len() - 1;
             let (samples, limits) = (&pose.standards[which].samples, self.limits(model, (place, which), strictness));
-            outcomes.extend(samples.iter().map(|sample| (Some(sample.lesson), worst(&sample.numbers, &limits) <= 1.0)));
+            let mounts =
+                drawings.iter().zip(&pose.mounts).filter_map(|(drawing, mount)| Some((drawing, mount.as_ref()?)));
+            let gauged_out = Vec::from_iter(mounts.flat_map(|(drawing, mount)| {
+                mount.refused_lessons(mount.tolerance(model, drawing, strictness, &would_pass), strictness.scale)
+            }));
+            outcomes.extend(samples.iter().map(|sample| {
+                (Some(sample.lesson), worst(&sample.numbers, &limits) <= 1.0 && !gauged_out.contains(&sample.lesson))
+            }));
             outcomes.extend(samples.is_empty().then_some((None, false)));
         }
         outcomes
@@ -189,15 +212,33 @@ impl Pattern {
 
     pub fn numbers(&self, model: &Model, part: &Part) -> Result<Vec<(usize, Numbers)>> {
         let numbers = |(place, sighting): (usize, Sighting)| {
-            (place, self.poses[place].standards[0].measure(model, &sighting, &self.poses[place].laid(0)).0)
+            (
+                place,
+                self.poses[place].standards[0].measure(
+                    model,
+                    &self.poses[place].layout,
+                    &sighting,
+                    &self.poses[place].laid(0),
+                ),
+            )
         };
         self.sightings(model, part).map(|sighted| sighted.map(numbers)).collect()
     }
 
     fn bytes(&self) -> usize {
         let view = |PoseView { laid, jpeg }: &PoseView| {
-            laid.cells.bytes() + size_of_val(&laid.embeddings[..]) + laid.sketch.len() + jpeg.len()
+            laid.cells.iter().map(Cells::bytes).sum::<usize>()
+                + size_of_val(&laid.offsets[..])
+                + size_of_val(&laid.embeddings[..])
+                + laid.sketch.len()
+                + jpeg.len()
         };
-        self.poses.iter().map(|pose| Template::BYTES + pose.views.iter().map(view).sum::<usize>()).sum()
+        self.poses
+            .iter()
+            .map(|pose| {
+                Template::BYTES
+                    + pose.views.iter().map(view).chain(pose.mounts.iter().flatten().map(Mount::bytes)).sum::<usize>()
+            })
+            .sum()
     }
 }

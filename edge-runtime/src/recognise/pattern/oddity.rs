@@ -50,7 +50,7 @@ pub(super) fn against(
         Some(sample) => worst(&sample.numbers, &limits),
         None => {
             let views = Vec::from_iter(members[..views].iter().map(|view| &view.sighting.laid));
-            worst(&standard.measure(ground.model, &part.sighting, &views).0, &limits)
+            worst(&standard.measure(ground.model, ground.layout, &part.sighting, &views), &limits)
         }
     };
     asked.iter().map(excess).collect()
@@ -64,7 +64,7 @@ fn suspects(ground: Ground, known: &[&Member], new: &[&Member], strictness: Stri
         let others = all.iter().step_by(all.len().div_ceil(MAX_SEARCHED)).filter(|other| other.part != part.part);
         let group = |group: usize| {
             let views = Vec::from_iter(others.clone().skip(group).step_by(GROUPS).map(|view| &view.sighting.laid));
-            (!views.is_empty()).then(|| standard.measure(ground.model, &part.sighting, &views).0)
+            (!views.is_empty()).then(|| standard.measure(ground.model, ground.layout, &part.sighting, &views))
         };
         let results = Vec::from_iter((0..GROUPS).filter_map(group));
         let numbers: Numbers = array::from_fn(|check| {

@@ -9,13 +9,12 @@ use crate::{
     base::{Error, Result, threads},
     model::{Features, Model, Size},
     recognise::{checks::CHECKS, matcher::LibrarySnapshot, shot::Shot},
-    store::library::{Kept, Library, STAGES, Shelf},
+    store::library::{Drawing, Kept, Library, STAGES, Shelf, View},
 };
 
 /// Goes up whenever the same pictures would give another pattern, so that stored ones are made again.
-const VERSION: u8 = 4;
-/// Of a class with more views, the pattern has the newest half of this number, an even choice of the others, and
-/// those that are painted.
+const VERSION: u8 = 5;
+/// Of a class with more views, the pattern has the newest half of this number, and an even choice of the others.
 const MAX_VIEWS: usize = 100;
 
 pub(super) type Key = [u8; 32];
@@ -26,8 +25,10 @@ pub(crate) struct Recipe {
     pub(super) key: Key,
     /// It decides which of the line's parts are odd.
     pub(in crate::recognise) size: Size,
-    /// Views, then samples in the order of their stages, then bad parts.
+    /// Views, then samples in the order of their stages, then drawings, then bad parts.
     entries: Vec<Entry>,
+    /// The pattern knows them by their places here. Their names and limits are no part of it.
+    pub drawings: Vec<Drawing>,
 }
 
 struct Entry {
@@ -39,7 +40,7 @@ struct Entry {
 }
 
 impl Recipe {
-    /// `None` for a class that is not looked at closely. `samples` take the place of those in force.
+    /// `None` if the model cannot look closely. `samples` take the place of those in force.
     pub fn of(
         snapshot: &LibrarySnapshot,
         model: &Model,
@@ -48,15 +49,15 @@ impl Recipe {
         samples: Option<&[Kept]>,
     ) -> Option<Self> {
         let guidance = &snapshot.guidance;
-        guidance.close_looks.get(&class_id).filter(|close_look| close_look.on && model.can_look_closely())?;
+        guidance.close_looks.get(&class_id).filter(|_| model.can_look_closely())?;
         let views = Vec::from_iter(snapshot.gallery.embedded(class_id));
         let older = views.len().checked_sub(1)?.saturating_sub(MAX_VIEWS / 2 - 1);
         let (mut key, mut entries) = (Sha256::new_with_prefix([VERSION]).chain_update(model.checksum()), Vec::new());
         for (place, view) in views.into_iter().enumerate() {
-            let (id, dabs) = (view.id, guidance.dabs.get(&view.id).cloned().unwrap_or_default());
-            if place >= older || place % older.div_ceil(MAX_VIEWS / 2) == 0 || !dabs.is_empty() {
+            let id = view.id;
+            if place >= older || place % older.div_ceil(MAX_VIEWS / 2) == 0 {
                 key.update(view.fingerprint);
-                let role = Role::View { id, part: guidance.repeats.get(&id).copied().unwrap_or(id), dabs };
+                let role = Role::View { id, part: guidance.repeats.get(&id).copied().unwrap_or(id) };
                 entries.push(Entry {
                     role,
                     sizes: [view.captured_size, view.features.size],
@@ -72,6 +73,12 @@ impl Recipe {
         for (kept, stage) in runs.into_iter().map(|kept| (kept, 0)).chain(line.into_iter().zip(stages)) {
             entries.push(entry(kept, Role::Sample { id: kept.id, newest_view: kept.newest_view, stage }));
         }
+        let drawings = guidance.drawings.get(&class_id).cloned().unwrap_or_default();
+        entries.extend(
+            drawings
+                .iter()
+                .map(|Drawing { kept, shape, .. }| entry(kept, Role::Drawing { id: kept.id, shape: shape.clone() })),
+        );
         entries.extend(
             guidance.bad_parts.get(&class_id).into_iter().flatten().map(|kept| entry(kept, Role::Bad { id: kept.id })),
         );
@@ -79,16 +86,20 @@ impl Recipe {
         for Entry { role, sizes, .. } in &entries {
             key.update(sizes.map(f32::to_le_bytes).as_flattened());
             match role {
-                Role::View { id, part, dabs } => key.update(format!("{id} {part} {dabs:?}")),
+                Role::View { id, part } => key.update(format!("{id} {part}")),
+                Role::Drawing { shape, .. } => key.update(format!("{shape:?}")),
                 Role::Sample { id, .. } | Role::Bad { id } => key.update(id.to_le_bytes()),
             }
         }
-        Some(Self { class_id, key: key.chain_update([size as u8]).finalize().into(), size, entries })
+        Some(Self { class_id, key: key.chain_update([size as u8]).finalize().into(), size, entries, drawings })
     }
 
     /// The same wherever a part gets the same readings.
-    pub fn stamp(&self, Strictness { leniency, size, .. }: Strictness) -> u64 {
-        let digest = Sha256::new_with_prefix(self.key).chain_update(leniency.to_le_bytes()).chain_update([size as u8]);
+    pub fn stamp(&self, Strictness { leniency, size, size_tolerance, .. }: Strictness) -> u64 {
+        let gauges =
+            Vec::from_iter(self.drawings.iter().flat_map(|drawing| &drawing.gauge).map(|gauge| gauge.tolerance));
+        let digest = Sha256::new_with_prefix(self.key)
+            .chain_update(format!("{leniency} {size:?} {size_tolerance:?} {gauges:?}"));
         digest.finalize().into_iter().fold(0, |stamp, byte| stamp << 8 | u64::from(byte))
     }
 
@@ -109,12 +120,12 @@ impl Recipe {
                 Role::View { id, .. } => library.view(id)?,
                 Role::Sample { id, .. } => library.kept_picture(Shelf::Samples, id)?,
                 Role::Bad { id } => library.kept_picture(Shelf::BadParts, id)?,
+                Role::Drawing { id, .. } => library.kept_picture(Shelf::Drawings, id)?,
             };
             let changed = || Error::Refused("the class changed while its views were being read".to_owned());
-            read.push((
-                entry,
-                Arc::new(view.filter(|view| view.source_diameter == entry.sizes[0]).ok_or_else(changed)?.reduced()),
-            ));
+            let view = view.filter(|view| view.source_diameter == entry.sizes[0]).ok_or_else(changed)?.reduced();
+            let is_gauged = self.drawings.iter().any(|drawing| drawing.gauge.is_some());
+            read.push((entry, Arc::new(View { detail: view.detail.filter(|_| is_gauged), ..view })));
         }
         threads::TEACHING.map(&read, |(entry, view)| {
             let embed =

@@ -4,7 +4,11 @@ use std::array;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Laid, Strictness, heat, laid::Sighting};
+use super::{
+    Laid, Strictness,
+    heat::{Maps, Variation},
+    laid::Sighting,
+};
 use crate::{
     model::Model,
     recognise::{
@@ -31,7 +35,7 @@ pub(super) struct Standard {
     /// How many of the pose's views it compares with, from the first.
     pub views: usize,
     /// What each cell's heat is multiplied by. 0 leaves it out.
-    pub weights: Vec<f32>,
+    pub weights: Maps,
     pub samples: Vec<Measured>,
     /// With their ids.
     pub bad_parts: Vec<(i64, Numbers)>,
@@ -67,25 +71,23 @@ impl Standard {
             }
         }
         // Two parts differ in the same places from either side, and would excuse each other there.
-        let is_taught = |member: &Member| member.stage <= stage && trials.len() > 2;
-        let mut sums = vec![0.0; mask.len()];
-        for (.., heat) in trials.iter().filter(|trial| is_taught(trial.0)) {
-            sums.iter_mut().zip(heat).for_each(|(sum, heat)| *sum += heat);
-        }
-        let weights = |sums: &[f32]| heat::weights(sums, mask, layout.grid.x as usize);
-        let measure = |(member, others, heat): &(&&Member, Vec<&Laid>, Vec<f32>)| {
-            let own = f32::from(is_taught(member));
-            let without = weights(&Vec::from_iter(sums.iter().zip(heat).map(|(sum, heat)| sum - own * heat)));
-            let numbers = member.sighting.numbers(model, others, heat, &without);
+        let taught = trials.iter().filter(|trial| trial.0.stage <= stage && trials.len() > 2);
+        let variation = Variation::of(taught.map(|trial| &trial.2).collect(), mask, layout.grid.x as usize);
+        let measure = |(member, others, heat): &(&&Member, Vec<&Laid>, Maps)| {
+            let numbers =
+                member.sighting.compare(model, layout, others, heat, &variation.weights(Some(heat))).numbers();
             Measured { lesson: member.lesson, stage: member.stage, numbers }
         };
-        Self { views, weights: weights(&sums), samples: trials.iter().map(measure).collect(), bad_parts: Vec::new() }
+        Self {
+            views,
+            weights: variation.weights(None),
+            samples: trials.iter().map(measure).collect(),
+            bad_parts: Vec::new(),
+        }
     }
 
-    /// A part's numbers, its heat, and the place of the most alike view.
-    pub fn measure(&self, model: &Model, part: &Sighting, views: &[&Laid]) -> (Numbers, Vec<f32>, usize) {
-        let (heat, nearest) = part.heat(model, views);
-        (part.numbers(model, views, &heat, &self.weights), heat, nearest)
+    pub fn measure(&self, model: &Model, layout: &Layout, part: &Sighting, views: &[&Laid]) -> Numbers {
+        part.compare(model, layout, views, &part.heat(model, views).0, &self.weights).numbers()
     }
 
     /// Each check's limit, or NaN where it does not apply. `earlier` are those of the class's earlier poses.

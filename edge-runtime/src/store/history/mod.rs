@@ -18,7 +18,7 @@ use serde::Serialize;
 pub(crate) use write::{Batch, Entry, Note};
 
 use crate::{
-    base::{Error, Result},
+    base::{Error, GaugeReading, Measures, Result, Unit},
     store::{
         database::Database,
         library::{Addition, Captures},
@@ -94,6 +94,12 @@ pub struct Record {
     pub has_heat_map: bool,
     /// The names of the checks that it failed. Before version 3, none were kept.
     pub failed: Vec<String>,
+    /// The gauges of the nearest class, by their names.
+    pub gauges: BTreeMap<String, GaugeReading>,
+    /// Its place and size, in millimetres if a scale was set.
+    pub measures: Option<Measures>,
+    /// What those are in.
+    pub unit: Option<Unit>,
     /// The rival's id. Only a running station can tell.
     pub rival_id: Option<i64>,
     /// The same for all records that were reviewed together.
@@ -181,11 +187,19 @@ impl History {
                     verdict_id NOT NULL, review, review_class, nearest_mark, review_mark, part_id, belt_mark NOT NULL,
                     number, rival, program_name, lot, overruled, is_cut_off IS 1, review_addition,
                     difference, cause, explanation, is_mirrored, id IN (SELECT verdict_id FROM heat_maps),
-                    coalesce(failed, ''), rival_mark, answer, review_run
+                    coalesce(failed, ''), rival_mark, answer, review_run,
+                    coalesce(gauges, ''), coalesce(measures, '')
              FROM {rest}"
         );
         database.rows(&sql, parameters, |row| {
+            let measures = serde_json::from_str(row.get_ref(35)?.as_str()?).ok();
+            let measures = measures.map(|(x, y, angle, length, width, unit): (_, _, _, _, _, Unit)| {
+                (Measures { centre: [x, y], angle, length, width }, unit)
+            });
             Ok(Record {
+                gauges: serde_json::from_str(row.get_ref(34)?.as_str()?).unwrap_or_default(),
+                measures: measures.map(|both| both.0),
+                unit: measures.map(|both| both.1),
                 id: row.get(0)?,
                 time: row.get(1)?,
                 program: row.get(2)?,

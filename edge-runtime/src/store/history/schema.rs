@@ -81,6 +81,11 @@ const VERSION_3: &str = "
     ALTER TABLE transitions ADD COLUMN after_verdict INTEGER; -- for a start, the id of the last verdict before it
     ALTER TABLE verdicts ADD COLUMN failed TEXT; -- the names of the checks that it failed, with spaces between
     ALTER TABLE verdicts ADD COLUMN rival_mark INTEGER;
+    ALTER TABLE verdicts ADD COLUMN gauges TEXT; -- JSON
+    ALTER TABLE verdicts ADD COLUMN measures TEXT; -- JSON: x, y, angle, length, width, and their unit
+    ALTER TABLE pictures ADD COLUMN place_x REAL;
+    ALTER TABLE pictures ADD COLUMN place_y REAL;
+    ALTER TABLE pictures ADD COLUMN detail BLOB;
     ALTER TABLE verdicts ADD COLUMN answer INTEGER; -- the same for all that were reviewed together, and higher for later ones
     ALTER TABLE verdicts ADD COLUMN review_run INTEGER; -- the id of the library's change, if a run has taught it
     UPDATE verdicts SET answer = id WHERE review NOT NULL;

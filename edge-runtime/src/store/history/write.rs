@@ -4,10 +4,11 @@ use std::{fs, path::Path};
 
 use image::codecs::jpeg::JpegEncoder;
 use rusqlite::{Connection, OptionalExtension, params};
+use serde_json::json;
 
 use super::{FILE_NAME, History, Transition, downtime, schema};
 use crate::{
-    base::{Cause, Error, Inspection, Overruling, Result},
+    base::{Cause, Error, Inspection, Measures, Overruling, Result, Unit},
     store::{database::Database, library::View},
     vision::{picture::Picture, watch::Mark},
 };
@@ -163,8 +164,9 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
     let main = &inspection.answer.main;
     let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
                                      nearest_mark, part_id, number, rival, program_name, lot, difference, cause,
-                                     explanation, is_mirrored, failed, rival_mark)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     explanation, is_mirrored, failed, rival_mark, gauges, measures)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let measures = main.measures_mm.map(|own| (own, Unit::Mm)).or(main.measures.map(|own| (own, Unit::Px)));
     let id = connection.prepare_cached(sql)?.insert(params![
         inspection.time,
         inspection.program,
@@ -187,6 +189,10 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
         main.mirrored,
         Some(main.failed().join(" ")).filter(|names| !names.is_empty()),
         rival_mark,
+        (!main.gauges.is_empty()).then(|| json!(main.gauges).to_string()),
+        measures
+            .map(|(Measures { centre: [x, y], angle, length, width }, unit)| json!((x, y, angle, length, width, unit))
+                .to_string()),
     ])?;
     let Some((view, pictures)) = view.as_ref().and_then(|view| Some((view, pictures(view)?))) else { return Ok(()) };
     let belt_mark = belt_mark.as_ref().and_then(|mark| serde_json::to_string(mark).ok());
@@ -215,7 +221,7 @@ fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
     let limit = cap as f64 - 256.0 * 1024.0;
     // A verdict takes about 116 bytes beside its texts, with its index; the latest stands for all.
     let verdict_bytes = "SELECT coalesce((SELECT (id - (SELECT min(id) FROM verdicts) + 1)
-                                                 * (116 + length(concat(nearest, program_name, lot, lot, explanation, failed)))
+                                                 * (116 + length(concat(nearest, program_name, lot, lot, explanation, failed, gauges, measures)))
                                           FROM verdicts ORDER BY id DESC LIMIT 1), 0)";
     let drop_picture = "DELETE FROM pictures WHERE verdict_id = (SELECT min(verdict_id) FROM pictures)";
     let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";

@@ -4,7 +4,10 @@ use std::{fs, io, path::Path};
 
 use rusqlite::{Connection, params, params_from_iter, types::Value};
 
-use super::{Library, Logged, NewSettings, Setup, Undoing, discard::quoted, safety_copies, schema, staged::Replaced};
+use super::{
+    Library, Logged, NewSettings, Setup, Undoing, discard::quoted, robot, safety_copies, scale, schema,
+    staged::Replaced,
+};
 use crate::{
     base::{Error, Result, durable},
     store::{
@@ -14,7 +17,7 @@ use crate::{
 };
 
 /// In an order that their references allow. The log, the lot and the lock stay the station's own.
-const RESTORED_TABLES: [&str; 13] = [
+const RESTORED_TABLES: [&str; 14] = [
     "classes",
     "views",
     "embeddings",
@@ -28,6 +31,7 @@ const RESTORED_TABLES: [&str; 13] = [
     "paintings",
     "bad_parts",
     "samples",
+    "drawings",
 ];
 
 impl Library {
@@ -155,9 +159,14 @@ impl Library {
         change.execute_batch("PRAGMA defer_foreign_keys = ON; DELETE FROM undoings WHERE kind != 'restore'")?;
         RESTORED_TABLES.iter().try_for_each(|table| change.execute_batch(&format!("DELETE FROM {table}")))?;
         RESTORED_TABLES.iter().try_for_each(|table| copy_table(&self.database.connection, change, table))?;
-        let sql = "UPDATE station SET program_id = ?, mm_per_pixel = ?,
+        let sql = "UPDATE station SET program_id = ?, mm_per_pixel = ?, lens = ?,
                    scaled_after = (SELECT coalesce(max(id), 0) FROM rescales)";
-        change.execute(sql, params![program.id, self.mm_per_pixel()?])?;
+        let scale = self.scale()?;
+        change.execute(
+            sql,
+            params![program.id, scale.map(|scale| scale.mm_per_pixel), scale.and_then(scale::lens_json)],
+        )?;
+        robot::store(change, &self.robot_points()?)?;
         let is_same = running == Some((program.id, program.name.clone()));
         let switch = if is_same { String::new() } else { format!("; switched to the program {}", program.name) };
         if let Some(notice) = self.upgrade_notice() {

@@ -19,6 +19,7 @@ const ROWS: Rows = &[
     ("paintings", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),
     ("bad_parts", "class_id = ?1"),
     ("samples", "class_id = ?1"),
+    ("drawings", "class_id = ?1"),
 ];
 
 /// A class as the library lists it.

@@ -1,24 +1,21 @@
-//! What people have told the station about one class: how strict to be with it, and where to look on its views.
+//! What people have told the station about one class: how strict to be with it.
 
 use std::collections::BTreeMap;
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Kept, Library, Logged, Settling, Shelf, Undoing, classes, undo::changed_since, views};
+use super::{Drawing, Kept, Library, Logged, Settling, Shelf, Undoing, classes, drawings, undo::changed_since};
 use crate::{
     base::{Error, Result},
     settings::Tuning,
     store::database::Abort,
 };
 
-const MAX_DABS: usize = 500;
 /// A library that a read-only disk keeps from being migrated may still have the first release's classes.
 const SELECT_CLOSE_LOOK: &str =
     "SELECT id, looks_closely OR NOT (SELECT is_upgraded FROM station) AS looks_closely, sensitivity FROM classes";
 const SELECT_THRESHOLD: &str = "SELECT threshold FROM classes WHERE id = ?";
-const SELECT_DABS: &str = "SELECT dabs FROM views LEFT JOIN paintings ON view_id = id WHERE id = ?";
-
 /// How closely a class's parts are looked at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -43,31 +40,6 @@ impl CloseLook {
     }
 }
 
-/// What a painted area is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Paint {
-    /// Good parts differ there, as in a date code.
-    Ignore,
-    /// A small fault matters there.
-    Watch,
-}
-
-/// A round spot of paint on a view's picture.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Dab {
-    /// Where dabs overlap, the last one counts.
-    pub paint: Paint,
-    /// Its centre, as a share of the picture's width.
-    pub x: f32,
-    /// The same, of its height.
-    pub y: f32,
-    /// As a share of the picture's width.
-    pub radius: f32,
-}
-
 /// All that, for every class.
 #[derive(Default)]
 pub(crate) struct Guidance {
@@ -75,11 +47,10 @@ pub(crate) struct Guidance {
     pub close_looks: BTreeMap<i64, CloseLook>,
     /// The same, for those that have their own.
     pub thresholds: BTreeMap<i64, f64>,
-    /// By view id.
-    pub dabs: BTreeMap<i64, Vec<Dab>>,
-    /// The same: the id of an earlier view of the very same part.
+    /// By view id, that of an earlier view of the very same part.
     pub repeats: BTreeMap<i64, i64>,
-    /// By class id, as the next two are.
+    /// By class id, as the others are.
+    pub drawings: BTreeMap<i64, Vec<Drawing>>,
     pub bad_parts: BTreeMap<i64, Vec<Kept>>,
     pub samples: BTreeMap<i64, Vec<Kept>>,
     pub settlings: BTreeMap<i64, Settling>,
@@ -122,30 +93,9 @@ impl Library {
         self.edit(|change| replace_threshold(change, class_id, None, threshold))
     }
 
-    /// The areas that are painted on the view with this id.
-    pub fn dabs(&self, view_id: i64) -> Result<Vec<Dab>> {
-        let json = self.database.row(SELECT_DABS, [view_id], |row| row.get(0))?;
-        self.parse_dabs(json.ok_or(Error::NoSuchId { noun: "view", id: view_id })?)
-    }
-
-    /// Replaces them. They hold for every part of the view's class, however it is turned.
-    pub fn paint(&mut self, view_id: i64, dabs: &[Dab]) -> Result<()> {
-        if dabs.len() > MAX_DABS {
-            return Err(Error::Refused(format!("there are {} dabs, and a view takes {MAX_DABS}", dabs.len())));
-        }
-        if !dabs.iter().flat_map(|dab| [dab.x, dab.y, dab.radius]).all(|share| (0.0..=1.0).contains(&share)) {
-            return Err(Error::Refused("a dab's x, y and radius must be from 0 to 1".to_owned()));
-        }
-        let new = serde_json::to_string(dabs).ok().filter(|_| !dabs.is_empty());
-        self.edit(|change| repaint(change, view_id, None, new))
-    }
-
     pub(crate) fn guidance(&self) -> Result<Guidance> {
         let close_looks = self.database.rows(SELECT_CLOSE_LOOK, [], |row| Ok((row.get(0)?, CloseLook::read(row)?)))?;
         let mut guidance = Guidance { close_looks: close_looks.into_iter().collect(), ..Guidance::default() };
-        for (id, json) in self.database.rows("SELECT view_id, dabs FROM paintings", [], |row| row.try_into())? {
-            guidance.dabs.insert(id, self.parse_dabs(json)?);
-        }
         let sql = "SELECT id, threshold FROM classes WHERE threshold NOT NULL";
         guidance.thresholds.extend(self.database.rows(sql, [], |row| <(i64, f64)>::try_from(row))?);
         if guidance.thresholds.values().any(|&threshold| !(threshold > 0.0 && threshold <= 1.0)) {
@@ -154,16 +104,11 @@ impl Library {
         let sql = "SELECT id, repeats FROM views WHERE repeats NOT NULL";
         guidance.repeats.extend(self.database.rows(sql, [], |row| <(i64, i64)>::try_from(row))?);
         let (bad_parts, samples) = (self.kept(Shelf::BadParts)?, self.kept(Shelf::Samples)?);
-        Ok(Guidance { bad_parts, samples, settlings: self.settlings()?, ..guidance })
-    }
-
-    fn parse_dabs(&self, json: Option<String>) -> Result<Vec<Dab>> {
-        let dabs = serde_json::from_str(json.as_deref().unwrap_or("[]"));
-        dabs.map_err(|error| self.database.damage(format!("a view's painted areas cannot be read: {error}")))
+        Ok(Guidance { drawings: self.drawings()?, bad_parts, samples, settlings: self.settlings()?, ..guidance })
     }
 }
 
-fn close_look(connection: &Connection, class_id: i64) -> rusqlite::Result<Option<CloseLook>> {
+pub(super) fn close_look(connection: &Connection, class_id: i64) -> rusqlite::Result<Option<CloseLook>> {
     connection.query_row(&format!("{SELECT_CLOSE_LOOK} WHERE id = ?"), [class_id], CloseLook::read).optional()
 }
 
@@ -172,6 +117,11 @@ pub(super) fn replace(change: &Logged, class_id: i64, old: CloseLook, new: Close
     let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
     if close_look(change, class_id)? != Some(old) {
         return Err(changed_since(&class.name).into());
+    }
+    if old.on && !new.on && !drawings::gauges_of(change, class_id)?.is_empty() {
+        return Err(
+            Error::Refused(format!("the gauges of {:?} need the close look; remove them first", class.name)).into()
+        );
     }
     let sql = "UPDATE classes SET looks_closely = ?, sensitivity = ? WHERE id = ?";
     change.execute(sql, params![new.on, new.sensitivity, class_id])?;
@@ -195,23 +145,5 @@ pub(super) fn replace_threshold(
     change.execute("UPDATE classes SET threshold = ? WHERE id = ?", params![new, class])?;
     let detail = new.map_or_else(|| "the station's".to_owned(), |threshold| threshold.to_string());
     change.log_undoable("set-threshold", &name, &detail, &Undoing::Threshold { class, old, new })?;
-    Ok(())
-}
-
-/// Refuses unless the view has the dabs `expected`, if they are given. Both are JSON, or `None` for no dab.
-pub(super) fn repaint(
-    change: &Logged,
-    view: i64,
-    expected: Option<Option<String>>,
-    new: Option<String>,
-) -> Result<(), Abort> {
-    let class = views::owner(change, view)?;
-    let old: Option<String> = change.query_row(SELECT_DABS, [view], |row| row.get(0))?;
-    if expected.is_some_and(|expected| expected != old) {
-        return Err(changed_since("that view").into());
-    }
-    change.execute("DELETE FROM paintings WHERE view_id = ?", [view])?;
-    change.execute("INSERT INTO paintings SELECT ?1, ?2 WHERE ?2 NOT NULL", params![view, new])?;
-    change.log_undoable("paint", &class.name, &format!("view {view}"), &Undoing::Painting { view, old, new })?;
     Ok(())
 }

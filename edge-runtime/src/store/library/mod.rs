@@ -11,10 +11,12 @@ mod classes;
 mod close_looks;
 mod definitions;
 mod discard;
+mod drawings;
 mod lot;
 mod name;
 mod programs;
 mod references;
+mod robot;
 mod runs;
 mod safety_copies;
 mod samples;
@@ -22,6 +24,7 @@ mod scale;
 mod schema;
 mod settling;
 mod setup;
+mod shape;
 mod staged;
 mod trials;
 mod undo;
@@ -38,16 +41,19 @@ pub(crate) use captures::{Capture, Captures, Correction, Geometry, SizeDoubt};
 pub use changes::Change;
 use changes::Logged;
 pub use classes::Class;
+pub use close_looks::CloseLook;
 pub(crate) use close_looks::Guidance;
-pub use close_looks::{CloseLook, Dab, Paint};
+pub(crate) use drawings::{Drawing, Gauge, NewDrawing};
 pub(crate) use name::canonical as canonical_name;
 pub use programs::Program;
 pub(crate) use references::{Listing, Reference};
+pub use robot::Robot;
 pub(crate) use runs::RunPart;
 pub(crate) use samples::{Kept, Sample, Shelf};
 pub(crate) use settling::STAGES;
 pub use settling::{Settling, SettlingState};
 pub use setup::{Setup, SetupFiles};
+pub use shape::{Dab, Paint, Shape};
 pub use staged::NewSettings;
 pub(crate) use trials::{Circumstances, NewTrial};
 pub use trials::{Trial, TrialKind, TrialRecord};
@@ -139,14 +145,14 @@ impl Library {
         self.calibrations()?;
         self.captures()?;
         self.guidance()?;
-        self.mm_per_pixel()?;
+        self.robot_frame()?;
         for class in self.classes()? {
             if canonical_name(&class.name).ok().as_ref() != Some(&class.name) {
                 return Err(self.database.damage(format!("{:?} is no class name", class.name)));
             }
             self.views(class.id)?.iter().try_for_each(|view| self.view(view.id).map(drop))?;
         }
-        [Shelf::Samples, Shelf::BadParts].into_iter().try_for_each(|shelf| self.check_shelf(shelf))
+        [Shelf::Samples, Shelf::BadParts, Shelf::Drawings].into_iter().try_for_each(|shelf| self.check_shelf(shelf))
     }
 
     /// Names who makes the changes from now on, for the log.

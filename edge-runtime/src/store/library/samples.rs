@@ -1,26 +1,21 @@
 //! The pictures that limits are learnt from, beside the views. A new model or check measures them again.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-use image::codecs::jpeg::JpegEncoder;
 use rusqlite::{Row, ToSql, params};
 
-use super::{Library, Logged, View};
-use crate::{
-    base::{Error, Result},
-    vision::picture::Picture,
-};
+use super::{Library, Logged, View, drawings, view::jpeg};
+use crate::{base::Result, vision::picture::Picture};
 
 /// A class's limits come from so many of the newest samples of its runs. It keeps twice as many, so that the last run
 /// can be undone.
 const MAX_USED: usize = 100;
-const JPEG_QUALITY: u8 = 95;
 
 /// A good part that is ready to be stored. It is small even if its picture is large.
 pub(crate) struct Sample {
     /// Without its pictures.
     place: View,
-    pictures: [Vec<u8>; 2],
+    pictures: [Arc<[u8]>; 2],
 }
 
 /// Where a part's picture is kept.
@@ -28,9 +23,10 @@ pub(crate) struct Sample {
 pub(crate) enum Shelf {
     Samples,
     BadParts,
+    Drawings,
 }
 
-/// A sample or a bad part, as the library lists it.
+/// A sample, a bad part or the picture of a drawing, as the library lists it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Kept {
     pub id: i64,
@@ -45,17 +41,14 @@ pub(crate) struct Kept {
 }
 
 impl Sample {
-    pub fn of(view: &View) -> Result<Self> {
-        let encode = |picture: &Picture| {
-            let mut jpeg = Vec::new();
-            let outcome = JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY).encode_image(picture);
-            outcome
-                .map(|()| jpeg)
-                .map_err(|error| Error::Refused(format!("the part's picture cannot be kept: {error}")))
-        };
-        let place =
-            View { close_up: Picture::default(), scene: Picture::default(), camera: view.camera.clone(), ..*view };
-        Ok(Self { place, pictures: [encode(&view.close_up)?, encode(&view.scene)?] })
+    /// From a view at the source's resolution, which it gives back [with its detail](View::with_detail).
+    pub fn of(view: View) -> (Self, View) {
+        let pictures = [&view.close_up, &view.scene].map(|picture| Arc::<[u8]>::from(jpeg(picture)));
+        let (size, camera) = (view.close_up.dimensions(), view.camera.clone());
+        let place = View { close_up: Picture::default(), scene: Picture::default(), camera, detail: None, ..view };
+        let view = view.reduced();
+        let detail = (view.close_up.dimensions() != size).then(|| pictures[0].clone());
+        (Self { place, pictures }, View { detail, ..view })
     }
 
     pub(super) fn insert(&self, change: &Logged, class_id: i64, part_id: Option<i64>) -> rusqlite::Result<i64> {
@@ -66,15 +59,16 @@ impl Sample {
             ("newest_view", &newest_view),
             ("last_rescale", &last_rescale(change)?),
         ];
-        self.place.insert(change, "samples", self.pictures.clone(), &others)
+        self.place.insert(change, "samples", self.pictures.each_ref().map(|jpeg| &jpeg[..]), &others)
     }
 }
 
 impl Shelf {
-    fn table(self) -> &'static str {
+    fn table(self) -> String {
         match self {
-            Self::Samples => "samples",
-            Self::BadParts => "bad_parts",
+            Self::Samples => "samples".to_owned(),
+            Self::BadParts => "bad_parts".to_owned(),
+            Self::Drawings => drawings::all(),
         }
     }
 }
@@ -87,6 +81,7 @@ impl Library {
             self.database.damage(match shelf {
                 Shelf::Samples => format!("sample {id} is damaged: {fault}; removing its class mends that"),
                 Shelf::BadParts => format!("bad part {id} is damaged: {fault}; removing it mends that"),
+                Shelf::Drawings => format!("drawing {id} is damaged: {fault}; removing its class mends that"),
             })
         };
         self.database.row(&sql, [id], View::read)?.map(|view| view.map_err(damage)).transpose()
@@ -102,8 +97,8 @@ impl Library {
     pub(super) fn kept(&self, shelf: Shelf) -> Result<BTreeMap<i64, Vec<Kept>>> {
         self.list(match shelf {
             Shelf::Samples => used_samples("(SELECT settled FROM classes WHERE classes.id = class_id)", "1"),
-            Shelf::BadParts => {
-                format!("SELECT id, class_id, source_diameter, last_rescale, {}, NULL FROM bad_parts", i64::MAX)
+            _ => {
+                format!("SELECT id, class_id, source_diameter, last_rescale, {}, NULL FROM {}", i64::MAX, shelf.table())
             }
         })
     }
@@ -151,7 +146,7 @@ fn used_samples(settled: &str, condition: &str) -> String {
     )
 }
 
-pub(super) fn last_rescale(change: &Logged) -> rusqlite::Result<i64> {
+pub(super) fn last_rescale(change: &rusqlite::Connection) -> rusqlite::Result<i64> {
     change.query_row("SELECT coalesce(max(id), 0) FROM rescales", [], |row| row.get(0))
 }
 

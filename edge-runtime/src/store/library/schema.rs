@@ -194,8 +194,48 @@ const VERSION_3: &str = "
         diameter        REAL NOT NULL,
         close_up        BLOB NOT NULL,
         scene           BLOB NOT NULL,
+        place_x         REAL, -- the part's centre in the camera's picture, if that is known
+        place_y         REAL,
+        detail          BLOB, -- where the close-up is reduced, the same at the source's resolution, as JPEG
         UNIQUE (class_id, part_id)
     ) STRICT;
+    ALTER TABLE views ADD COLUMN place_x REAL;
+    ALTER TABLE views ADD COLUMN place_y REAL;
+    ALTER TABLE views ADD COLUMN detail BLOB;
+    ALTER TABLE bad_parts ADD COLUMN place_x REAL;
+    ALTER TABLE bad_parts ADD COLUMN place_y REAL;
+    ALTER TABLE bad_parts ADD COLUMN detail BLOB;
+
+    -- Gauges, painted areas and pick points. Each keeps the picture that it was drawn on, as a view, and so outlives that.
+    -- The rows of `paintings` count among them, and move here before their view goes or a drawing changes.
+    CREATE TABLE drawings (
+        id              INTEGER PRIMARY KEY AUTOINCREMENT,
+        class_id        INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+        shape           TEXT NOT NULL, -- JSON, in shares of the close-up's width and height
+        name            TEXT, -- these three are a gauge's
+        number          INTEGER,
+        tolerance       TEXT, -- JSON; NULL if it is learnt
+        last_rescale    INTEGER,
+        source_width    INTEGER NOT NULL,
+        source_height   INTEGER NOT NULL,
+        source_diameter REAL NOT NULL,
+        is_crop         INTEGER NOT NULL,
+        is_cut_off      INTEGER NOT NULL,
+        camera          TEXT,
+        centre_x        REAL NOT NULL,
+        centre_y        REAL NOT NULL,
+        diameter        REAL NOT NULL,
+        close_up        BLOB NOT NULL,
+        scene           BLOB NOT NULL,
+        place_x         REAL,
+        place_y         REAL,
+        detail          BLOB,
+        UNIQUE (class_id, name)
+    ) STRICT;
+    DELETE FROM undoings WHERE kind = 'painting';
+    ALTER TABLE station ADD COLUMN lens TEXT; -- JSON: from pixels to millimetres, if a chessboard has set the scale
+    ALTER TABLE station ADD COLUMN robot TEXT; -- JSON: the points of a robot's frame
+    ALTER TABLE station ADD COLUMN robot_after INTEGER NOT NULL DEFAULT 0; -- as scaled_after
     ALTER TABLE views ADD COLUMN repeats INTEGER; -- the id of an earlier view of the very same part
     ALTER TABLE bad_parts ADD COLUMN last_rescale INTEGER; -- NULL if that is not known
     ALTER TABLE classes ADD COLUMN settled INTEGER NOT NULL DEFAULT 0; -- on how many of its samples from the line

@@ -75,8 +75,10 @@ impl Library {
     /// The id of the latest change that could alter a verdict in some program.
     pub(crate) fn state(&self) -> Result<i64> {
         let sql = "SELECT id FROM changes WHERE action NOT IN
-                   ('trial', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot', 'reset-counters', 'set-scale',
-                    'switch-program', 'drop-run', 'doubt-sizes', 'dismiss-sizes') ORDER BY id DESC LIMIT 1";
+                   ('trial', 'rename', 'lock', 'unlock', 'set-lot', 'end-lot', 'reset-counters', 'set-robot', 'set-pick',
+                    'switch-program', 'drop-run', 'doubt-sizes', 'dismiss-sizes')
+                   AND (action != 'set-scale' OR EXISTS (SELECT 1 FROM drawings WHERE shape ->> 'width' NOT NULL))
+                   ORDER BY id DESC LIMIT 1";
         Ok(self.database.row(sql, [], |row| row.get(0))?.unwrap_or(0))
     }
 

@@ -4,8 +4,8 @@ use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, runs,
-    settling, staged::Replaced, views,
+    CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, drawings,
+    robot, runs, scale, settling, staged::Replaced, views,
 };
 use crate::{
     base::{Error, Result},
@@ -62,11 +62,17 @@ pub(super) enum Undoing {
         old: CloseLook,
         new: CloseLook,
     },
-    /// The dabs are JSON.
-    Painting {
-        view: i64,
-        old: Option<String>,
-        new: Option<String>,
+    Robot {
+        old: robot::Stored,
+        new: robot::Stored,
+    },
+    Scale {
+        old: scale::Stored,
+        new: scale::Stored,
+    },
+    Drawing {
+        class: i64,
+        added: Option<i64>,
     },
     BadPart {
         part: i64,
@@ -196,7 +202,9 @@ fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>,
         Undoing::Threshold { class, old, new } => close_looks::replace_threshold(change, class, Some(new), old),
         Undoing::BadPartRemoval { class } => bad_parts::bring_back(change, id, class),
         Undoing::CloseLook { class, old, new } => close_looks::replace(change, class, new, old),
-        Undoing::Painting { view, old, new } => close_looks::repaint(change, view, Some(new), old),
+        Undoing::Robot { old, new } => robot::revert(change, &old, &new),
+        Undoing::Scale { old, new } => scale::revert(change, old, &new),
+        Undoing::Drawing { class, added } => drawings::revert(change, id, class, added),
         Undoing::Renaming { class, old, new } => {
             let class = classes::by_id(change, class)?.filter(|class| class.name == new);
             classes::rename(change, &class.ok_or_else(|| changed_since(&new))?, &old)

@@ -1,16 +1,18 @@
 use std::{borrow::Cow, sync::Arc};
 
-use image::imageops::crop_imm;
+use glam::Vec2;
+use image::{codecs::jpeg::JpegEncoder, imageops::crop_imm};
 use rusqlite::{Connection, Row, ToSql, params};
 
 use crate::{
     model::Input,
-    vision::{crop, locate::Region, picture, picture::Picture, shape::Isolated},
+    vision::{crop, locate::Region, outline::Canvas, picture, picture::Picture, shape::Isolated},
 };
 
 const MAX_CLOSE_UP_SIDE: f32 = 384.0;
 /// A sample is reduced only if its part is over 1,024 pixels across.
 const MAX_SAMPLE_SIDE: f32 = 1540.0;
+const JPEG_QUALITY: u8 = 95;
 const SCENE_SIDE: u32 = 128;
 /// A still whose part spans this share of its longer side was probably cut from a larger picture.
 const CROP_SHARE: f32 = 0.5;
@@ -34,13 +36,17 @@ pub(crate) struct View {
     pub is_crop: bool,
     pub is_cut_off: bool,
     pub camera: Option<Arc<str>>,
+    /// The part's centre in the camera's picture, if that is known.
+    pub place: Option<[f32; 2]>,
+    /// The close-up at the source's resolution, as JPEG, if that is finer. Gauges are measured on it.
+    pub detail: Option<Arc<[u8]>>,
 }
 
 impl View {
     /// Its columns, in the library and in the history.
     pub const COLUMNS: &str =
         "close_up, scene, centre_x, centre_y, diameter, source_diameter, source_width, source_height,
-         is_crop, is_cut_off, camera";
+         is_crop, is_cut_off, camera, place_x, place_y, detail";
 
     /// Reads a row that starts with [`Self::COLUMNS`]. The inner error says how the view is damaged.
     pub fn read(row: &Row) -> rusqlite::Result<Result<Self, String>> {
@@ -49,7 +55,10 @@ impl View {
             (Ok(close_up), Ok(scene)) => (close_up, scene),
             (Err(fault), _) | (_, Err(fault)) => return Ok(Err(fault.to_string())),
         };
+        let is_in_full = close_up.width().max(close_up.height()) as f32 > MAX_CLOSE_UP_SIDE;
         let view = Self {
+            place: row.get::<_, Option<f32>>(11)?.zip(row.get(12)?).map(Into::into),
+            detail: row.get::<_, Option<Vec<u8>>>(if is_in_full { 0 } else { 13 })?.map(Arc::from),
             close_up,
             scene,
             centre: [row.get(2)?, row.get(3)?],
@@ -68,7 +77,7 @@ impl View {
         &self,
         connection: &Connection,
         table: &str,
-        [close_up, scene]: [Vec<u8>; 2],
+        [close_up, scene]: [impl ToSql; 2],
         others: &[(&str, &dyn ToSql)],
     ) -> rusqlite::Result<i64> {
         let Self { centre: [x, y], diameter, source_diameter, source_size: (width, height), .. } = self;
@@ -83,7 +92,10 @@ impl View {
             height,
             self.is_crop,
             self.is_cut_off,
-            self.camera
+            self.camera,
+            self.place.map(|place| place[0]),
+            self.place.map(|place| place[1]),
+            self.detail.as_deref()
         ];
         let (names, values): (Vec<&str>, Vec<&dyn ToSql>) = others.iter().copied().unzip();
         let places = vec!["?"; own.len() + values.len()].join(", ");
@@ -109,11 +121,39 @@ impl View {
             is_crop: is_crop(picture, part),
             is_cut_off: part.cut_off,
             camera: None,
+            place: Some(part.centre),
+            detail: None,
         };
         full.within(MAX_SAMPLE_SIDE)
     }
 
-    /// As a view is kept and measured.
+    /// For one that was cut from a picture which lies at `origin` in the camera's.
+    pub fn moved(self, origin: [u32; 2]) -> Self {
+        Self { place: self.place.map(|[x, y]| [x + origin[0] as f32, y + origin[1] as f32]), ..self }
+    }
+
+    /// Reduced, with its detail, as one that is taught.
+    pub fn with_detail(self) -> Self {
+        let is_reduced = self.close_up.width().max(self.close_up.height()) as f32 > MAX_CLOSE_UP_SIDE;
+        let detail = self.detail.clone().or_else(|| is_reduced.then(|| jpeg(&self.close_up).into()));
+        Self { detail, ..self.reduced() }
+    }
+
+    /// The finest picture that it has, and its part there. A damaged detail only costs resolution.
+    pub fn in_full(&self) -> (Cow<'_, Picture>, Region) {
+        let Some(full) = self.detail.as_deref().and_then(|jpeg| picture::decode_bytes(jpeg).ok()) else {
+            return (Cow::Borrowed(&self.close_up), self.part());
+        };
+        let scale = full.size() / self.close_up.size();
+        let (centre, diameter) = (
+            scale * Vec2::from(self.centre),
+            full.size().max_element() / self.close_up.size().max_element() * self.diameter,
+        );
+        let part = Region { centre: centre.into(), diameter, ..Region::whole(&full) };
+        (Cow::Owned(full), part)
+    }
+
+    /// As a view is measured.
     pub fn reduced(self) -> Self {
         self.within(MAX_CLOSE_UP_SIDE)
     }
@@ -156,6 +196,14 @@ impl View {
         let size = self.source_size.0.max(self.source_size.1) as f32 / crop::WINDOW;
         (Isolated::of(Cow::Borrowed(&self.scene), Region::whole(&self.scene)), size)
     }
+}
+
+pub(super) fn jpeg(picture: &Picture) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
+        .encode_image(picture)
+        .expect("a view is far within JPEG's sizes");
+    bytes
 }
 
 /// Whether a still's resolution says nothing of its camera.

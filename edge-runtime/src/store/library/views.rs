@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{
     Addition, Class, Library, Logged, Undoing, View, blob, canonical_name, classes, definitions, discard::Rows,
-    references::cache, undo::Acceptance,
+    drawings, references::cache, undo::Acceptance,
 };
 use crate::{
     base::{Error, Result},
@@ -176,6 +176,7 @@ pub(super) fn owner(connection: &Connection, id: i64) -> Result<Class, Abort> {
 }
 
 fn remove(change: &Logged, class: &Class, id: i64, action: &str) -> rusqlite::Result<()> {
+    drawings::adopt(change, class.id)?;
     let undoing = Undoing::ViewRemoval { class: class.id };
     change.discard(change.log_undoable(action, &class.name, &format!("view {id}"), &undoing)?, ROWS, id)
 }

@@ -16,7 +16,7 @@ use mask::Mask;
 use network::SIDE;
 pub(crate) use search::{AGREEING, Search};
 
-use super::{locate::Region, picture::Picture};
+use super::{locate::Region, picture::Picture, profile::colour_at};
 use crate::base::median;
 
 /// Parts lie on each other from this share of one's area. Tall ones that only touch hide a little of each other.
@@ -150,7 +150,7 @@ impl Outline {
         let step = (self.window.step / 2.0).max(0.5);
         let refine = |&(place, way): &(Vec2, Vec2)| {
             let place = self.window.outward(place);
-            let colours: [Vec3; 2 * REACH as usize + 2] =
+            let colours: [_; 2 * REACH as usize + 2] =
                 std::array::from_fn(|at| colour_at(picture, place + way * step * (at as f32 - REACH as f32 - 0.5)));
             let (mut moment, mut mass) = (0.0, 1.0);
             for (offset, pair) in (-REACH..).zip(colours.windows(2)) {
@@ -163,6 +163,22 @@ impl Outline {
         let unclear = self.neighbours(self.circle).map_or(Mask::EMPTY, |others| others.grown().grown());
         let clear = Vec::from_iter(self.seen.rim.iter().filter(|end| !unclear.has(end.0)).map(refine));
         if 2 * clear.len() > self.seen.rim.len() { clear } else { self.seen.rim.iter().map(refine).collect() }
+    }
+
+    /// Its outer edge and then that of each hole: places about a pixel of its window apart, each with the way out of it.
+    pub fn loops(&self) -> Vec<Vec<(Vec2, Vec2)>> {
+        let (own, all) = (&self.seen.own, Mask::within([0..SIDE, 0..SIDE]));
+        let outside = all.without(own).reached_from(all.without(&Mask::within([1..SIDE - 1, 1..SIDE - 1])));
+        let along = |void: Mask| {
+            let station = |place: Vec2| {
+                let around = (-2..=2).flat_map(|y| (-2..=2).map(move |x| Vec2::new(x as f32, y as f32)));
+                let way = around.filter(|&step| void.has(place + step)).map(Vec2::normalize_or_zero).sum::<Vec2>();
+                way.try_normalize().map(|way| (self.window.outward(place + way / 2.0), way))
+            };
+            let borders = |place: &Vec2| Vec2::AXES.iter().any(|step| void.has(place + step) || void.has(place - step));
+            void.grown().and(own).places().filter(borders).filter_map(station).collect()
+        };
+        [outside].into_iter().chain(all.without(own).without(&outside).pieces()).map(along).collect()
     }
 
     /// Those that reach in from beyond `circle`. What lies wholly inside it has no verdict of its own, and must show.
@@ -223,14 +239,4 @@ fn crossing(odds: &[f32], place: Vec2, way: Vec2) -> (Vec2, Vec2) {
     let slope = Vec2::new(fall(Vec2::X).iter().sum(), fall(Vec2::Y).iter().sum());
     // A neighbour has no fall.
     (place + way * if outside < 0.0 { inside / (inside - outside) } else { 0.5 }, slope.normalize_or(way))
-}
-
-/// Interpolated. Beyond the picture its edge is repeated.
-fn colour_at(picture: &Picture, place: Vec2) -> Vec3 {
-    let last = picture.size() - 1.0;
-    let place = (place - 0.5).clamp(Vec2::ZERO, last);
-    let at = |corner: Vec2| Vec3::from(picture[corner.min(last).as_uvec2().into()].0.map(f32::from));
-    let (corner, share) = (place.as_uvec2().as_vec2(), place - place.as_uvec2().as_vec2());
-    let row = |first: Vec2| at(first).lerp(at(first + Vec2::X), share.x);
-    row(corner).lerp(row(corner + Vec2::Y), share.y)
 }

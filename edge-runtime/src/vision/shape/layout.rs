@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::{Affine2, UVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Alignment, Hand, Isolated, OrientedBox, Template, Thumbnail};
+use super::{Alignment, Hand, Isolated, OrientedBox, Template, Thumbnail, contour::Contour};
 use crate::{base::simd::to_byte, vision::picture::Picture};
 
 /// A small part is enlarged by this at most, and no part to more pixels than its view has.
@@ -40,6 +40,9 @@ pub(crate) struct Layout {
     mean_colour: Vec3,
     /// How many cells each cell lies outside the part. A whole picture has none.
     pub outside: Option<Vec<f32>>,
+    pub contour: Contour,
+    /// The corners of the anchor's.
+    pub hull: Vec<Vec2>,
     #[serde(skip)]
     template: OnceLock<Template>,
 }
@@ -61,7 +64,19 @@ impl Layout {
         let to_anchor = area.frame().inverse() * to_box;
         let mean_colour = mean_colour(&anchor.warp(to_anchor, (cell * grid).into()));
         let (thumbnail, template) = (anchor.small.to_vec(), OnceLock::new());
-        let layout = Self { anchor: thumbnail, area, to_anchor, grid, cell, mean_colour, outside: None, template };
+        let contour = Contour::of(anchor);
+        let layout = Self {
+            anchor: thumbnail,
+            area,
+            to_anchor,
+            grid,
+            cell,
+            mean_colour,
+            outside: None,
+            contour,
+            hull: silhouette.hull.clone(),
+            template,
+        };
         let outside = anchor.silhouette.distances(layout.cell_centres()).into_iter().map(|distance| distance / step);
         Self { outside: (!is_whole).then(|| outside.collect()), ..layout }
     }
@@ -108,6 +123,11 @@ impl Layout {
     pub fn cell_centres(&self) -> impl Iterator<Item = Vec2> {
         let cells = (0..self.grid.y).flat_map(|y| (0..self.grid.x).map(move |x| UVec2::new(x, y)));
         cells.map(|cell| self.to_anchor.transform_point2(self.cell as f32 * (cell.as_vec2() + 0.5)))
+    }
+
+    /// A place of the anchor's frame, in cells from the grid's corner.
+    pub fn in_cells(&self, place: Vec2) -> Vec2 {
+        self.to_anchor.inverse().transform_point2(place) / self.cell as f32
     }
 
     /// In diameters.

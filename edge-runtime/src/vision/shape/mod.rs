@@ -3,6 +3,7 @@
 //! Places are given in the part's own frame: from the centre of its circle, in diameters, with y down.
 
 mod align;
+pub(crate) mod contour;
 mod edges;
 mod isolated;
 mod layout;

@@ -11,7 +11,7 @@ use super::{
     super::{Shared, frames, in_turn},
     HEAT_MAP_QUALITY, Reply, edit, edit_quietly, jpeg, undoable,
 };
-use crate::store::library::{Dab, ViewInfo};
+use crate::store::library::ViewInfo;
 
 const QUALITY: u8 = 90;
 
@@ -24,18 +24,6 @@ pub struct Changes {
 
 pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(new): Json<Changes>) -> Reply<impl IntoResponse> {
     edit(&console, move |library| library.set_close_look(id, new.on, new.sensitivity).map(Json)).await
-}
-
-pub async fn dabs(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Vec<Dab>>> {
-    console.ask(move |station| station.read(|library| library.dabs(id))).await.map(Json)
-}
-
-pub async fn paint(
-    State(console): Shared,
-    Path(id): Path<i64>,
-    Json(dabs): Json<Vec<Dab>>,
-) -> Reply<impl IntoResponse> {
-    edit_quietly(&console, move |library| library.paint(id, &dabs)).await
 }
 
 pub async fn bad_parts(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Vec<ViewInfo>>> {

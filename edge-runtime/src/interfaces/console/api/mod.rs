@@ -5,6 +5,7 @@ mod belt;
 mod classes;
 mod close_look;
 mod demo;
+mod drawings;
 mod events;
 mod export;
 mod history;
@@ -93,8 +94,13 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         get "/api/v1/views/{id}/picture" => classes::view_picture,
         delete "/api/v1/views/{id}" => classes::remove_view,
         patch "/api/v1/classes/{id}/close-look" => close_look::change,
-        get "/api/v1/views/{id}/dabs" => close_look::dabs,
-        put "/api/v1/views/{id}/dabs" => close_look::paint,
+        get "/api/v1/views/{id}/dabs" => drawings::dabs,
+        put "/api/v1/views/{id}/dabs" => drawings::paint,
+        get "/api/v1/views/{id}/drawings" => drawings::placed,
+        get "/api/v1/classes/{id}/gauges" => drawings::gauges,
+        post "/api/v1/classes/{id}/gauges" => drawings::set_gauge,
+        delete "/api/v1/classes/{id}/gauges/{number}" => drawings::remove_gauge,
+        put "/api/v1/classes/{id}/pick-point" => drawings::set_pick_point,
         get "/api/v1/classes/{id}/bad-parts" => close_look::bad_parts,
         post "/api/v1/classes/{id}/bad-parts" => close_look::add_bad_part,
         get "/api/v1/bad-parts/{id}/picture" => close_look::bad_part_picture,
@@ -119,6 +125,10 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         post "/api/v1/rescale/undo" => tuning::undo_rescale,
         post "/api/v1/rescale/wrong-parts" => tuning::dismiss_sizes,
         put "/api/v1/scale" => tuning::set_scale,
+        post "/api/v1/scale/chessboard" => tuning::read_chessboard,
+        get "/api/v1/chessboard.svg" => tuning::chessboard,
+        get "/api/v1/robot" => tuning::robot,
+        put "/api/v1/robot/points" => tuning::set_robot_points,
         get "/api/v1/history" => history::list,
         get "/api/v1/history/{id}/picture" => history::picture,
         post "/api/v1/history/{id}/review" => review::answer_one,

@@ -1,15 +1,23 @@
-//! Calibrating the threshold, correcting the views' sizes, and the scale.
+//! Calibrating the threshold, correcting the views' sizes, the scale and a robot's frame.
 
 use std::collections::BTreeSet;
 
-use axum::{Json, extract::State, http::StatusCode, response::IntoResponse};
+use axum::{
+    Json,
+    extract::{Query, State},
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{super::Shared, Reply, edit_quietly};
+use super::{super::Shared, Reply, edit, edit_quietly};
 use crate::{
+    base::{Error, RobotPoint},
     firmware::Handle,
     recognise::{CalibrateOptions, CalibrationReport, RescaleOptions, Rescaling},
-    store::library::Library,
+    store::library::{Library, Robot},
+    vision::chessboard::Chessboard,
 };
 
 pub async fn calibrate(
@@ -62,4 +70,34 @@ pub struct Scale {
 
 pub async fn set_scale(State(console): Shared, Json(new): Json<Scale>) -> Reply<impl IntoResponse> {
     edit_quietly(&console, move |library| library.set_mm_per_pixel(new.mm_per_pixel)).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Squares {
+    square_mm: f64,
+}
+
+pub async fn chessboard(Query(Squares { square_mm }): Query<Squares>) -> Reply<impl IntoResponse> {
+    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], Chessboard::svg(square_mm)?))
+}
+
+/// From the latest frame.
+pub async fn read_chessboard(
+    State(console): Shared,
+    Json(Squares { square_mm }): Json<Squares>,
+) -> Reply<impl IntoResponse> {
+    let live = console.station.live().ok_or_else(|| Error::Refused("the camera gives no picture".to_owned()))?;
+    let Chessboard { scale, corners, worst_mm } =
+        console.ask(move |_| Chessboard::find(&live.frame.to_picture(), square_mm)).await?;
+    let answer = Json(json!({ "mm_per_pixel": scale.mm_per_pixel, "corners": corners, "worst_mm": worst_mm }));
+    edit(&console, move |library| library.set_scale(Some(scale)).map(|()| answer)).await
+}
+
+pub async fn robot(State(console): Shared) -> Reply<Json<Robot>> {
+    console.ask(|station| station.read(Library::robot)).await.map(Json)
+}
+
+pub async fn set_robot_points(State(console): Shared, Json(points): Json<Vec<RobotPoint>>) -> Reply<impl IntoResponse> {
+    edit(&console, move |library| library.set_robot_points(&points).and_then(|()| library.robot()).map(Json)).await
 }

@@ -5,6 +5,7 @@ import { editLimits } from "./class-limits.js";
 import { ask, confirm, textField, warning } from "./dialog.js";
 import { $, acting, button, fill, make, settle, toast } from "./dom.js";
 import { known, on } from "./feed.js";
+import { drawGauge, drawPickPoint, showGauges } from "./gauges.js";
 import { paintView } from "./paint.js";
 import { undoChange, undoably } from "./undo.js";
 import * as words from "./words.js";
@@ -52,7 +53,9 @@ async function showViews({ id, name }) {
         confirm("Remove this view?", viewPicture(view.id, ".small"), "Remove the view", work).then(read);
       const remover = Object.assign(button("Remove", prune, ".danger"), { disabled: views.length === 1 });
       const painter = button("Paint", () => paintView(view.id));
-      return make("div", viewPicture(view.id), make("span.hint", words.time(view.time)), painter, remover);
+      const gauger = button("Gauge", async () => (await drawGauge({ id, name }, view.id)) && showGauges({ id, name }));
+      const picker = button("Pick point", () => drawPickPoint({ id, name }, view.id));
+      return make("div", viewPicture(view.id), make("span.hint", words.time(view.time)), painter, gauger, picker, remover);
     };
     fill(grid, views, () => views.map(tile));
   });
@@ -97,6 +100,7 @@ function card(each) {
       button("Rename", () => rename(each)),
       button("Views", () => showViews(each)),
       button("Limits", () => editLimits(each)),
+      button("Gauges", () => showGauges(each)),
       button("Delete", () => remove(each), ".danger"),
     ),
   );

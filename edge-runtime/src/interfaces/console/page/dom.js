@@ -111,3 +111,16 @@ export function fill(list, facts, items) {
   list.shownFacts = json;
   list.replaceChildren(...items());
 }
+
+/** A row of buttons of which one is pressed, at first the first. `labels` are by the values that `chosen` hears. */
+export function choices(labels, chosen) {
+  const choose = (value) => {
+    for (const each of buttons) each.ariaPressed = String(each.value === value);
+    chosen(value);
+  };
+  const buttons = Object.entries(labels).map(([value, label]) =>
+    make("button", { type: "button", value, onclick: () => choose(value) }, label),
+  );
+  choose(buttons[0].value);
+  return make("div.row.fields", buttons);
+}

@@ -20,6 +20,7 @@ import "./replay.js";
 import * as report from "./report.js";
 import * as review from "./review.js";
 import "./run.js";
+import "./robot.js";
 import "./scale.js";
 import * as signOff from "./sign-off.js";
 import "./sizes.js";

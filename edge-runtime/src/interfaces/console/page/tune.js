@@ -12,7 +12,7 @@ const discards = [];
 export function number(field, name, { least, most, isWhole = false, isOptional = false, example }) {
   const text = field.value.trim();
   if (text === "" && isOptional) return null;
-  const value = (isWhole ? /^\d+$/ : /^(\d+[.,]?\d*|[.,]\d+)$/).test(text) ? Number(text.replace(",", ".")) : NaN;
+  const value = (isWhole ? /^\d+$/ : /^-?(\d+[.,]?\d*|[.,]\d+)$/).test(text) ? Number(text.replace(",", ".")) : NaN;
   if (value >= least && value <= most) return value;
   const kind = isWhole ? "whole number" : "number";
   const wanted = `a ${kind} from ${least} to ${most}${example ? `, such as ${example}` : ""}`;

@@ -32,16 +32,21 @@ const CHECKS = {
   lightness: "Too light or dark",
   colour: "Wrong colour",
   shape: "Wrong shape",
+  edge: "Damaged edge",
+  holes: "Wrong hole",
 };
 
-function fault({ cause, mirrored, checks = {}, failed }) {
+function fault({ cause, mirrored, checks = {}, failed, gauges = {} }) {
+  if (cause === "gauge") return `Failed ${Object.keys(gauges).filter((name) => !gauges[name].passed).join(", ") || "a gauge"}`;
   if (cause === "overlap") return "Parts overlap";
   if (mirrored) return "Mirror image";
   if (cause === "size") return SIZE;
   if (cause === "difference") return "Damaged";
   if (cause !== "outline") return undefined;
   const excess = (check) => checks[check] ?? Number(failed?.includes(check) ?? 0);
-  const [worst] = Object.keys(CHECKS).sort((a, b) => excess(b) - excess(a));
+  // As the station explains it: a wrong size first, and then a hole or an edge.
+  const plain = ["length", "width", "holes", "edge"].find((check) => checks[check] > 1 || failed?.includes(check));
+  const worst = plain ?? Object.keys(CHECKS).sort((a, b) => excess(b) - excess(a))[0];
   return excess(worst) > 0 ? CHECKS[worst] : undefined;
 }
 
@@ -50,9 +55,11 @@ export const reason = (part) => REASONS[part.reason] ?? fault(part) ?? VERDICTS[
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
-export function measures({ measures: inPixels, measures_mm: inMillimetres }) {
+export function measures({ measures: inPixels, measures_mm: inMillimetres, gauges = {} }) {
   const { length, width, angle } = inMillimetres ?? inPixels;
-  return `${length.toFixed(1)} × ${width.toFixed(1)} ${inMillimetres ? "mm" : "px"}, at ${angle.toFixed(0)}°`;
+  const values = Object.entries(gauges).filter(([, { value }]) => value !== null);
+  const gauged = values.map(([name, { value, unit }]) => `; ${name} ${value}${unit ? ` ${unit}` : ""}`).join("");
+  return `${length.toFixed(1)} × ${width.toFixed(1)} ${inMillimetres ? "mm" : "px"}, at ${angle.toFixed(0)}°${gauged}`;
 }
 
 /** What it was taken for. */

@@ -1,0 +1,28 @@
+//! From a camera's pixels to millimetres.
+
+use glam::{DVec2, Vec2};
+
+use super::Mapping;
+
+/// How large a pixel is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scale {
+    /// In the middle of the picture.
+    pub(crate) mm_per_pixel: f64,
+    /// What a chessboard has shown of the lens and the slant.
+    pub(crate) lens: Option<Mapping>,
+}
+
+impl Scale {
+    pub(crate) fn place(&self, pixel: DVec2) -> DVec2 {
+        self.lens.map_or(pixel * self.mm_per_pixel, |lens| lens.apply(pixel))
+    }
+
+    /// That of a line around `middle`, or in the middle of the picture if that is not known.
+    pub(crate) fn length(&self, middle: Option<Vec2>, line: Vec2) -> f64 {
+        match middle {
+            Some(middle) => self.place((middle + line / 2.0).into()).distance(self.place((middle - line / 2.0).into())),
+            None => self.mm_per_pixel * f64::from(line.length()),
+        }
+    }
+}
