@@ -1,14 +1,14 @@
 # tract's planner takes minutes to optimise, and the tests spend their time in its kernels.
 PLAIN_TRACT := --config profile.dev.package.tract-core.opt-level=0
 # Everything but wgpu, whose build is long. Examples bring the tests' features, so with them nothing is built twice.
-NO_WGPU := --locked --workspace --no-default-features --features edge-runtime/default
+NO_WGPU := --locked --workspace --no-default-features --features edge-runtime/default,edge-runtime/opcua
 QUICK := $(PLAIN_TRACT) $(NO_WGPU)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 VENV := $(TARGET_DIR)/venv
 ARM := aarch64-unknown-linux-gnu
 # The build that goes on the virtual board: debug or release.
 PROFILE := debug
-ARM_FLAGS = $(if $(filter release,$(PROFILE)),--release,$(PLAIN_TRACT))
+ARM_FLAGS = $(if $(filter release,$(PROFILE)),--release --features opcua,$(PLAIN_TRACT))
 # Where that build is made. Two builds can run at once only in two folders.
 ARM_DIR ?= $(TARGET_DIR)
 export BOARD_DIR := $(abspath $(TARGET_DIR)/board)
@@ -20,7 +20,7 @@ demo: setup
 
 deb:
 	scripts/setup.sh build python deb
-	scripts/cross.sh $(ARM) cargo build --locked --release --bin edge-runtime
+	scripts/cross.sh $(ARM) cargo build --locked --release --bin edge-runtime --features opcua
 	boards/debian/pack.sh $(TARGET_DIR)/$(ARM)/release/edge-runtime dist
 
 test: setup
@@ -108,7 +108,7 @@ test-board: board
 
 test-package: PROFILE := release
 test-package: board
-	CARGO_TARGET_DIR=$(abspath $(ARM_DIR)) tests/board/released.sh $(BOARD_DIR)/released $(ARM_FLAGS)
+	CARGO_TARGET_DIR=$(abspath $(ARM_DIR)) tests/board/released.sh $(BOARD_DIR)/released --release
 	tests/board/debian.sh $(BOARD_DIR)/debian
 	cd tests/board && python3 -m unittest test_package installed
 
@@ -129,7 +129,7 @@ board: board-program
 lint: setup $(VENV)/ready
 	scripts/setup.sh lint
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --features edge-runtime/opcua -- -D warnings
 	cargo clippy --locked --workspace --all-targets --no-default-features -- -D warnings
 	shellcheck --external-sources --source-path SCRIPTDIR --severity warning .ci/run scripts/* boards/*/*.sh \
 		boards/debian/postinst boards/debian/p*rm tests/*/*.sh

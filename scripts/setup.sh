@@ -57,6 +57,7 @@ for job in "$@"; do
         ;;
     browser)
         has "${CHROMIUM:-chromium}" || has chromium-browser || need Chromium chromium fonts-dejavu-core
+        has curl && has jq || need "curl and jq, for the manual's scripts" curl jq
         ((EUID != 0)) || has ip || need "ip, for network namespaces" iproute2
         ;;
     lint)

@@ -56,8 +56,8 @@ pub use store::folder;
 pub use store::{
     history::{ClockStep, Downtime, FaultTime, History, Reading, Record, Scope, Selection},
     library::{
-        BeltInfo, Change, Class, CloseLook, Dab, Library, MarkInfo, NewSettings, Paint, Program, Robot, Settling,
-        SettlingState, Setup, SetupFiles, Shape, Trial, ViewInfo,
+        BeltInfo, Change, Class, CloseLook, Dab, Imported, Library, MarkInfo, NewSettings, Paint, Program, Robot,
+        Settling, SettlingState, Setup, SetupFiles, Shape, Trial, ViewInfo,
     },
 };
 #[doc(hidden)]

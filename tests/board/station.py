@@ -11,6 +11,7 @@ from board import Board, built, format_flash
 CAMERA = "/dev/v4l/by-id/camera"
 INPUTS = ("button", "lock", "trigger", "belt_running")
 OUTPUTS = ("pass", "reject", "ready", "heartbeat", "lamp_taught", "lamp_known", "lamp_refused")
+SORTING = ("phase_a", "phase_b", "chute_1", "chute_2")
 # One output is wired so too, to prove both polarities.
 ACTIVE_LOW = (*INPUTS, "reject")
 WIDTH_SECONDS = 0.1
@@ -45,16 +46,16 @@ class StationTest(unittest.TestCase):
 
     def power_on(self):
         self.board = self.enterContext(Board(self.flash, self.log))
-        self.board.run(f"mount_flash && fit_header {' '.join(INPUTS + OUTPUTS)} && pull reject up")
+        self.board.run(f"mount_flash && fit_header {' '.join(INPUTS + OUTPUTS + SORTING)} && pull reject up")
         self.board.run("plug_camera 0 YUYV")
 
-    def configure(self, settings=None, inputs=("button",)):
-        lines = shlex.join(settings_file(settings or {}, inputs))
+    def configure(self, settings=None, inputs=("button",), tables=()):
+        lines = shlex.join([*settings_file(settings or {}, inputs), *tables])
         self.board.run(f"printf '%s\\n' {lines} >/run/station.toml")
 
-    def launch(self, settings=None, inputs=("button",), model="--model /tiny.onnx"):
+    def launch(self, settings=None, inputs=("button",), model="--model /tiny.onnx", tables=()):
         """The tiny model starts far sooner. It knows a picture again, but cannot be trusted to tell parts apart."""
-        self.configure(settings, inputs)
+        self.configure(settings, inputs, tables)
         return self.act(f"start run --data /data/station --config /run/station.toml --json {model}")
 
     def start(self, *arguments, **keywords):

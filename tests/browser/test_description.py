@@ -84,7 +84,7 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
     wait_for(lambda: station.get("status")["frames"] == 235)
     call("post", "belt/learning/finish")
     call("patch", "programs/0", {"tuning": {"smallest_part": 20, "largest_part": 300, "masks": [[0, 0, 480, 10]]}})
-    call("post", "programs", {"name": "rings", "accepts": [1]})
+    call("post", "programs", {"name": "rings", "accepts": [1], "chutes": {"1": 2}})
     call("patch", "programs/1", {"tuning": {"threshold": 0.9, "max_turn": 45, "region": [400, 0, 400, 100]}})
     call("post", "programs/1/switch")
     station.show([frame()])
@@ -116,7 +116,7 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
         for method, operation in item.items()
         if method != "parameters" and schema_of(operation["responses"].get("200", {}))
     }
-    assert with_json - checked == {"describe", "restore", "trigger", "readChessboard"}
+    assert with_json - checked == {"describe", "restore", "importClasses", "trigger", "readChessboard"}
 
     kinds = set()
     while "fault" not in kinds:

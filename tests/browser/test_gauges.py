@@ -32,7 +32,9 @@ def test_each_kind_is_drawn_and_a_bad_part_is_rejected_by_its_name(station, visi
         page.screenshot(path=screenshots / f"draw-gauge-{screen}.png")
         press(dialog, "Save")
         expect(page.locator(".gauge").last).to_contain_text(f"<b>{kind} ({kind.lower()})")
-        expect(page.locator(".gauge").last).to_contain_text("It passes 1 of 1 good parts")
+        # A view cannot be looked at beside itself.
+        if kind != "Look":
+            expect(page.locator(".gauge").last).to_contain_text("It passes 1 of 1 good parts")
     assert 31 < station.get("classes/1/gauges")[0]["good"][0] < 35
     press(page.locator(".gauge").first, "Limits")
     page.get_by_label("Least").fill("31")
@@ -54,7 +56,7 @@ def test_each_kind_is_drawn_and_a_bad_part_is_rejected_by_its_name(station, visi
 
 
 def test_a_pick_point_and_three_points_give_a_robots_frame(station, visit):
-    page = visit(station.url, "desk")
+    page = visit(station.url, "desktop")
     teach_by_tap(page, station, "wedge", "wedge")
     go(page, "Classes")
     press(page, "Views")

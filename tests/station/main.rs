@@ -10,6 +10,7 @@ mod console;
 mod depths;
 mod doctor;
 mod flash;
+mod fleet;
 mod forks;
 mod formats;
 mod gauges;

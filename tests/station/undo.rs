@@ -52,7 +52,7 @@ fn what_is_deleted_stays_out_of_a_backup_and_only_the_latest_deletions_are_kept(
 
     let mut library = edge_runtime::Library::open(&scratch.path("data")).unwrap();
     for _ in 0..102 {
-        let id = library.save_program(None, "trial", &[].into(), Default::default()).unwrap();
+        let id = library.save_program(None, "trial", &[].into(), &[].into(), Default::default()).unwrap();
         library.remove_program(id).unwrap();
     }
     assert_eq!(discarded("data/library.sqlite3"), 1 + 100);

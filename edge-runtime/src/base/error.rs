@@ -46,8 +46,8 @@ pub enum Error {
     Doubted(String),
     #[error("teaching is locked by {0}")]
     Locked(Lock),
-    #[error("pins.{key}: {reason}")]
-    Pin { key: &'static str, reason: String },
+    #[error("{key}: {reason}")]
+    Pin { key: String, reason: String },
     /// One frame is of no use; the source can go on.
     #[error("{frame}: {reason}")]
     Frame { frame: String, reason: String },

@@ -63,6 +63,9 @@ faults! {
         "If the camera has moved or zoomed, rescale from a known part. If not, say that they were wrong parts.";
     Masked = 20, "masked", "A mask lies across the parts' way.",
         "Remove it. To leave out one end of the belt, make the region of interest smaller.";
+    EncoderFailed = 21, "encoder-failed", "The encoder does not follow the belt.",
+        "Check its wheel and its wiring, and run the belt. If it counts too fast, use a coarser one.";
+    SortingUnset = 22, "sorting-unset", "The outputs cannot be worked as they are set up.", "Follow the detail.";
     LibraryUnwritable = 101, "library-unwritable", "The library cannot be changed.", "Free some space, or make the disk writable.";
     LibraryDamaged = 102, "library-damaged", "The library's file is damaged.", "Restore a backup, and consider a new card.";
     HistoryUnwritable = 103, "history-unwritable", "Verdicts are not being recorded.", "Free some space, or make the disk writable.";

@@ -27,6 +27,16 @@ pub struct Inspection {
     pub number: u64,
     /// Milliseconds since 1970 by the board's clock.
     pub time: i64,
+    /// When its frame was taken, in the same way.
+    pub captured: i64,
+    /// The encoder's count at that moment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoder: Option<i64>,
+    /// The chute that the program sends it to, if it passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chute: Option<u8>,
+    /// The id that the history will give it.
+    pub history_id: Option<i64>,
     /// The number of the trigger that it answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<u64>,
@@ -52,7 +62,7 @@ impl Inspection {
         program: i64,
         trigger: Option<u64>,
     ) -> Self {
-        let class_id = answer.main.class_id();
+        let (class_id, time) = (answer.main.class_id(), now());
         Self {
             source,
             answer,
@@ -61,7 +71,11 @@ impl Inspection {
             class_id,
             program,
             number,
-            time: now(),
+            time,
+            captured: time,
+            encoder: None,
+            chute: None,
+            history_id: None,
             trigger,
             overrules: None,
             lot: None,
@@ -155,12 +169,21 @@ pub enum Withheld {
     CutShort,
     /// The station stopped while the part was on its way.
     Stopped,
+    /// The encoder failed while the part was on its way.
+    LostTrack,
 }
 
 impl Withheld {
     /// Every cause.
-    pub const ALL: &[Self] =
-        &[Self::RejectedNeighbour, Self::UndecidedNeighbour, Self::Replaced, Self::Late, Self::CutShort, Self::Stopped];
+    pub const ALL: &[Self] = &[
+        Self::RejectedNeighbour,
+        Self::UndecidedNeighbour,
+        Self::Replaced,
+        Self::Late,
+        Self::CutShort,
+        Self::Stopped,
+        Self::LostTrack,
+    ];
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -171,6 +194,7 @@ impl Withheld {
             Self::Late => "late",
             Self::CutShort => "cut-short",
             Self::Stopped => "stopped",
+            Self::LostTrack => "lost-track",
         }
     }
 }

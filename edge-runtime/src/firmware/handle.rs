@@ -54,6 +54,11 @@ impl Handle {
         &self.shared.settings
     }
 
+    /// The data folder.
+    pub fn folder(&self) -> &Path {
+        &self.shared.folder
+    }
+
     /// The present state.
     pub fn status(&self) -> Status {
         self.shared.status()

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::Path,
-    time::{Instant, SystemTime, UNIX_EPOCH},
+    time::{SystemTime, UNIX_EPOCH},
 };
 
 use super::{
@@ -20,8 +20,6 @@ pub(super) struct Answered {
     pub decision: Decision,
     /// `None` if it was rejected.
     pub pass: Option<Pass>,
-    /// What its pulse was timed from.
-    captured: Instant,
 }
 
 pub(super) struct Ledger {
@@ -110,8 +108,7 @@ impl Ledger {
                 SecondLook::NoNews => return drop(self.answered.insert(track, first)),
                 SecondLook::AnotherPart if verdict.is_accepted || first.pass.is_none() => {}
                 SecondLook::AnotherPart | SecondLook::Rejects => {
-                    verdict.overrules =
-                        first.decision.part_id.zip(first.pass).map(|(id, pass)| (id, pass, first.captured));
+                    verdict.overrules = first.decision.part_id.zip(first.pass);
                 }
             }
         }
@@ -120,8 +117,8 @@ impl Ledger {
 
     /// Names the verdict's parts, and issues it. A part that another trigger has found the same keeps its id.
     pub fn issue(&mut self, shared: &Shared, mut verdict: PendingVerdict, trigger: Option<u64>) {
-        let PendingVerdict { answer, tracks, captured, .. } = &mut verdict;
-        let (captured, mut decided) = (*captured, Vec::new());
+        let PendingVerdict { answer, tracks, .. } = &mut verdict;
+        let mut decided = Vec::new();
         for (place, &track) in tracks.iter().enumerate() {
             // A verdict of `error` has no decision for each part.
             let decision = answer.parts.get_mut(place).map_or(&mut answer.main, |part| &mut part.decision);
@@ -135,7 +132,6 @@ impl Ledger {
         }
         answer.main.part_id = decided.first().and_then(|(_, main)| main.part_id);
         let pass = verdicts::issue(shared, verdict, trigger);
-        self.answered
-            .extend(decided.into_iter().map(|(track, decision)| (track, Answered { decision, pass, captured })));
+        self.answered.extend(decided.into_iter().map(|(track, decision)| (track, Answered { decision, pass })));
     }
 }

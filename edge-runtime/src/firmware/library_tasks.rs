@@ -11,6 +11,7 @@ use std::{
 use super::{
     Event, Handle, Purpose, Refusal, Teaching, freshness,
     shared::{Shared, lock},
+    sorting,
 };
 use crate::{
     base::{Error, Fault, Result, Verdict},
@@ -55,6 +56,7 @@ struct Hold {
 pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
     let shared = &*button.shared;
     let (mut hold, mut unprepared) = (None, Vec::new());
+    note_fingerprints(shared);
     // A recording is in no danger of running for months on a decaying card.
     let mut next_check = shared.is_live.then(Instant::now);
     while !shared.is_stopping() {
@@ -76,6 +78,7 @@ pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
                 shared.settler.work(shared);
                 let has_lost_one = shared.matcher.patterns.has_lost_one.swap(false, Ordering::SeqCst);
                 if shared.has_new_classes.swap(false, Ordering::SeqCst) || has_lost_one {
+                    note_fingerprints(shared);
                     unprepared = shared.matcher.unprepared_classes();
                 }
                 unprepared.pop().inspect(|recipe| shared.matcher.patterns.prepare(recipe, &shared.matcher.model));
@@ -90,6 +93,12 @@ pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
             shared.set_fault(Fault::LibraryDamaged, damage.map(|error| error.to_string()));
         }
     }
+}
+
+/// A library that cannot be read has a fault of its own.
+fn note_fingerprints(shared: &Shared) {
+    let fingerprints = Library::open_existing(&shared.folder).and_then(|library| library.fingerprints());
+    shared.state().fingerprints = fingerprints.unwrap_or_default().into();
 }
 
 pub(super) fn refusal(error: &Error) -> Teaching {
@@ -245,7 +254,8 @@ pub(super) fn note_change(shared: &Shared) {
 
 /// Says whether one of them stops inspection.
 pub(super) fn warn_of_misfits(shared: &Shared) -> bool {
-    let misfits = shared.matcher.misfits();
+    let misfits =
+        Vec::from_iter(shared.matcher.misfits().into_iter().chain([(Fault::SortingUnset, sorting::lack(shared))]));
     let stops = misfits.iter().any(|(fault, detail)| fault.stops_inspection() && detail.is_some());
     misfits.into_iter().for_each(|(fault, detail)| shared.set_fault(fault, detail));
     stops

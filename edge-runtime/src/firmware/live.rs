@@ -83,6 +83,11 @@ impl Scene {
         Arc::new(Frame { pixels: frame.pixels.cut(self.region), ..Frame::clone(frame) })
     }
 
+    /// That of the camera's picture.
+    pub fn size(&self) -> (u32, u32) {
+        self.size
+    }
+
     pub fn origin(&self) -> [u32; 2] {
         [self.region[0], self.region[1]]
     }

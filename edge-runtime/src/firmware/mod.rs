@@ -37,6 +37,7 @@ mod runs;
 mod settling;
 mod shared;
 mod signals;
+mod sorting;
 mod stand_in;
 mod status;
 mod switches;
@@ -99,7 +100,7 @@ impl Firmware {
         station.follow_library().ok();
         station.prepare();
         let (belt_requests, requests) = mpsc::channel();
-        let shared = Arc::new(Shared::new(station, settings, &source, pins.has_pulses(), belt_requests));
+        let shared = Arc::new(Shared::new(station, settings, &source, &pins, belt_requests));
         shared.recorder.note_transition(Transition::Start);
         memory::recall(&shared);
         Ok(Self { shared, source, pins, belt: belt::Belt::new(requests) })
@@ -153,7 +154,7 @@ impl Firmware {
             inspector::Inspector::new(shared, jobs, examiner, ledger, belt).run(frames, &gestures);
             Ok(())
         });
-        shared.pulses.iter().for_each(|pulses| shared::lock(pulses).abandon(Instant::now()));
+        shared::lock(&shared.pulses).abandon(Instant::now());
         verdicts::tell_overruled(&shared);
         shared.settler.work(&shared);
         library_tasks::warn_of_misfits(&shared);

@@ -2,7 +2,11 @@
 
 use std::{
     mem,
-    sync::{Mutex, MutexGuard},
+    path::Path,
+    sync::{
+        Mutex, MutexGuard,
+        atomic::{AtomicI64, Ordering},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -24,6 +28,8 @@ const RETRY_TIME: Duration = Duration::from_secs(30);
 /// What may wait for the disk. A write comes early once half of either is waiting.
 const MAX_ENTRIES: usize = 8192;
 const MAX_PICTURE_BYTES: usize = 12 << 20;
+/// Whole frames have room of their own, so that they never cost Review a picture.
+const MAX_FRAME_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -32,12 +38,14 @@ pub(super) struct Recorder {
     history: Mutex<Option<History>>,
     /// As it was last written.
     memory: Mutex<Option<Memory>>,
+    last_id: AtomicI64,
 }
 
 #[derive(Default)]
 struct Waiting {
     batch: Batch,
     picture_bytes: usize,
+    frame_bytes: usize,
     since: Option<Instant>,
     /// What the clock showed at some moment.
     clock: Option<(i64, Instant)>,
@@ -59,7 +67,7 @@ impl Waiting {
     }
 
     fn take(&mut self) -> Batch {
-        (self.picture_bytes, self.since) = (0, None);
+        (self.picture_bytes, self.frame_bytes, self.since) = (0, 0, None);
         mem::take(&mut self.batch)
     }
 
@@ -79,6 +87,8 @@ impl Waiting {
         } else {
             self.picture_bytes += bytes;
         }
+        entry.frame.take_if(|_| self.frame_bytes >= MAX_FRAME_BYTES);
+        self.frame_bytes += entry.frame.as_ref().map_or(0, |frame| frame.bytes());
         self.since.get_or_insert_with(Instant::now);
         self.batch.entries.push(entry);
         true
@@ -94,10 +104,21 @@ impl Waiting {
     fn is_crowded(&self) -> bool {
         self.batch.entries.len().max(self.batch.notes.len()) >= MAX_ENTRIES / 2
             || self.picture_bytes >= MAX_PICTURE_BYTES / 2
+            || self.frame_bytes >= MAX_FRAME_BYTES / 2
     }
 }
 
 impl Recorder {
+    pub fn new(folder: &Path) -> Self {
+        let last_id = History::open(folder).and_then(|history| history.last_id()).unwrap_or(0);
+        Self { last_id: last_id.into(), ..Self::default() }
+    }
+
+    /// A verdict is announced with its id before it is written.
+    pub fn next_id(&self) -> i64 {
+        self.last_id.fetch_add(1, Ordering::SeqCst) + 1
+    }
+
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
         let mut waiting = lock(&self.waiting);
         waiting.follow_clock();

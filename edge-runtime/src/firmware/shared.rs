@@ -22,7 +22,7 @@ pub(super) use crate::base::threads::lock;
 use crate::{
     base::{Fault, HeatMap},
     device::{
-        panel::{Lamps, Pulses},
+        panel::{Lamps, Pins, Pulses},
         source::Source,
     },
     recognise::{Enrolment, Station, groups::Sorter, matcher::Matcher},
@@ -60,8 +60,7 @@ pub(super) struct Shared {
     pub latest: Latest,
     pub stand_in: Mutex<StandIn>,
     pub state: Mutex<State>,
-    /// `None` without a pass or a reject pin.
-    pub pulses: Option<Mutex<Pulses>>,
+    pub pulses: Mutex<Pulses>,
     pub triggers: Mutex<Triggers>,
     pub belt_requests: Sender<belt::Request>,
     pub verdict_turn: Mutex<()>,
@@ -84,6 +83,9 @@ pub(super) struct State {
     faults: BTreeMap<Fault, String>,
     pub has_frames: bool,
     pub is_key_locked: bool,
+    /// Whether parts have moved since the encoder's last count.
+    pub is_encoder_still: bool,
+    pub fingerprints: Arc<BTreeMap<String, String>>,
     /// When inspection last went round its loop.
     pub heard: Instant,
     pub teaching: Option<(Teaching, Instant)>,
@@ -162,10 +164,10 @@ impl Shared {
         station: Station,
         settings: Settings,
         source: &Source,
-        has_pulses: bool,
+        pins: &Pins,
         belt_requests: Sender<belt::Request>,
     ) -> Self {
-        let now = Instant::now();
+        let (now, recorder) = (Instant::now(), Recorder::new(station.library.folder()));
         Self {
             folder: station.library.folder().to_owned(),
             source_name: source.name.clone(),
@@ -191,6 +193,8 @@ impl Shared {
                 has_frames: false,
                 // Until the key has been read.
                 is_key_locked: settings.pins.lock.is_some(),
+                is_encoder_still: false,
+                fingerprints: Arc::default(),
                 heard: now,
                 teaching: None,
                 last: None,
@@ -200,12 +204,12 @@ impl Shared {
                 run: None,
                 settling: None,
             }),
-            pulses: has_pulses.then(|| Mutex::new(Pulses::new(settings.outputs, now))),
+            pulses: Mutex::new(Pulses::new(&settings, pins, now)),
             triggers: Mutex::default(),
             belt_requests,
             verdict_turn: Mutex::default(),
             changeovers: AtomicUsize::new(0),
-            recorder: Recorder::default(),
+            recorder,
             settler: Settler::default(),
             listeners: Mutex::default(),
             is_stand_in_pressed: AtomicBool::new(false),
@@ -333,6 +337,7 @@ impl Shared {
             lamps,
             teaching: teaching.cloned(),
             last: state.last.clone(),
+            fingerprints: state.fingerprints.clone(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A station's state at one moment.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +73,8 @@ pub struct Status {
     pub teaching: Option<Teaching>,
     /// The latest verdict.
     pub last: Option<Inspection>,
+    /// [`Library::fingerprints`](crate::store::library::Library::fingerprints), a moment after any change.
+    pub fingerprints: Arc<BTreeMap<String, String>>,
 }
 
 /// A class that is taking its samples from the line.

@@ -11,11 +11,11 @@ use super::{
     live::Scene,
     settling::{self, Offer},
     shared::{Shared, State, lock},
-    switches,
+    sorting, switches,
 };
 use crate::{
-    base::{Answer, Error, Fault, Overruling, PartAnswer, Result, Verdict, Withheld},
-    device::panel::{Pass, Scheduled},
+    base::{Answer, Error, Fault, PartAnswer, Result, Verdict},
+    device::panel::{Pass, Scheduled, Sighting},
     recognise::{
         matcher::Matcher,
         recogniser::{PartPixels, Recognition},
@@ -25,7 +25,7 @@ use crate::{
         library::{SettlingState, View},
     },
     vision::{
-        Frame,
+        Frame, Pixels,
         locate::Region,
         watch::{InView, Mark, PartInFrame, Passage},
     },
@@ -41,13 +41,15 @@ type Recogniser = fn(&Matcher, &[Vec<PartPixels>]) -> Result<Recognition>;
 /// A verdict that has not been acted on.
 pub(super) struct PendingVerdict {
     source: String,
-    /// What the pulse is timed from.
-    pub captured: Instant,
+    /// What the pulses are timed from.
+    seen: Sighting,
+    /// The camera's whole frame, if the settings keep those of rejects.
+    frame: Option<Pixels>,
     pub answer: Answer,
     /// Those of the answer's parts, in their order.
     pub tracks: Vec<u64>,
-    /// The id of a part whose pass this takes back, that pass, and what its pulse was timed from.
-    pub overrules: Option<(u64, Pass, Instant)>,
+    /// The id of a part whose pass this takes back, and that pass.
+    pub overrules: Option<(u64, Pass)>,
     /// Whether the program accepts every part of the answer.
     pub is_accepted: bool,
     /// A long bolt that is cut off looks like a short one.
@@ -75,7 +77,8 @@ impl PendingVerdict {
             Default::default();
         Self {
             source,
-            captured,
+            seen: captured.into(),
+            frame: None,
             answer,
             tracks,
             overrules,
@@ -93,15 +96,15 @@ impl PendingVerdict {
     }
 
     /// One part, from its best frames.
-    pub fn passage(shared: &Shared, scene: &Scene, passage: &Passage) -> Self {
-        let Passage { track, best, others, crossed, mark, .. } = passage;
+    pub fn passage(shared: &Shared, scene: &Scene, passage: &Passage, seen: Sighting) -> Self {
+        let Passage { track, best, others, mark, .. } = passage;
         let shots = iter::once(best).chain(others).take(shared.settings.trigger.frames_per_part as usize);
         let mut shots = Vec::from_iter(shots.cloned());
         if shared.tuning().whole == Some(true) {
             shots.iter_mut().for_each(|shot| (shot.part, shot.parts_in_frame) = (shot.frame.whole(), 1));
         }
         Self {
-            captured: *crossed,
+            seen,
             belt_mark: Some(mark.clone()),
             ..Self::of(shared, scene, &best.frame, vec![*track], &[shots], Matcher::recognise)
         }
@@ -160,7 +163,8 @@ impl PendingVerdict {
                 .find(|(_, part)| part.is_like_a_class)
                 .and_then(|(_, part)| part.decision.nearest.clone()),
             source: frame.name.clone(),
-            captured: frame.captured,
+            seen: main.map_or(frame.captured.into(), |(region, _)| sorting::sighting(shared, scene, frame, region)),
+            frame: shared.settings.history.keep_frames.then(|| frame.pixels.uncut()),
             is_accepted: main.is_some_and(|(_, main)| main.decision.is_accepted),
             is_any_whole: parts.iter().any(|(region, _)| !region.cut_off),
             program,
@@ -216,7 +220,8 @@ fn recognise(shared: &Shared, scene: &Scene, parts: &[Vec<PartInFrame>], how: Re
 pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64>) -> Option<Pass> {
     let PendingVerdict {
         source,
-        captured,
+        seen,
+        frame,
         answer,
         overrules,
         is_accepted,
@@ -231,7 +236,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         ..
     } = judged;
     // Held to the end, so that listeners and the history get verdicts in order.
-    let _turn = lock(&shared.verdict_turn);
+    let turn = lock(&shared.verdict_turn);
     // This very part may have shown that the sizes have changed.
     let is_misfit = library_tasks::warn_of_misfits(shared);
     let mut reason = match (is_accepted, answer.main.verdict) {
@@ -249,23 +254,38 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     let is_rival = |id: i64| snapshot.gallery.name(id) == answer.main.rival.as_deref();
     let rival_mark =
         answer.main.rival.as_ref().and_then(|_| Some(*snapshot.class_marks.iter().find(|class| is_rival(*class.0))?.1));
+    // A trigger's parts share one pulse, so they go to a chute only if it is the same for all.
+    let chute_of = |part: &PartAnswer| switches.program.chutes.get(&part.decision.class_id()?).copied();
+    let chute = answer.parts.iter().map(chute_of).reduce(|first, other| first.filter(|_| first == other)).flatten();
     drop(snapshot);
     let state = shared.state();
     let number = state.counters.passed + state.counters.rejected + 1;
     drop(state);
-    let inspection = Inspection::of(number, source, answer, reason, program, trigger);
-    let scheduled = shared.pulses.as_ref().map(|pulses| match overrules {
-        Some((.., passed)) => lock(pulses).overrule(Instant::now(), passed, captured),
-        None => lock(pulses).schedule(Instant::now(), captured, Pass::of(&inspection)),
-    });
+    let inspection = Inspection { chute, ..Inspection::of(number, source, answer, reason, program, trigger) };
+    let (mut pulses, now) = (lock(&shared.pulses), Instant::now());
+    let scheduled = match overrules {
+        Some((_, first)) => pulses.overrule(now, first, seen),
+        None => pulses.schedule(now, seen, Pass::of(&inspection)),
+    };
+    let encoder = pulses.count_at(seen.captured);
+    drop(pulses);
     match scheduled {
-        Some(Scheduled::Late) => reason = reason.or(Some(Rejection::Late)),
-        Some(Scheduled::Overflow) => reason = reason.or(Some(Rejection::Fault)),
-        Some(Scheduled::InTime) | None => {}
+        Scheduled::Late => reason = reason.or(Some(Rejection::Late)),
+        Scheduled::Overflow => reason = reason.or(Some(Rejection::Fault)),
+        Scheduled::InTime => {}
     }
-
     let passed = reason.is_none();
-    let inspection = Inspection { passed, reason, overrules: overrules.map(|(id, ..)| id), lot, ..inspection };
+    let inspection = Inspection {
+        passed,
+        reason,
+        overrules: overrules.map(|(id, _)| id),
+        lot,
+        encoder,
+        captured: inspection.time - (now - seen.captured).as_millis() as i64,
+        chute: chute.filter(|_| passed),
+        history_id: Some(shared.recorder.next_id()),
+        ..inspection
+    };
     let pass = Pass::of(&inspection);
 
     // A class that the program rejects must know its own parts too, to keep them from the others.
@@ -290,7 +310,7 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         *settling = unsettled.map(|id| (id, Instant::now()));
     }
     *counters.verdicts.entry(inspection.answer.main.verdict).or_default() += 1;
-    counters.let_through += u64::from(passed && shared.pulses.is_none());
+
     heat_maps.extend(inspection.answer.main.heat_map.clone().filter(|_| !passed).map(|map| (number, map)));
     if heat_maps.len() > KEPT_HEAT_MAPS {
         heat_maps.pop_first();
@@ -306,31 +326,35 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
 
     shared.recorder.record(
         shared,
-        Entry { inspection: inspection.clone(), program_name, class_mark, rival_mark, view, belt_mark },
+        Entry {
+            inspection: inspection.clone(),
+            program_name,
+            class_mark,
+            rival_mark,
+            view,
+            belt_mark,
+            frame: frame.filter(|_| !passed),
+        },
     );
     shared.announce(&Event::Verdict(Box::new(inspection)));
-    // Without pulses, it is a PLC that takes the pass back.
-    if let Some((_, first, _)) = overrules.filter(|_| shared.pulses.is_none()) {
-        overrule(shared, first.withheld(Withheld::Replaced));
-    }
+    drop(turn);
+    tell_overruled(shared);
     pass
 }
 
 /// Counts, records and announces the passes that the outputs have withheld since the last call.
 pub(super) fn tell_overruled(shared: &Shared) {
-    let Some(mut pulses) = shared.pulses.as_ref().map(lock) else { return };
+    let mut pulses = lock(&shared.pulses);
     let (overruled, completed) = (mem::take(&mut pulses.overruled), pulses.completed);
     drop(pulses);
-    shared.state().counters.let_through = completed;
+    let mut state = shared.state();
+    state.counters.let_through = completed.max(state.counters.let_through);
+    drop(state);
     for overruling in overruled {
         // Its verdict may still be on its way out.
         let _turn = lock(&shared.verdict_turn);
-        overrule(shared, overruling);
+        shared.state().count_overruled(overruling.number);
+        shared.recorder.note(Note::Overruled(overruling));
+        shared.announce(&Event::Overruled(overruling));
     }
-}
-
-fn overrule(shared: &Shared, overruling: Overruling) {
-    shared.state().count_overruled(overruling.number);
-    shared.recorder.note(Note::Overruled(overruling));
-    shared.announce(&Event::Overruled(overruling));
 }

@@ -4,7 +4,9 @@ use std::{fmt, io};
 
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::{
+    filter::{LevelFilter, Targets},
     fmt::{FmtContext, FormatEvent, FormatFields, format::Writer},
+    layer::SubscriberExt,
     registry::LookupSpan,
 };
 
@@ -21,7 +23,10 @@ pub fn start(is_verbose: bool) {
         .log_internal_errors(false)
         .with_writer(io::stderr)
         .event_format(Lines { has_priorities: is_journal() });
-    tracing::subscriber::set_global_default(subscriber.finish()).ok();
+    // The OPC UA crates log each step of each connection, and any stranger's mistakes as errors.
+    let of_opcua = if is_verbose { LevelFilter::INFO } else { LevelFilter::OFF };
+    let targets = Targets::new().with_default(Level::DEBUG).with_target("opcua", of_opcua);
+    tracing::subscriber::set_global_default(subscriber.finish().with(targets)).ok();
 }
 
 /// Logs a fault as an error, or as a warning if inspection goes on.

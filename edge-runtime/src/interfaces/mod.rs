@@ -1,4 +1,4 @@
-//! The front ends: the console, Modbus, MQTT and the terminal. Each commands the station through a handle, and none
+//! The front ends: the console, Modbus, OPC UA, MQTT and the terminal. Each commands the station through a handle, and none
 //! can hold it up. It may use every folder but `simulation` and `bench`.
 
 pub mod console;
@@ -7,14 +7,20 @@ pub mod logging;
 mod modbus;
 pub mod mqtt;
 mod notes;
+#[cfg(feature = "opcua")]
+mod opcua;
 pub mod output;
 mod pem;
+mod plc;
 pub mod report;
 
 use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::Result;
-use tokio::runtime::{Builder, Runtime};
+use tokio::{
+    net::TcpListener,
+    runtime::{Builder, Runtime},
+};
 
 use crate::firmware::Firmware;
 
@@ -31,10 +37,23 @@ impl Interfaces {
         listen: Option<SocketAddr>,
         demo: Option<Arc<console::DemoBelt>>,
     ) -> Result<Self> {
-        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("interfaces").enable_all().build()?;
+        // An OPC UA client's login takes RSA a while, which the others must not wait for.
+        let has_opcua = firmware.handle("opcua").settings().opcua.is_some();
+        anyhow::ensure!(
+            cfg!(feature = "opcua") || !has_opcua,
+            "the settings have [opcua], but this build lacks it; use the package, or build with `--features opcua`"
+        );
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1 + usize::from(has_opcua))
+            .thread_name("interfaces")
+            .enable_all()
+            .build()?;
         let context = runtime.enter();
         console::start(firmware.handle("console"), listen, demo)?;
-        modbus::start(firmware.handle("modbus"))?;
+        let overflows = plc::Overflows::default();
+        #[cfg(feature = "opcua")]
+        opcua::start(firmware.handle("opcua"), overflows.clone())?;
+        modbus::start(firmware.handle("modbus"), overflows)?;
         let mqtt = mqtt::Client::start(firmware.handle("mqtt"))?;
         drop(context);
         Ok(Self { runtime: Some(runtime), mqtt })
@@ -51,4 +70,10 @@ impl Drop for Interfaces {
             runtime.shutdown_background();
         }
     }
+}
+
+fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let listener = std::net::TcpListener::bind(address)?;
+    listener.set_nonblocking(true)?;
+    TcpListener::from_std(listener)
 }

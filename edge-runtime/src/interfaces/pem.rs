@@ -45,3 +45,9 @@ pub fn load<T>(setting: &str, path: &Path, parse: impl FnOnce(&[u8]) -> Result<T
     };
     read().with_context(|| format!("{setting} {}", path.display()))
 }
+
+pub fn password(bytes: &[u8]) -> Result<String> {
+    let password = str::from_utf8(bytes).ok().context("it is not UTF-8")?.trim_end_matches(['\r', '\n']);
+    ensure!((1..=u16::MAX.into()).contains(&password.len()) && !password.contains('\n'), "it must hold one line");
+    Ok(password.to_owned())
+}

@@ -6,7 +6,9 @@ mod console;
 mod masks;
 mod modbus;
 mod mqtt;
+mod opcua;
 mod pins;
+mod sorting;
 mod tuning;
 pub(crate) mod url;
 
@@ -20,12 +22,16 @@ use std::{
 pub use camera::{CameraSettings, PixelFormat};
 pub use console::ConsoleSettings;
 pub use masks::Masks;
+#[cfg(feature = "program")]
+pub(crate) use modbus::Queueing;
 pub use modbus::{ModbusSettings, WordOrder};
 pub use mqtt::MqttSettings;
+pub use opcua::OpcUaSettings;
 #[cfg(all(feature = "gpio", target_os = "linux"))]
 pub(crate) use pins::Role;
 pub use pins::{Input, Level, Output, PinSetting, PinSettings, Pull};
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+pub use sorting::{ChuteSettings, Direction, EncoderSettings, MAX_CHUTES};
 pub use tuning::{ThresholdSource, Tuning};
 #[doc(hidden)]
 pub use url::hide_passwords;
@@ -80,6 +86,12 @@ pub struct Settings {
     pub console: ConsoleSettings,
     /// The GPIO lines.
     pub pins: PinSettings,
+    /// What counts the belt's travel.
+    pub encoder: Option<EncoderSettings>,
+    /// The outputs that parts are sorted to.
+    pub chutes: Vec<ChuteSettings>,
+    /// The OPC UA server, which is off without its table.
+    pub opcua: Option<OpcUaSettings>,
     /// The Modbus TCP server, which is off without its table.
     pub modbus: Option<ModbusSettings>,
     /// The MQTT client, which is off without its table.
@@ -124,12 +136,14 @@ impl Default for TriggerSettings {
 }
 
 /// The `[outputs]` table.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct OutputSettings {
     /// From the frame's capture to the start of its pulse.
     pub delay_ms: u32,
+    /// With an encoder, in place of that: from the middle of the picture to the diverter.
+    pub distance_mm: Option<f64>,
     /// The length of a pulse.
     pub width_ms: u32,
     /// From one change of the heartbeat to the next.
@@ -138,7 +152,7 @@ pub struct OutputSettings {
 
 impl Default for OutputSettings {
     fn default() -> Self {
-        Self { delay_ms: 1000, width_ms: 100, heartbeat_ms: 500 }
+        Self { delay_ms: 1000, distance_mm: None, width_ms: 100, heartbeat_ms: 500 }
     }
 }
 
@@ -166,11 +180,13 @@ impl Default for TeachingSettings {
 pub struct HistorySettings {
     /// The cap on the history's file, in MiB.
     pub max_megabytes: u32,
+    /// Also keeps the camera's whole frame of each reject.
+    pub keep_frames: bool,
 }
 
 impl Default for HistorySettings {
     fn default() -> Self {
-        Self { max_megabytes: 256 }
+        Self { max_megabytes: 256, keep_frames: false }
     }
 }
 
@@ -206,7 +222,10 @@ impl Settings {
             settings.source.as_mut().filter(|source| source.as_os_str() != "-" && url::scheme(source).is_none());
         let mqtt_files = settings.mqtt.iter_mut().flat_map(MqttSettings::files_mut);
         let console_files = settings.console.cert_file.iter_mut().chain(&mut settings.console.key_file);
-        for file in source.into_iter().chain(&mut settings.model).chain(mqtt_files).chain(console_files) {
+        let opcua_file = settings.opcua.as_mut().map(|opcua| &mut opcua.password_file);
+        for file in
+            source.into_iter().chain(&mut settings.model).chain(mqtt_files).chain(console_files).chain(opcua_file)
+        {
             *file = path.parent().unwrap_or(path).join(&file);
         }
         Ok(settings)
@@ -236,7 +255,9 @@ impl Settings {
         self.tuning().check()?;
         self.camera.check()?;
         self.console.check()?;
-        self.pins.check()?;
+        pins::check(self)?;
+        sorting::check(self)?;
+        self.opcua.iter().try_for_each(OpcUaSettings::check)?;
         self.modbus.iter().try_for_each(ModbusSettings::check)?;
         self.mqtt.iter().try_for_each(MqttSettings::check)?;
         within("trigger.delay_ms", self.trigger.delay_ms, 0..=HOUR_MS)?;
@@ -272,7 +293,8 @@ impl fmt::Debug for Settings {
         }
         with_fields! {
             version, model, threshold, margin, ignore_size, max_turn, size_tolerance, region, smallest_part,
-            largest_part, masks, camera, trigger, outputs, teaching, history, warnings, console, pins, modbus, mqtt
+            largest_part, masks, camera, trigger, outputs, teaching, history, warnings, console, pins, encoder, chutes,
+            opcua, modbus, mqtt
         }
     }
 }

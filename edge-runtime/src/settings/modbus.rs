@@ -34,15 +34,43 @@ pub struct ModbusSettings {
     pub hold_ms: Option<u32>,
 }
 
+/// How results wait for a client.
+#[derive(Debug, Clone, Copy)]
+#[cfg_attr(not(feature = "program"), expect(dead_code, reason = "there is no server"))]
+pub(crate) struct Queueing {
+    /// The one in the settings file.
+    pub table: &'static str,
+    pub queue: usize,
+    pub stale_ms: u32,
+    pub hold_ms: Option<u32>,
+    pub keeps_latest_only: bool,
+}
+
+impl Default for Queueing {
+    fn default() -> Self {
+        Self { table: "modbus", queue: 64, stale_ms: 5000, hold_ms: None, keeps_latest_only: false }
+    }
+}
+
+impl Queueing {
+    pub(super) fn check(self) -> Result<(), String> {
+        let Self { table, queue, stale_ms, hold_ms, .. } = self;
+        within(&format!("{table}.queue"), queue, 2..=10_000)?;
+        within(&format!("{table}.stale_ms"), stale_ms, 100..=24 * HOUR_MS)?;
+        hold_ms.map_or(Ok(()), |hold_ms| within(&format!("{table}.hold_ms"), hold_ms, 10..=stale_ms / 2))
+    }
+}
+
 impl Default for ModbusSettings {
     fn default() -> Self {
+        let Queueing { queue, stale_ms, hold_ms, .. } = Queueing::default();
         Self {
             listen: (Ipv4Addr::LOCALHOST, 502).into(),
             allow: Vec::new(),
             word_order: WordOrder::HighFirst,
-            queue: 64,
-            stale_ms: 5000,
-            hold_ms: None,
+            queue,
+            stale_ms,
+            hold_ms,
         }
     }
 }
@@ -55,10 +83,12 @@ impl ModbusSettings {
         if self.allow.is_empty() { client.is_loopback() } else { self.allow.iter().any(|net| net.contains(&client)) }
     }
 
+    pub(crate) fn queueing(&self) -> Queueing {
+        Queueing { queue: self.queue, stale_ms: self.stale_ms, hold_ms: self.hold_ms, ..Queueing::default() }
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
-        within("modbus.queue", self.queue, 2..=10_000)?;
-        within("modbus.stale_ms", self.stale_ms, 100..=24 * HOUR_MS)?;
-        self.hold_ms.map_or(Ok(()), |hold_ms| within("modbus.hold_ms", hold_ms, 10..=self.stale_ms / 2))?;
+        self.queueing().check()?;
         if self.allow.is_empty() && !self.listen.ip().is_loopback() {
             return Err(format!("modbus.listen is {}, so modbus.allow must list the PLC's address", self.listen));
         }
@@ -66,7 +96,7 @@ impl ModbusSettings {
     }
 }
 
-fn address_and_port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
+pub(super) fn address_and_port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
     let text = String::deserialize(deserializer)?;
     text.parse()
         .map_err(|_| D::Error::custom(format!("{text:?} is not an address and a port, such as \"0.0.0.0:502\"")))

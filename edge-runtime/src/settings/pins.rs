@@ -1,5 +1,7 @@
 use serde::Deserialize;
 
+use super::Settings;
+
 /// What an input pin is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -22,6 +24,8 @@ pub enum Output {
     Pass,
     /// Pulses for any other part.
     Reject,
+    /// Pulses for a part that is sent to the chute with this number.
+    Chute(u8),
     /// Active while the station inspects.
     Ready,
     /// Toggles while inspection is alive.
@@ -39,6 +43,7 @@ pub enum Output {
 pub(crate) enum Role {
     In(Input),
     Out(Output),
+    Encoder,
 }
 
 /// The level at which a pin is active.
@@ -94,35 +99,43 @@ pub struct PinSettings {
     pub lamp_refused: Option<PinSetting>,
 }
 
-impl PinSettings {
+impl Settings {
     /// The pins that are set, with their keys and roles.
-    pub(crate) fn roles(&self) -> Vec<(&'static str, Role, &PinSetting)> {
+    pub(crate) fn roles(&self) -> Vec<(String, Role, &PinSetting)> {
+        let pins = &self.pins;
         let all = [
-            ("button", Role::In(Input::Button), &self.button),
-            ("lock", Role::In(Input::Lock), &self.lock),
-            ("trigger", Role::In(Input::Trigger), &self.trigger),
-            ("belt_running", Role::In(Input::BeltRunning), &self.belt_running),
-            ("pass", Role::Out(Output::Pass), &self.pass),
-            ("reject", Role::Out(Output::Reject), &self.reject),
-            ("ready", Role::Out(Output::Ready), &self.ready),
-            ("heartbeat", Role::Out(Output::Heartbeat), &self.heartbeat),
-            ("lamp_taught", Role::Out(Output::LampTaught), &self.lamp_taught),
-            ("lamp_known", Role::Out(Output::LampKnown), &self.lamp_known),
-            ("lamp_refused", Role::Out(Output::LampRefused), &self.lamp_refused),
+            ("button", Role::In(Input::Button), &pins.button),
+            ("lock", Role::In(Input::Lock), &pins.lock),
+            ("trigger", Role::In(Input::Trigger), &pins.trigger),
+            ("belt_running", Role::In(Input::BeltRunning), &pins.belt_running),
+            ("pass", Role::Out(Output::Pass), &pins.pass),
+            ("reject", Role::Out(Output::Reject), &pins.reject),
+            ("ready", Role::Out(Output::Ready), &pins.ready),
+            ("heartbeat", Role::Out(Output::Heartbeat), &pins.heartbeat),
+            ("lamp_taught", Role::Out(Output::LampTaught), &pins.lamp_taught),
+            ("lamp_known", Role::Out(Output::LampKnown), &pins.lamp_known),
+            ("lamp_refused", Role::Out(Output::LampRefused), &pins.lamp_refused),
         ];
-        all.into_iter().filter_map(|(key, role, pin)| Some((key, role, pin.as_ref()?))).collect()
+        let own = all.into_iter().filter_map(|(key, role, pin)| Some((format!("pins.{key}"), role, pin.as_ref()?)));
+        let chutes = (1..=u8::MAX)
+            .zip(&self.chutes)
+            .map(|(number, chute)| (format!("chutes[{number}].pin"), Role::Out(Output::Chute(number)), &chute.pin));
+        let phases =
+            self.encoder.iter().flat_map(|encoder| ["a", "b"].into_iter().zip([Some(&encoder.a), encoder.b.as_ref()]));
+        let phases = phases.filter_map(|(key, pin)| Some((format!("encoder.{key}"), Role::Encoder, pin?)));
+        own.chain(chutes).chain(phases).collect()
     }
+}
 
-    pub(super) fn check(&self) -> Result<(), String> {
-        let pins = self.roles();
-        for (index, (key, role, pin)) in pins.iter().enumerate() {
-            if let Some((other, ..)) = pins[..index].iter().find(|other| other.2.line == pin.line) {
-                return Err(format!("pins.{other} and pins.{key} both use the line {:?}", pin.line));
-            }
-            if matches!(role, Role::Out(_)) && pin.pull.is_some() {
-                return Err(format!("pins.{key} is an output, so it takes no pull"));
-            }
+pub(super) fn check(settings: &Settings) -> Result<(), String> {
+    let pins = settings.roles();
+    for (index, (key, role, pin)) in pins.iter().enumerate() {
+        if let Some((other, ..)) = pins[..index].iter().find(|other| other.2.line == pin.line) {
+            return Err(format!("{other} and {key} both use the line {:?}", pin.line));
         }
-        Ok(())
+        if matches!(role, Role::Out(_)) && pin.pull.is_some() {
+            return Err(format!("{key} is an output, so it takes no pull"));
+        }
     }
+    Ok(())
 }

@@ -8,6 +8,7 @@ mod records;
 mod results;
 mod rig;
 mod runs;
+mod sorting;
 mod teaching;
 mod tuning;
 

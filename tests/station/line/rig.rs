@@ -12,7 +12,7 @@ use edge_runtime::{
     Error, Fault, Library, Station,
     firmware::{Event, Firmware, Handle, Inspection, Teaching},
     model::Model,
-    panel::{Input, Output, Pins},
+    panel::{Count, Input, Output, Pins},
     picture::Picture,
     settings::{CameraSettings, Level, Settings},
     source::{Frame, Source},
@@ -138,6 +138,9 @@ pub struct Wires {
     pub ready: Wire,
     pub heartbeat: Wire,
     pub green: Wire,
+    pub chutes: [Wire; 2],
+    /// What the encoder has to tell.
+    pub counts: Arc<Mutex<Vec<Count>>>,
 }
 
 pub struct Rig {
@@ -178,10 +181,14 @@ impl Rig {
             (Output::Ready, &wires.ready),
             (Output::Heartbeat, &wires.heartbeat),
             (Output::LampTaught, &wires.green),
+            (Output::Chute(1), &wires.chutes[0]),
+            (Output::Chute(2), &wires.chutes[1]),
         ];
         let pins =
             inputs.into_iter().fold(Pins::default(), |pins, (role, wire)| pins.input(role, wire.clone(), Level::High));
         let pins = outputs.into_iter().fold(pins, |pins, (role, wire)| pins.output(role, wire.clone(), Level::High));
+        let counts = wires.counts.clone();
+        let pins = pins.encoder(move || Ok(std::mem::take(&mut counts.lock().unwrap())));
 
         let camera =
             Arc::new(Mutex::new(Camera { pictures: frames(&[]).into_iter().take(8).collect(), ..Camera::default() }));

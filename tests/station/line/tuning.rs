@@ -138,7 +138,7 @@ fn the_button_tells_of_a_near_twin() {
     let score = rig.verdict().answer.main.score.unwrap();
     let mut tuning = Tuning::default();
     tuning.threshold = Some((1.0 + score) / 2.0);
-    rig.station.edit(|library| library.save_program(Some(0), "all", &[].into(), tuning)).unwrap();
+    rig.station.edit(|library| library.save_program(Some(0), "all", &[].into(), &[].into(), tuning)).unwrap();
     rig.wires.button.press(1);
     let warnings = rig.next(|event| match event {
         Event::Teaching(Teaching::Taught { warnings, .. }) => Some(warnings),

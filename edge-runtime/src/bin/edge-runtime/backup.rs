@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use edge_runtime::{Library, Setup, SetupFiles, interfaces::output::say, model::Model, settings::Settings};
-use tracing::info;
+use tracing::{info, warn};
 
 use crate::{args::Data, manage::contents};
 
@@ -67,7 +67,14 @@ impl Restore {
         let settings =
             self.config.as_deref().map(|config| setup.prepare(config, self.allow_command)).transpose()?.flatten();
         let before = before.map_or((0, "all".to_owned()), |program| (program.id, program.name));
+        let replaced = Library::open_existing(&self.data.data).and_then(|own| own.calibration_replaced_by(&self.file));
         Library::recover(&self.data.data, &self.file, settings.as_ref())?;
+        if let Some(replaced) = replaced.ok().filter(|replaced| !replaced.is_empty()) {
+            warn!(
+                "the backup has replaced {} of this station. For a backup from another station, take this back with `undo`, and use `import`",
+                replaced.join(" and ")
+            );
+        }
 
         let library = self.data.open()?;
         say(format_args!("restored {}", contents(&library)?))?;

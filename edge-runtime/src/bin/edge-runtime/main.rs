@@ -9,6 +9,7 @@ mod demo;
 mod demo_belt;
 mod doctor;
 mod enroll;
+mod fleet;
 mod gauges;
 mod limits;
 mod manage;

@@ -13,6 +13,7 @@ use crate::{
     args::Data,
     backup::{Backup, Restore},
     belt::Belt,
+    fleet,
     programs::Programs,
     report::{Report, Verdicts},
 };
@@ -61,6 +62,10 @@ pub enum Manage {
     Backup(Backup),
     /// Replace the library and its programs with a backup's, even if it is damaged
     Restore(Restore),
+    /// Write chosen classes to a file, for other stations
+    Export(fleet::Classes),
+    /// Add classes from a file, in the place of any with their names. The station's own calibration stays
+    Import(fleet::Classes),
     /// Read the whole library, and report any damage
     Check(Data),
     /// List the changes to the library, newest first
@@ -96,6 +101,13 @@ pub struct Latest {
     pub limit: Option<u32>,
 }
 
+#[derive(Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    class: Class,
+    fingerprint: Option<String>,
+}
+
 impl Listing {
     pub fn print<T: Serialize>(&self, items: &[T], describe: impl Fn(&T) -> String) -> Result<()> {
         items.iter().try_for_each(|item| say(if self.json { serde_json::to_string(item)? } else { describe(item) }))
@@ -106,12 +118,16 @@ impl Manage {
     pub fn execute(self) -> Result<()> {
         match self {
             Self::List(listing) => {
-                let classes = listing.data.open()?.classes()?;
+                let library = listing.data.open()?;
+                let mut fingerprints = if listing.json { library.fingerprints()? } else { Default::default() };
+                let listed = |class: Class| Listed { fingerprint: fingerprints.remove(&class.name), class };
+                let classes = Vec::from_iter(library.classes()?.into_iter().map(listed));
                 if classes.is_empty() && !listing.json {
                     info!("the library is empty; teach a part with `enroll`");
                 }
-                listing
-                    .print(&classes, |Class { name, views, .. }| format!("{name} ({})", count(*views as usize, "view")))
+                listing.print(&classes, |Listed { class: Class { name, views, .. }, .. }| {
+                    format!("{name} ({})", count(*views as usize, "view"))
+                })
             }
             Self::Rename { data, old, new } => {
                 data.open()?.rename(&old, &new)?;
@@ -143,6 +159,8 @@ impl Manage {
             }
             Self::Backup(command) => command.execute(),
             Self::Restore(command) => command.execute(),
+            Self::Export(command) => command.export(),
+            Self::Import(command) => command.import(),
             Self::Check(data) => {
                 let library = Library::open_existing(&data.data)?;
                 library.check()?;

@@ -1,6 +1,6 @@
 //! The `program` commands.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
@@ -66,6 +66,9 @@ pub struct Changes {
 
 #[derive(Args)]
 struct Values {
+    /// Pass a class, and send it to a chute from 1 to 8, or with 0 to none; repeat for more
+    #[arg(long, value_name = "CLASS=NUMBER", value_parser = chute)]
+    chute: Vec<(String, u8)>,
     /// The lowest score that names a part
     #[arg(long, value_name = "SCORE")]
     threshold: Option<f64>,
@@ -139,10 +142,16 @@ fn list(listing: &Listing) -> Result<()> {
     let (active, classes) = (library.active_program()?.id, library.classes()?);
     let programs = library.programs()?.into_iter().map(|program| Listed { active: program.id == active, program });
     listing.print(&Vec::from_iter(programs), |Listed { program, active }| {
-        let names: Vec<_> =
-            classes.iter().filter(|class| program.passes(class.id)).map(|class| &class.name[..]).collect();
+        let names: Vec<_> = classes
+            .iter()
+            .filter(|class| program.passes(class.id))
+            .map(|class| match program.chutes.get(&class.id) {
+                Some(chute) => format!("{} to chute {chute}", class.name),
+                None => class.name.clone(),
+            })
+            .collect();
         let passes = match (&program.accepts, &names[..]) {
-            (None, _) => "every class".to_owned(),
+            (None, _) if program.chutes.is_empty() => "every class".to_owned(),
             (_, []) => "nothing".to_owned(),
             _ => names.join(", "),
         };
@@ -152,6 +161,23 @@ fn list(listing: &Listing) -> Result<()> {
 }
 
 impl Values {
+    /// Adds the chutes to those of the program with this id, and their classes to those that it accepts.
+    fn sort(
+        &self,
+        library: &Library,
+        id: Option<i64>,
+        accepts: &mut BTreeSet<i64>,
+        chutes: &mut BTreeMap<i64, u8>,
+    ) -> Result<()> {
+        for (name, chute) in &self.chute {
+            let class = library.class_named(name)?.id;
+            accepts.extend((id != Some(0)).then_some(class));
+            chutes.insert(class, *chute);
+        }
+        chutes.retain(|_, chute| *chute > 0);
+        Ok(())
+    }
+
     fn tuning(&self) -> Result<Tuning> {
         let mut tuning = Tuning::default();
         (tuning.threshold, tuning.max_turn, tuning.region) = (self.threshold, self.max_turn, self.region);
@@ -170,19 +196,22 @@ impl Values {
 fn set(Definition { program: Choice { data, name }, accept, values }: &Definition) -> Result<()> {
     data.create_if_missing()?;
     let mut library = data.open()?;
-    let (accepts, tuning, old) = (class_ids(&library, accept)?, values.tuning()?, library.program_named(name)?);
-    let id = old.as_ref().map(|program| program.id);
+    let (mut accepts, tuning, old) = (class_ids(&library, accept)?, values.tuning()?, library.program_named(name)?);
+    let (id, mut chutes) = (old.as_ref().map(|program| program.id), BTreeMap::new());
+    values.sort(&library, id, &mut accepts, &mut chutes)?;
     // Leaving the classes out while changing a threshold would stop the line.
     ensure!(
         !accepts.is_empty() || id.is_none_or(|id| id == 0),
         "this replaces all that {name:?} says, so repeat its --accept, or use `program change`"
     );
-    save(&mut library, id, name, &accepts, tuning)?;
+    save(&mut library, id, name, &accepts, &chutes, tuning)?;
     let Some(old) = old else { return Ok(()) };
     let unset = old.tuning.differences(&tuning).into_iter().filter(|(.., new)| new.is_null());
     let values = unset.map(|(key, old, _)| format!("{} {old}", key.replace('_', " ")));
     let dropped = &old.accepts.unwrap_or_default() - &accepts;
     let classes = library.classes()?.into_iter().filter(|class| dropped.contains(&class.id));
+    let has_lost_chutes = old.chutes.keys().any(|class| !chutes.contains_key(class));
+    let values = values.chain(has_lost_chutes.then(|| "the chute of some classes".to_owned()));
     let cleared = Vec::from_iter(values.chain(classes.map(|class| format!("the class {}", class.name))));
     if !cleared.is_empty() {
         warn!("cleared, since it was not given: {}; `program change` leaves the rest as it is", cleared.join(", "));
@@ -192,8 +221,9 @@ fn set(Definition { program: Choice { data, name }, accept, values }: &Definitio
 
 fn change(Changes { program: Choice { data, name }, accept, reject, clear, values }: &Changes) -> Result<()> {
     let mut library = Library::open_existing(&data.data)?;
-    let Program { id, accepts, tuning, .. } = require(&library, name)?;
-    let (added, dropped) = (class_ids(&library, accept)?, class_ids(&library, reject)?);
+    let Program { id, accepts, mut chutes, tuning, .. } = require(&library, name)?;
+    let (mut added, dropped) = (class_ids(&library, accept)?, class_ids(&library, reject)?);
+    values.sort(&library, Some(id), &mut added, &mut chutes)?;
     ensure!(id != 0 || dropped.is_empty(), "the program \"all\" passes every class; make another program");
     ensure!(added.is_disjoint(&dropped), "a class is given to both --accept and --reject");
     let mut changes = values.tuning()?.values();
@@ -202,14 +232,24 @@ fn change(Changes { program: Choice { data, name }, accept, reject, clear, value
         let given = changes.insert(key.replace('-', "_"), Value::Null);
         ensure!(given.is_none_or(|value| value.is_null()), "{key} is both given and cleared");
     }
-    ensure!(changes.len() + added.len() + dropped.len() > 0, "say what to change, such as --threshold 0.95");
+    ensure!(
+        changes.len() + added.len() + dropped.len() + values.chute.len() > 0,
+        "say what to change, such as --threshold 0.95"
+    );
     let accepts = &(&accepts.unwrap_or_default() | &added) - &dropped;
-    save(&mut library, Some(id), name, &accepts, tuning.with(changes).map_err(anyhow::Error::msg)?)?;
+    save(&mut library, Some(id), name, &accepts, &chutes, tuning.with(changes).map_err(anyhow::Error::msg)?)?;
     library.changes(1)?.iter().try_for_each(|change| say(&change.detail))
 }
 
-fn save(library: &mut Library, id: Option<i64>, name: &str, accepts: &BTreeSet<i64>, tuning: Tuning) -> Result<()> {
-    let id = library.save_program(id, name, accepts, tuning)?;
+fn save(
+    library: &mut Library,
+    id: Option<i64>,
+    name: &str,
+    accepts: &BTreeSet<i64>,
+    chutes: &BTreeMap<i64, u8>,
+    tuning: Tuning,
+) -> Result<()> {
+    let id = library.save_program(id, name, accepts, chutes, tuning)?;
     if id != 0 && accepts.is_empty() {
         warn!("the program {name} has no class, so it rejects every part");
     }
@@ -234,4 +274,10 @@ fn require(library: &Library, name: &str) -> Result<Program> {
 fn region(text: &str) -> Result<[u32; 4], &'static str> {
     let numbers: Option<Vec<u32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
     numbers.and_then(|numbers| numbers.try_into().ok()).ok_or("expected four whole numbers, such as 100,0,1080,720")
+}
+
+fn chute(text: &str) -> Result<(String, u8), &'static str> {
+    let parsed =
+        text.rsplit_once('=').and_then(|(class, number)| Some((class.to_owned(), number.trim().parse().ok()?)));
+    parsed.ok_or("expected a class and a chute's number, such as bolt=2")
 }

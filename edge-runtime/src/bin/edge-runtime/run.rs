@@ -36,7 +36,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     choice.data.create_if_missing()?;
     let _claim = Claim::new(&choice.data.data)?;
     // Before the library, since that can take long to load, and a killed station may have left an output active.
-    let pins = Pins::open(&settings.pins)?;
+    let pins = Pins::open(&settings)?;
     let (mut model, library) = (choice.model.load_or(settings.model.as_deref())?, choice.data.open()?);
     time_arithmetic_once(&mut model, library.folder())?;
     let station = open_station(model, library)?;
@@ -69,7 +69,12 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
 fn leave_the_line_alone(settings: &mut Settings, is_replay: bool) {
     let PinSettings { pass, reject, ready, heartbeat, .. } = &mut settings.pins;
     let pins = [pass, reject, ready, heartbeat].map(|pin| pin.take().is_some()).contains(&true);
-    let (plc, broker) = (settings.modbus.take().is_some(), settings.mqtt.take_if(|_| is_replay).is_some());
+    let pins = pins | !std::mem::take(&mut settings.chutes).is_empty();
+    (settings.encoder, settings.outputs.distance_mm) = (None, None);
+    let (plc, broker) = (
+        settings.modbus.take().is_some() | settings.opcua.take().is_some(),
+        settings.mqtt.take_if(|_| is_replay).is_some(),
+    );
     let idle = [(pins, "the output pins"), (plc, "the PLC"), (broker, "the broker")];
     let idle = Vec::from_iter(idle.into_iter().filter_map(|(is_set, name)| is_set.then_some(name)));
     if !idle.is_empty() {

@@ -11,32 +11,37 @@ use rustix::{
     time::{ClockId, clock_gettime},
 };
 
-use super::{Input, Pins, pins::Reading};
+use super::{Input, Pins, encoder::Encoder, pins::Reading};
 use crate::{
     base::{Error, Result},
-    settings::{Level, PinSetting, PinSettings, Pull, Role},
+    settings::{Level, PinSetting, Pull, Role, Settings},
 };
 
-const CONSUMER: &str = "twinsight";
+pub(super) const CONSUMER: &str = "twinsight";
 const NAMES_LISTED: usize = 40;
 
-pub(super) fn open(settings: &PinSettings) -> Result<Pins> {
-    settings.roles().into_iter().try_fold(Pins::default(), |pins, (key, role, setting)| {
-        let refuse = |reason: String| Error::Pin { key, reason };
+pub(super) fn open(settings: &Settings) -> Result<Pins> {
+    let (mut pins, mut phases) = (Pins::default(), Vec::new());
+    for (key, role, setting) in settings.roles() {
+        let refuse = |reason: String| Error::Pin { key: key.clone(), reason };
         let line = find(&setting.line).map_err(refuse)?;
-        claim(pins, role, &line, setting).map_err(|error| {
-            let user = line
-                .info()
-                .ok()
-                .filter(|info| info.is_used())
-                .map(|info| info.consumer().unwrap_or("the kernel").to_owned());
-            refuse(match user {
-                Some(user) => format!("the line {:?} is in use by {user}", setting.line),
-                None if setting.pull.is_some() => format!("{error}; a pull needs Linux 5.5, and a board that has one"),
+        if let Some(info) = line.info().ok().filter(|info| info.is_used()) {
+            let user = info.consumer().unwrap_or("the kernel");
+            return Err(refuse(format!("the line {:?} is in use by {user}", setting.line)));
+        }
+        pins = claim(pins, role, &line, setting).map_err(|error| {
+            refuse(match setting.pull {
+                Some(_) => format!("{error}; a pull needs Linux 5.5, and a board that has one"),
                 None => error.to_string(),
             })
-        })
-    })
+        })?;
+        phases.extend(matches!(role, Role::Encoder).then_some((line, setting)));
+    }
+    if phases.is_empty() {
+        return Ok(pins);
+    }
+    let mut encoder = Encoder::open(&phases).map_err(|reason| Error::Pin { key: "encoder".to_owned(), reason })?;
+    Ok(pins.encoder(move || encoder.read()))
 }
 
 /// Polarity is left to [`Pins`]: with the kernel's own, `CdevPin` mixes logical and wire levels.
@@ -55,6 +60,8 @@ fn claim(pins: Pins, role: Role, line: &Line, setting: &PinSetting) -> Result<Pi
             pins.timed_input(Input::Trigger, move || next_edge(&mut events).map_err(|error| error.to_string()), active)
         }
         Role::In(role) => pins.input(role, CdevPin::new(line.request(input, 0, CONSUMER)?)?, active),
+        // Its lines are claimed together.
+        Role::Encoder => pins,
         Role::Out(role) => {
             let inactive = u8::from(active == Level::Low);
             pins.output(role, CdevPin::new(line.request(LineRequestFlags::OUTPUT, inactive, CONSUMER)?)?, active)
@@ -100,14 +107,14 @@ fn next_edge(events: &mut LineEventHandle) -> Result<Reading, gpio_cdev::Error> 
         return Ok((is_high, None));
     }
     let edge = events.get_event()?;
-    let age = age_of(Duration::from_nanos(edge.timestamp()));
-    Ok((edge.event_type() == EventType::RisingEdge, age.and_then(|age| Instant::now().checked_sub(age))))
+    Ok((edge.event_type() == EventType::RisingEdge, moment_of(Duration::from_nanos(edge.timestamp()))))
 }
 
 /// Linux before 5.7 stamps edges by the calendar, which is ahead of the monotonic clock.
-fn age_of(stamp: Duration) -> Option<Duration> {
+pub(super) fn moment_of(stamp: Duration) -> Option<Instant> {
     let since_stamp = |clock| Duration::try_from(clock_gettime(clock)).ok()?.checked_sub(stamp);
-    [ClockId::Monotonic, ClockId::Realtime].into_iter().find_map(since_stamp)
+    let age = [ClockId::Monotonic, ClockId::Realtime].into_iter().find_map(since_stamp)?;
+    Instant::now().checked_sub(age)
 }
 
 #[cfg(test)]
@@ -118,7 +125,7 @@ mod tests {
     fn an_edge_is_as_old_by_either_clock() {
         let second = Duration::from_secs(1);
         for clock in [ClockId::Monotonic, ClockId::Realtime] {
-            let age = age_of(Duration::try_from(clock_gettime(clock)).unwrap() - second).unwrap();
+            let age = moment_of(Duration::try_from(clock_gettime(clock)).unwrap() - second).unwrap().elapsed();
             assert!((second..10 * second).contains(&age), "{clock:?}: {age:?}");
         }
     }

@@ -4,22 +4,29 @@
 
 mod button;
 #[cfg(all(feature = "gpio", target_os = "linux"))]
+mod encoder;
+mod gate;
+#[cfg(all(feature = "gpio", target_os = "linux"))]
 mod gpio;
 mod lamps;
 mod pins;
 mod pulses;
+mod travel;
 
 use std::time::{Duration, Instant};
 
 use button::Button;
 pub(crate) use button::Gesture;
+pub(crate) use gate::Pass;
 pub use lamps::Lamps;
 pub(crate) use lamps::Signal;
 pub use pins::Pins;
-pub(crate) use pulses::{Pass, Pulses, Scheduled};
+pub(crate) use pulses::{Levels, Pulses, Scheduled};
+pub use travel::Count;
+pub(crate) use travel::Sighting;
 
-use crate::settings::Settings;
 pub use crate::settings::{Input, Output};
+use crate::settings::{MAX_CHUTES, Settings};
 
 /// What the inputs did since the last call.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -34,8 +41,7 @@ pub(crate) struct Sensed {
 
 /// What the outputs should show.
 pub(crate) struct Shown {
-    pub pass: bool,
-    pub reject: bool,
+    pub levels: Levels,
     pub is_ready: bool,
     /// Whether inspection has been heard from lately. The heartbeat must not outlive it.
     pub is_alive: bool,
@@ -85,13 +91,17 @@ impl Panel {
         }
     }
 
+    pub fn counts(&mut self) -> Result<Vec<Count>, String> {
+        self.pins.counts()
+    }
+
     /// Sets the outputs, and returns the first failure of a pin since the last call.
     pub fn show(&mut self, now: Instant, shown: &Shown) -> Option<String> {
         if shown.is_alive && now - self.last_beat.0 >= self.heartbeat {
             self.last_beat = (now, !self.last_beat.1);
         }
         // Whichever falls goes first, so that the two are never active together.
-        let mut verdict = [(Output::Pass, shown.pass), (Output::Reject, shown.reject)];
+        let mut verdict = [(Output::Pass, shown.levels.pass), (Output::Reject, shown.levels.reject)];
         verdict.sort_by_key(|&(_, is_active)| is_active);
         let others = [
             (Output::Ready, shown.is_ready),
@@ -100,7 +110,12 @@ impl Panel {
             (Output::LampKnown, shown.lamps.known),
             (Output::LampRefused, shown.lamps.refused),
         ];
-        verdict.into_iter().chain(others).for_each(|(output, is_active)| self.pins.write(output, is_active));
+        let chutes = (0..MAX_CHUTES).map(|bit| (Output::Chute(bit + 1), shown.levels.chutes >> bit & 1 == 1));
+        verdict
+            .into_iter()
+            .chain(chutes)
+            .chain(others)
+            .for_each(|(output, is_active)| self.pins.write(output, is_active));
         self.pins.take_failure()
     }
 }
@@ -111,7 +126,7 @@ mod tests {
     use crate::settings::Level;
 
     fn idle(is_alive: bool) -> Shown {
-        Shown { pass: false, reject: false, is_ready: true, is_alive, lamps: Lamps::default() }
+        Shown { levels: Levels::default(), is_ready: true, is_alive, lamps: Lamps::default() }
     }
 
     #[test]

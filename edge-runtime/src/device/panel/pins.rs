@@ -2,14 +2,16 @@ use std::{collections::BTreeMap, time::Instant};
 
 use embedded_hal::digital::{InputPin, OutputPin};
 
+use super::Count;
 use crate::{
     base::Result,
-    settings::{Input, Level, Output, PinSettings},
+    settings::{Input, Level, Output, Settings},
 };
 
 /// A level, and when the pin took it if its driver tells.
 pub(super) type Reading = (bool, Option<Instant>);
 type Read = Box<dyn FnMut() -> Result<Reading, String> + Send>;
+type ReadCounts = Box<dyn FnMut() -> Result<Vec<Count>, String> + Send>;
 type Write = Box<dyn FnMut(bool) -> Result<(), String> + Send>;
 
 /// The pins that a station has. Any may be left out. Dropping this makes every output inactive.
@@ -18,16 +20,17 @@ pub struct Pins {
     inputs: BTreeMap<Input, Read>,
     /// Each with the state that it is known to be in.
     outputs: BTreeMap<Output, (Write, Option<bool>)>,
+    encoder: Option<ReadCounts>,
     failure: Option<String>,
 }
 
 impl Pins {
     /// Finds the lines by name on Linux's GPIO chips, and claims them.
-    pub fn open(settings: &PinSettings) -> Result<Self> {
+    pub fn open(settings: &Settings) -> Result<Self> {
         #[cfg(all(feature = "gpio", target_os = "linux"))]
         return super::gpio::open(settings);
         #[cfg(not(all(feature = "gpio", target_os = "linux")))]
-        settings.roles().first().map_or(Ok(Self::default()), |&(key, ..)| {
+        settings.roles().into_iter().next().map_or(Ok(Self::default()), |(key, ..)| {
             let reason = "this build has no GPIO support, which needs Linux and the `gpio` feature".to_owned();
             Err(crate::base::Error::Pin { key, reason })
         })
@@ -66,13 +69,24 @@ impl Pins {
         self
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.inputs.is_empty() && self.outputs.is_empty()
+    /// Adds an encoder. `read` gives the counts since its last call, or says why some were lost.
+    pub fn encoder(mut self, read: impl FnMut() -> Result<Vec<Count>, String> + Send + 'static) -> Self {
+        self.encoder = Some(Box::new(read));
+        self
     }
 
-    /// Whether verdicts leave by pulses, and so can be late.
-    pub(crate) fn has_pulses(&self) -> bool {
-        self.outputs.contains_key(&Output::Pass) || self.outputs.contains_key(&Output::Reject)
+    /// The encoder's counts since the last call.
+    pub fn counts(&mut self) -> Result<Vec<Count>, String> {
+        self.encoder.as_mut().map_or(Ok(Vec::new()), |read| read())
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.inputs.is_empty() && self.outputs.is_empty() && self.encoder.is_none()
+    }
+
+    pub(super) fn has_output(&self, role: Output) -> bool {
+        self.outputs.contains_key(&role)
     }
 
     pub(super) fn has_input(&self, role: Input) -> bool {

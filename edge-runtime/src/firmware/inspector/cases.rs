@@ -4,9 +4,11 @@ use std::{sync::Arc, time::Instant};
 
 use super::Inspector;
 use crate::{
+    device::panel::Sighting,
     firmware::{
         live::Scene,
         shared::{Shared, lock},
+        sorting,
         triggers::{self, Unserved},
         verdicts::PendingVerdict,
     },
@@ -25,7 +27,7 @@ pub(in crate::firmware) enum Case {
     Passage {
         track: u64,
         ignored: Option<Ignored>,
-        crossed: Instant,
+        seen: Sighting,
     },
     /// With the mark of each part in its frame.
     Trigger {
@@ -38,8 +40,10 @@ impl Inspector<'_> {
     pub(super) fn answer(&mut self, due: Vec<Passage>) {
         if let Some(scene) = self.scene.filter(|_| self.gives_verdicts() || self.belt.is_learning()) {
             for passage in due {
-                let case = Case::Passage { track: passage.track, ignored: passage.ignored, crossed: passage.crossed };
-                self.submit(case, move |shared| PendingVerdict::passage(shared, &scene, &passage));
+                let seen = sorting::sighting(self.shared, &scene, &passage.best.frame, &passage.best.part);
+                let seen = Sighting { crossed: passage.crossed, ..seen };
+                let case = Case::Passage { track: passage.track, ignored: passage.ignored, seen };
+                self.submit(case, move |shared| PendingVerdict::passage(shared, &scene, &passage, seen));
             }
         }
         self.settle(0);
@@ -129,11 +133,14 @@ impl Inspector<'_> {
 
     fn note_undecided(&self) {
         let waiting = self.examiner.cases().filter_map(|case| match case {
-            Case::Passage { crossed, .. } => Some(*crossed),
+            Case::Passage { seen, .. } => Some(*seen),
             Case::Trigger { .. } => None,
         });
-        if let Some(pulses) = self.shared.pulses.as_ref().filter(|_| self.gives_verdicts()) {
-            lock(pulses).undecided = self.watcher.undecided().into_iter().chain(waiting).collect();
+        if self.gives_verdicts() {
+            let sighting = |(frame, part)| Some(sorting::sighting(self.shared, &self.scene?, frame, part));
+            let followed = self.watcher.undecided().filter_map(sighting);
+            let parts = Vec::from_iter(followed.chain(waiting));
+            lock(&self.shared.pulses).set_undecided(parts);
         }
     }
 

@@ -27,6 +27,7 @@ use super::{
     live::Scene,
     pace::{Gap, Pace},
     shared::{Shared, lock},
+    sorting::EncoderWatch,
     triggers,
     verdicts::{self, PendingVerdict},
 };
@@ -68,6 +69,7 @@ pub(super) struct Inspector<'a> {
     has_lost_frame: bool,
     is_fixture: bool,
     pace: Pace,
+    encoder: EncoderWatch,
     overloaded_until: Instant,
 }
 
@@ -88,6 +90,7 @@ impl<'a> Inspector<'a> {
             has_lost_frame: false,
             is_fixture: false,
             pace: Pace::default(),
+            encoder: EncoderWatch::default(),
             overloaded_until: Instant::now(),
         }
     }
@@ -225,6 +228,7 @@ impl<'a> Inspector<'a> {
 
         self.answer(due);
         let mut parts = self.watcher.in_view();
+        self.encoder.note(self.shared, &inspected, &parts);
         if whole == Some(true) {
             parts =
                 vec![InView { track: parts.first().map_or(FIXTURE_TRACK, |main| main.track), part: inspected.whole() }];
@@ -363,8 +367,7 @@ impl<'a> Inspector<'a> {
         if let Some(reply) = self.belt.awaited() {
             self.belt.finish(self.shared, &mut self.watcher, &reply);
         }
-        let is_busy = || self.shared.pulses.as_ref().is_some_and(|pulses| !lock(pulses).is_idle(Instant::now()));
-        while !self.shared.is_stopping() && is_busy() {
+        while !self.shared.is_stopping() && !lock(&self.shared.pulses).is_idle(Instant::now()) {
             self.shared.state().heard = Instant::now();
             thread::sleep(TICK);
         }

@@ -16,7 +16,7 @@ use std::{
     time::Duration,
 };
 
-pub use access::{Password, host_name, urls};
+pub use access::{Password, every_name, host_name, urls};
 use anyhow::{Result, ensure};
 pub use api::DemoBelt;
 use axum::{extract::State, http::StatusCode, middleware};

@@ -1,18 +1,16 @@
 //! The Modbus TCP server. `docs/plc.md` has its register map and its handshake.
 
-mod handshake;
 mod map;
-mod results;
 mod wire;
 
 use std::{
-    net::{IpAddr, SocketAddr},
+    net::IpAddr,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
-use handshake::Handshake;
+
 use tokio::{
     io::AsyncWriteExt,
     net::{TcpListener, TcpStream},
@@ -22,7 +20,11 @@ use tokio::{
 };
 use tracing::info;
 
-use super::notes::Notes;
+use super::{
+    bind,
+    notes::Notes,
+    plc::{Handshake, Overflows},
+};
 use crate::{base::threads::lock, firmware::Handle, settings::ModbusSettings};
 
 /// A PLC that loses power leaves its connection open, so a newcomer beyond this many replaces the longest silent.
@@ -30,7 +32,7 @@ const MAX_CONNECTIONS: usize = 16;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Starts the server, if the settings have one.
-pub fn start(station: Handle) -> Result<()> {
+pub fn start(station: Handle, overflows: Overflows) -> Result<()> {
     let Some(settings) = station.settings().modbus.clone() else { return Ok(()) };
     let listener = bind(settings.listen).map_err(|error| match error.kind() {
         std::io::ErrorKind::PermissionDenied => {
@@ -40,14 +42,8 @@ pub fn start(station: Handle) -> Result<()> {
     });
     let listener = listener.with_context(|| format!("cannot serve Modbus on {}", settings.listen))?;
     info!("Modbus TCP on {}", listener.local_addr()?);
-    tokio::spawn(accept(listener, Handshake::start(station, settings.clone()), settings));
+    tokio::spawn(accept(listener, Handshake::start(station, settings.queueing(), overflows), settings));
     Ok(())
-}
-
-fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
-    let listener = std::net::TcpListener::bind(address)?;
-    listener.set_nonblocking(true)?;
-    TcpListener::from_std(listener)
 }
 
 struct Connection {

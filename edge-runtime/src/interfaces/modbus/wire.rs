@@ -6,10 +6,8 @@ use std::{io, ops::Range, sync::Arc};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio_modbus::{ExceptionCode, Request, bytes::Bytes};
 
-use super::{
-    handshake::Handshake,
-    map::{CONTROL, READABLE, STATUS, WRITABLE},
-};
+use super::map::{self, CONTROL, READABLE, STATUS, WRITABLE};
+use crate::interfaces::plc::Handshake;
 
 const MAX_PDU_BYTES: usize = 253;
 const MAX_READ_REGISTERS: usize = 125;
@@ -72,16 +70,17 @@ enum Reply {
 fn obey(request: &Request, handshake: &Arc<Handshake>) -> Answer<Reply> {
     let read_span = |first, count: u16| in_map(first, count.into(), READABLE);
     let read = |span: Range<usize>| {
-        Reply::Values(handshake.read(&span)[span].iter().flat_map(|register| register.to_be_bytes()).collect())
+        Reply::Values(map::read(handshake, &span)[span].iter().flat_map(|register| register.to_be_bytes()).collect())
     };
     let write = |first, values: &[u16]| -> Answer<Reply> {
         let span = in_map(first, values.len(), WRITABLE)?;
-        handshake.write(|written| span.zip(values).for_each(|(address, &value)| *written.at(address) = value));
+        handshake
+            .write(|written| span.zip(values).for_each(|(address, &value)| map::edit(written, address, |_| value)));
         Ok(Reply::Echo(4))
     };
     let read_bits = |register: usize, first, count: u16| -> Answer<Reply> {
         let span = span(first, count.into(), MAX_READ_BITS, 0..16)?;
-        let bits = (handshake.read(&(register..register + 1))[register] >> span.start) & ones(span.len());
+        let bits = (map::read(handshake, &(register..register + 1))[register] >> span.start) & ones(span.len());
         Ok(Reply::Values(bits.to_le_bytes()[..span.len().div_ceil(8)].to_vec()))
     };
     let write_bits = |first, bits: &[bool]| -> Answer<Reply> {
@@ -102,7 +101,7 @@ fn obey(request: &Request, handshake: &Arc<Handshake>) -> Answer<Reply> {
         Request::WriteMultipleRegisters(first, ref values) => write(first, values),
         Request::MaskWriteRegister(address, keep, set) => {
             let address = in_map(address, 1, WRITABLE)?.start;
-            handshake.write(|written| *written.at(address) = *written.at(address) & keep | set & !keep);
+            handshake.write(|written| map::edit(written, address, |old| old & keep | set & !keep));
             Ok(Reply::Echo(6))
         }
         Request::ReadWriteMultipleRegisters(first, count, first_written, ref values) => {
@@ -149,7 +148,7 @@ mod tests {
         let station = Station::new(Library::open(folder.path()).unwrap(), Model::built_in().unwrap()).unwrap();
         let source = Source::recording("none", || Ok(Box::new(iter::empty())));
         let firmware = Firmware::new(station, Settings::default(), source, Default::default()).unwrap();
-        (runtime, Handshake::start(firmware.handle("test"), toml::from_str("").unwrap()), folder)
+        (runtime, Handshake::start(firmware.handle("test"), Default::default(), Default::default()), folder)
     });
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rumqttc::{ConnectReturnCode, ConnectionError, MqttOptions, StateError, TlsError, Transport, mqttbytes};
 use rustls::{AlertDescription, CertificateError, ClientConfig, RootCertStore};
 use sha2::{Digest, Sha256};
@@ -44,7 +44,8 @@ impl Broker {
         options.set_keep_alive(Duration::from_secs(settings.keep_alive_s.into()));
         options.set_max_packet_size(MAX_INCOMING_BYTES, MAX_OUTGOING_BYTES);
         if let Some(username) = &settings.username {
-            let password = settings.password_file.as_deref().map(|path| load("mqtt.password_file", path, password));
+            let password =
+                settings.password_file.as_deref().map(|path| load("mqtt.password_file", path, pem::password));
             options.set_credentials(username, password.transpose()?.unwrap_or_default());
         }
         if settings.tls {
@@ -138,10 +139,4 @@ fn tls(settings: &MqttSettings) -> Result<ClientConfig> {
         return Ok(config.with_no_client_auth());
     };
     Ok(config.with_client_cert_resolver(pem::identity("mqtt", cert_file, key_file)?))
-}
-
-fn password(bytes: &[u8]) -> Result<String> {
-    let password = str::from_utf8(bytes).ok().context("it is not UTF-8")?.trim_end_matches(['\r', '\n']);
-    ensure!((1..=u16::MAX.into()).contains(&password.len()) && !password.contains('\n'), "it must hold one line");
-    Ok(password.to_owned())
 }

@@ -162,6 +162,7 @@ pub(super) fn cause_in_words(cause: &str) -> &str {
         "changeover" => "During a changeover",
         "overruled" => "Passed, and then overruled",
         "rejected-neighbour" => "Beside a reject",
+        "lost-track" => "On its way when the encoder failed",
         "undecided-neighbour" => "Beside a part that had no verdict yet",
         "replaced" => "Replaced or joined by another part",
         "cut-short" => "Cut short by a reject",

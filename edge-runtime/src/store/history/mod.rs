@@ -100,6 +100,10 @@ pub struct Record {
     pub measures: Option<Measures>,
     /// What those are in.
     pub unit: Option<Unit>,
+    /// The chute that it was sent to.
+    pub chute: Option<u8>,
+    /// Whether the camera's whole frame is kept.
+    pub has_frame: bool,
     /// The rival's id. Only a running station can tell.
     pub rival_id: Option<i64>,
     /// The same for all records that were reviewed together.
@@ -188,7 +192,7 @@ impl History {
                     number, rival, program_name, lot, overruled, is_cut_off IS 1, review_addition,
                     difference, cause, explanation, is_mirrored, id IN (SELECT verdict_id FROM heat_maps),
                     coalesce(failed, ''), rival_mark, answer, review_run,
-                    coalesce(gauges, ''), coalesce(measures, '')
+                    coalesce(gauges, ''), coalesce(measures, ''), chute, id IN (SELECT verdict_id FROM frames)
              FROM {rest}"
         );
         database.rows(&sql, parameters, |row| {
@@ -229,6 +233,8 @@ impl History {
                 mirrored: row.get(28)?,
                 has_heat_map: row.get(29)?,
                 failed: row.get::<_, String>(30)?.split_whitespace().map(str::to_owned).collect(),
+                chute: row.get(36)?,
+                has_frame: row.get(37)?,
                 rival_id: None,
                 answer: row.get(32)?,
                 review_run: row.get(33)?,
@@ -236,6 +242,12 @@ impl History {
                 marks: [row.get(14)?, row.get(15)?, row.get(31)?],
             })
         })
+    }
+
+    /// The highest id that a verdict has had, or 0.
+    pub(crate) fn last_id(&self) -> Result<i64> {
+        let Some(database) = &self.database else { return Ok(0) };
+        Ok(database.row("SELECT seq FROM sqlite_sequence WHERE name = 'verdicts'", [], |row| row.get(0))?.unwrap_or(0))
     }
 
     pub(crate) fn last_part_id(&self) -> Result<Option<u64>> {
@@ -254,6 +266,13 @@ impl History {
     pub fn picture(&self, id: i64) -> Result<Vec<u8>> {
         let sql = "SELECT close_up FROM pictures WHERE verdict_id = ?";
         self.database(id)?.row(sql, [id], |row| row.get(0))?.ok_or(no_picture(id))
+    }
+
+    /// A record's whole frame, as JPEG.
+    pub fn frame(&self, id: i64) -> Result<Vec<u8>> {
+        let found =
+            self.database(id)?.row("SELECT picture FROM frames WHERE verdict_id = ?", [id], |row| row.get(0))?;
+        found.ok_or(Error::NoSuchId { noun: "frame", id })
     }
 
     /// The picture of a record's [`HeatMap`](crate::base::HeatMap), as JPEG.

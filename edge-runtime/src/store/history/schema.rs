@@ -83,6 +83,11 @@ const VERSION_3: &str = "
     ALTER TABLE verdicts ADD COLUMN rival_mark INTEGER;
     ALTER TABLE verdicts ADD COLUMN gauges TEXT; -- JSON
     ALTER TABLE verdicts ADD COLUMN measures TEXT; -- JSON: x, y, angle, length, width, and their unit
+    ALTER TABLE verdicts ADD COLUMN chute INTEGER;
+    CREATE TABLE frames (
+        verdict_id INTEGER PRIMARY KEY REFERENCES verdicts ON DELETE CASCADE,
+        picture    BLOB NOT NULL -- the camera's whole frame, as JPEG
+    ) STRICT;
     ALTER TABLE pictures ADD COLUMN place_x REAL;
     ALTER TABLE pictures ADD COLUMN place_y REAL;
     ALTER TABLE pictures ADD COLUMN detail BLOB;

@@ -10,7 +10,7 @@ use super::{FILE_NAME, History, Transition, downtime, schema};
 use crate::{
     base::{Cause, Error, Inspection, Measures, Overruling, Result, Unit},
     store::{database::Database, library::View},
-    vision::{picture::Picture, watch::Mark},
+    vision::{Pixels, picture::Picture, watch::Mark},
 };
 
 /// High, since review may make the picture a view.
@@ -35,6 +35,7 @@ pub(crate) struct Entry {
     pub view: Option<View>,
     /// It is kept with the view.
     pub belt_mark: Option<Mark>,
+    pub frame: Option<Pixels>,
 }
 
 /// Anything else on its way there.
@@ -100,7 +101,7 @@ impl History {
             for entry in entries {
                 insert(transaction, entry)?;
                 // As it goes, since a file keeps the largest size that it has had.
-                if entry.view.is_some() || entry.inspection.number % 64 == 0 {
+                if entry.view.is_some() || entry.frame.is_some() || entry.inspection.number % 64 == 0 {
                     prune(transaction, cap)?;
                 }
             }
@@ -160,14 +161,18 @@ fn room(_: &Path) -> Option<u64> {
 }
 
 fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
-    let Entry { inspection, program_name, class_mark, rival_mark, view, belt_mark } = entry;
+    let Entry { inspection, program_name, class_mark, rival_mark, view, belt_mark, frame } = entry;
     let main = &inspection.answer.main;
-    let sql = "INSERT INTO verdicts (time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
+    // A history that was exchanged under the station may have used the announced id.
+    let sql = "INSERT INTO verdicts (id, chute, time, program, verdict, reason, nearest, nearest_id, nearest_view, score, error,
                                      nearest_mark, part_id, number, rival, program_name, lot, difference, cause,
                                      explanation, is_mirrored, failed, rival_mark, gauges, measures)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+               VALUES (iif(?1 <= (SELECT max(id) FROM verdicts), NULL, ?1),
+                       ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let measures = main.measures_mm.map(|own| (own, Unit::Mm)).or(main.measures.map(|own| (own, Unit::Px)));
     let id = connection.prepare_cached(sql)?.insert(params![
+        inspection.history_id,
+        inspection.chute,
         inspection.time,
         inspection.program,
         main.verdict.name(),
@@ -194,6 +199,9 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
             .map(|(Measures { centre: [x, y], angle, length, width }, unit)| json!((x, y, angle, length, width, unit))
                 .to_string()),
     ])?;
+    if let Some(frame) = frame.as_ref().and_then(|frame| jpeg(&frame.to_picture(), JPEG_QUALITY)) {
+        connection.prepare_cached("INSERT INTO frames VALUES (?, ?)")?.execute(params![id, frame])?;
+    }
     let Some((view, pictures)) = view.as_ref().and_then(|view| Some((view, pictures(view)?))) else { return Ok(()) };
     let belt_mark = belt_mark.as_ref().and_then(|mark| serde_json::to_string(mark).ok());
     view.insert(connection, "pictures", pictures, &[("verdict_id", &id), ("belt_mark", &belt_mark)])?;
@@ -224,10 +232,12 @@ fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
                                                  * (116 + length(concat(nearest, program_name, lot, lot, explanation, failed, gauges, measures)))
                                           FROM verdicts ORDER BY id DESC LIMIT 1), 0)";
     let drop_picture = "DELETE FROM pictures WHERE verdict_id = (SELECT min(verdict_id) FROM pictures)";
+    let drop_frame = "DELETE FROM frames WHERE verdict_id = (SELECT min(verdict_id) FROM frames)
+                      AND verdict_id <= coalesce((SELECT min(verdict_id) FROM pictures), verdict_id)";
     let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";
     while number(used)? > limit {
-        let has_dropped_picture =
-            number(verdict_bytes)? < VERDICTS_SHARE * limit && connection.execute(drop_picture, [])? > 0;
+        let has_dropped_picture = number(verdict_bytes)? < VERDICTS_SHARE * limit
+            && (connection.execute(drop_frame, [])? > 0 || connection.execute(drop_picture, [])? > 0);
         if !has_dropped_picture && connection.execute(drop_verdicts, [PRUNED_VERDICTS])? == 0 {
             break;
         }
@@ -266,6 +276,7 @@ mod tests {
             class_mark: None,
             rival_mark: None,
             belt_mark: None,
+            frame: None,
             view: is_pictured.then(|| View::cut(&noise, &Region::whole(&noise), &input)),
         };
         let mut history = History::open(folder.path()).unwrap();

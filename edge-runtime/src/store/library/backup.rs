@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// In an order that their references allow. The log, the lot and the lock stay the station's own.
-const RESTORED_TABLES: [&str; 14] = [
+const RESTORED_TABLES: [&str; 15] = [
     "classes",
     "views",
     "embeddings",
@@ -26,6 +26,7 @@ const RESTORED_TABLES: [&str; 14] = [
     "calibrations",
     "programs",
     "accepted",
+    "chutes",
     "learnt_belts",
     "belt_marks",
     "paintings",
@@ -43,11 +44,7 @@ impl Library {
 
     /// Like [`Self::backup`], and the file carries the rest of the station's set-up too.
     pub fn backup_with(&self, file: &Path, setup: &Setup) -> Result<()> {
-        let is_library = |file: &Path| file.file_name().is_some_and(|name| name == schema::FILE_NAME);
-        if !database::is_missing(file) && (is_library(file) || Database::open_unchanged(file, &schema::FORMAT).is_err())
-        {
-            return Err(Error::file(file, "this exists and is no backup, so it is not replaced"));
-        }
+        require_replaceable(file, false)?;
         self.copy_to(file, setup)
     }
 
@@ -58,7 +55,7 @@ impl Library {
 
     /// It may take back the change `undone`.
     fn restore_with(&mut self, file: &Path, settings: Option<&NewSettings>, undone: Option<i64>) -> Result<()> {
-        let backup = open_backup(file)?;
+        let backup = open_whole_backup(file)?;
         if backup.database.file == self.database.file {
             return Err(Error::BadBackup("it is the library itself".to_owned()));
         }
@@ -83,7 +80,7 @@ impl Library {
     /// Like [`Self::restore`], but the library in `folder` may be damaged or gone. A damaged one is kept beside the new.
     /// A settings file is replaced in the same step.
     pub fn recover(folder: &Path, file: &Path, settings: Option<&NewSettings>) -> Result<()> {
-        let backup = open_backup(file)?;
+        let backup = open_whole_backup(file)?;
         match Self::open(folder).and_then(|library| library.check().map(|()| library)) {
             Ok(mut library) => return library.restore_with(file, settings, None),
             Err(Error::Damaged { .. }) => {}
@@ -104,6 +101,19 @@ impl Library {
         let path = folder.join(schema::FILE_NAME);
         swap_in(&workshop.path().join(schema::FILE_NAME), &path).map_err(|error| Error::file(path, error))?;
         Self::open_existing(folder)?.place_settings()
+    }
+
+    /// What belongs to this camera and would be lost to a backup's, each as a phrase.
+    pub fn calibration_replaced_by(&self, file: &Path) -> Result<Vec<&'static str>> {
+        let backup = Self::open_as_backup(file)?;
+        let (own, theirs) = (self.active_program()?, backup.active_program()?);
+        let losses = [
+            ("the scale", self.scale()?.is_some() && self.scale()? != backup.scale()?),
+            ("the robot's frame", !self.robot_points()?.is_empty() && self.robot_points()? != backup.robot_points()?),
+            ("the region", own.tuning.region.is_some() && own.tuning.region != theirs.tuning.region),
+            ("the masks", own.tuning.masks.is_some() && own.tuning.masks != theirs.tuning.masks),
+        ];
+        Ok(losses.into_iter().filter_map(|(what, is_lost)| is_lost.then_some(what)).collect())
     }
 
     /// Goes back to the library and the settings from before the restore with this id.
@@ -184,7 +194,29 @@ fn finish_copy(path: &Path, setup: &Setup) -> rusqlite::Result<()> {
     setup.store(&copy)
 }
 
-fn open_backup(file: &Path) -> Result<Library> {
+/// A backup replaces only a backup, and a file of classes only another such.
+pub(super) fn require_replaceable(file: &Path, is_classes_only: bool) -> Result<()> {
+    let is_alike = || {
+        let other = Library::new(Database::open_unchanged(file, &schema::FORMAT).ok()?);
+        Some(other.holds_classes_only().unwrap_or(false) == is_classes_only)
+    };
+    let is_library = file.file_name().is_some_and(|name| name == schema::FILE_NAME);
+    if database::is_missing(file) || (!is_library && is_alike() == Some(true)) {
+        return Ok(());
+    }
+    let kind = if is_classes_only { "export" } else { "backup" };
+    Err(Error::file(file, format!("this exists and is no {kind}, so it is not replaced")))
+}
+
+fn open_whole_backup(file: &Path) -> Result<Library> {
+    let backup = open_backup(file)?;
+    if backup.holds_classes_only()? {
+        return Err(Error::BadBackup("it holds only exported classes; import it".to_owned()));
+    }
+    Ok(backup)
+}
+
+pub(super) fn open_backup(file: &Path) -> Result<Library> {
     let backup = Library::open_as_backup(file)?;
     backup.check().map_err(blame_backup)?;
     // Windows lets no open file be renamed, which a restore does to its own safety copy.

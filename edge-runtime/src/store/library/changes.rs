@@ -175,6 +175,8 @@ fn summary(action: &str, subject: &str, detail: &str) -> String {
         "lock" => "Locked teaching",
         "unlock" => "Unlocked teaching",
         "restore" => "Restored a backup",
+        "import" => "Imported",
+        "undo-import" => "Undid an import",
         "set-lot" => "Began the lot",
         "end-lot" => "Ended the lot",
         "reset-counters" => "Reset the counters",

@@ -13,6 +13,7 @@ const SELECT: &str = "SELECT id, name, (SELECT count(*) FROM views WHERE class_i
 const ROWS: Rows = &[
     ("classes", "id = ?1"),
     ("accepted", "class_id = ?1"),
+    ("chutes", "class_id = ?1"),
     ("views", "class_id = ?1"),
     ("embeddings", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),
     ("rescaled", "view_id IN (SELECT id FROM views WHERE class_id = ?1)"),

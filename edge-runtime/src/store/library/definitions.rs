@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{
     Class, Logged, Program, Undoing, classes,
     discard::Rows,
-    programs::{SELECT, name_of, read},
+    programs::{SELECT, check_chute, name_of, read},
     undo::changed_since,
 };
 use crate::{
@@ -21,6 +21,7 @@ use crate::{
 const ROWS: Rows = &[
     ("programs", "id = ?1"),
     ("accepted", "program_id = ?1"),
+    ("chutes", "program_id = ?1"),
     ("learnt_belts", "program_id = ?1"),
     ("belt_marks", "program_id = ?1"),
 ];
@@ -32,13 +33,16 @@ const LOGGED_CLASSES: usize = 10;
 pub(super) struct Definition {
     pub name: String,
     pub accepts: BTreeSet<i64>,
+    /// Each class with its chute.
+    #[serde(default)]
+    pub chutes: BTreeSet<(i64, u8)>,
     pub tuning: Tuning,
 }
 
 fn definition(connection: &Connection, id: i64) -> Result<Definition, Abort> {
     let program = connection.query_row(&format!("{SELECT} WHERE id = ?"), [id], read).optional()?;
-    let Program { name, accepts, tuning, .. } = program.ok_or(Error::NoSuchId { noun: "program", id })?;
-    Ok(Definition { name, accepts: accepts.unwrap_or_default(), tuning })
+    let Program { name, accepts, chutes, tuning, .. } = program.ok_or(Error::NoSuchId { noun: "program", id })?;
+    Ok(Definition { name, accepts: accepts.unwrap_or_default(), chutes: chutes.into_iter().collect(), tuning })
 }
 
 fn require_free(connection: &Connection, name: &str, id: Option<i64>) -> Result<(), Abort> {
@@ -49,7 +53,8 @@ fn require_free(connection: &Connection, name: &str, id: Option<i64>) -> Result<
     Ok(())
 }
 
-pub(super) fn save(change: &Logged, id: Option<i64>, new: Definition) -> Result<i64, Abort> {
+pub(super) fn save(change: &Logged, id: Option<i64>, mut new: Definition) -> Result<i64, Abort> {
+    new.chutes.retain(|(class, _)| id == Some(0) || new.accepts.contains(class));
     new.tuning.check().map_err(Error::Refused)?;
     let json = serde_json::to_string(&new.tuning).map_err(|error| Error::Refused(error.to_string()))?;
     let old = id.map(|id| definition(change, id)).transpose()?;
@@ -65,6 +70,12 @@ pub(super) fn save(change: &Logged, id: Option<i64>, new: Definition) -> Result<
     for &class in &new.accepts {
         classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?;
         change.execute("INSERT INTO accepted VALUES (?, ?)", [id, class])?;
+    }
+    change.execute("DELETE FROM chutes WHERE program_id = ?", [id])?;
+    for &(class, chute) in &new.chutes {
+        check_chute(chute).map_err(Error::Refused)?;
+        classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?;
+        change.execute("INSERT INTO chutes VALUES (?, ?, ?)", params![id, class, chute])?;
     }
     let (name, detail) = (new.name.clone(), describe(change, old.as_ref(), &new)?);
     if detail.is_empty() {
@@ -91,6 +102,15 @@ fn describe(connection: &Connection, old: Option<&Definition>, new: &Definition)
         names.extend((ids.len() > LOGGED_CLASSES).then(|| format!("and {} more", ids.len() - LOGGED_CLASSES)));
         phrases.extend((!names.is_empty()).then(|| format!("{verb} {}", names.join(", "))));
     }
+    let moved = BTreeSet::from_iter(old.chutes.symmetric_difference(&new.chutes).map(|&(class, _)| class));
+    for id in moved.into_iter().take(LOGGED_CLASSES) {
+        let chute = new
+            .chutes
+            .iter()
+            .find(|each| each.0 == id)
+            .map_or("no chute".to_owned(), |each| format!("chute {}", each.1));
+        phrases.extend(classes::by_id(connection, id)?.map(|class| format!("sends {} to {chute}", class.name)));
+    }
     let words = |value: &Value| if value.is_null() { "default".to_owned() } else { value.to_string() };
     for (key, was, is) in old.tuning.differences(&new.tuning) {
         phrases.push(format!("{} from {} to {}", key.replace('_', " "), words(&was), words(&is)));
@@ -115,6 +135,13 @@ pub(super) fn revert(change: &Logged, id: i64, old: &Definition, new: &Definitio
     program.accepts = &program.accepts - &(&new.accepts - &old.accepts);
     for &class in old.accepts.difference(&new.accepts) {
         program.accepts.extend(classes::by_id(change, class)?.map(|class| class.id));
+    }
+    program.chutes = &program.chutes - &(&new.chutes - &old.chutes);
+    for &(class, chute) in old.chutes.difference(&new.chutes) {
+        if program.chutes.iter().any(|later| later.0 == class) {
+            return Err(changed_since(&format!("the program {:?}", program.name)).into());
+        }
+        program.chutes.extend(classes::by_id(change, class)?.map(|class| (class.id, chute)));
     }
     save(change, Some(id), program).map(drop)
 }

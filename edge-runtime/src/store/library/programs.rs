@@ -1,6 +1,6 @@
 //! Programs, which say what passes, and the switches that a station remembers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::{Connection, OptionalExtension, Row, types::Type};
 use serde::Serialize;
@@ -11,12 +11,13 @@ use super::{
 };
 use crate::{
     base::{Error, Lock, Result},
-    settings::Tuning,
+    settings::{MAX_CHUTES, Tuning},
     store::database::Abort,
 };
 
 pub(super) const SELECT: &str =
-    "SELECT id, name, tuning, (SELECT json_group_array(class_id) FROM accepted WHERE program_id = id) FROM programs";
+    "SELECT id, name, tuning, (SELECT json_group_array(class_id) FROM accepted WHERE program_id = id),
+     (SELECT json_group_object(class_id, chute) FROM chutes WHERE program_id = id) FROM programs";
 
 /// One product's set-up. Matching uses the whole library; the program only says which classes pass.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -28,6 +29,8 @@ pub struct Program {
     pub name: String,
     /// The ids of the classes that pass. `None` for program 0, which passes every class.
     pub accepts: Option<BTreeSet<i64>>,
+    /// By class id, the chute that a part which passes is sent to.
+    pub chutes: BTreeMap<i64, u8>,
     /// What it sets in place of the settings file.
     pub tuning: Tuning,
 }
@@ -63,9 +66,11 @@ impl Library {
         id: Option<i64>,
         name: &str,
         accepts: &BTreeSet<i64>,
+        chutes: &BTreeMap<i64, u8>,
         tuning: Tuning,
     ) -> Result<i64> {
-        let new = Definition { name: canonical_name(name)?, accepts: accepts.clone(), tuning };
+        let chutes = chutes.clone().into_iter().collect();
+        let new = Definition { name: canonical_name(name)?, accepts: accepts.clone(), chutes, tuning };
         self.edit(|change| save(change, id, new))
     }
 
@@ -108,12 +113,22 @@ impl Library {
 }
 
 pub(super) fn read(row: &Row) -> rusqlite::Result<Program> {
-    let (id, name, tuning, accepts): (i64, String, String, String) = row.try_into()?;
+    let (id, name, tuning, accepts, chutes): (i64, String, String, String, String) = row.try_into()?;
     let unreadable = |reason: String| rusqlite::Error::FromSqlConversionFailure(2, Type::Text, reason.into());
     let tuning: Tuning = serde_json::from_str(&tuning).map_err(|error| unreadable(error.to_string()))?;
     tuning.check().map_err(unreadable)?;
     let accepts = serde_json::from_str(&accepts).map_err(|error| unreadable(error.to_string()))?;
-    Ok(Program { id, name, accepts: (id != 0).then_some(accepts), tuning })
+    let chutes: BTreeMap<i64, u8> = serde_json::from_str(&chutes).map_err(|error| unreadable(error.to_string()))?;
+    chutes.values().try_for_each(|&chute| check_chute(chute)).map_err(unreadable)?;
+    Ok(Program { id, name, accepts: (id != 0).then_some(accepts), chutes, tuning })
+}
+
+pub(super) fn check_chute(chute: u8) -> Result<(), String> {
+    if (1..=MAX_CHUTES).contains(&chute) {
+        Ok(())
+    } else {
+        Err(format!("there is no chute {chute}; they run from 1 to {MAX_CHUTES}"))
+    }
 }
 
 pub(super) fn require_unlocked(connection: &Connection) -> Result<(), Abort> {

@@ -9,7 +9,7 @@ use crate::{base::Result, vision::picture::Picture};
 
 /// A class's limits come from so many of the newest samples of its runs. It keeps twice as many, so that the last run
 /// can be undone.
-const MAX_USED: usize = 100;
+pub(super) const MAX_USED: usize = 100;
 
 /// A good part that is ready to be stored. It is small even if its picture is large.
 pub(crate) struct Sample {

@@ -233,6 +233,12 @@ const VERSION_3: &str = "
         UNIQUE (class_id, name)
     ) STRICT;
     DELETE FROM undoings WHERE kind = 'painting';
+    CREATE TABLE chutes (
+        program_id INTEGER NOT NULL REFERENCES programs ON DELETE CASCADE,
+        class_id   INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+        chute      INTEGER NOT NULL,
+        PRIMARY KEY (class_id, program_id)
+    ) STRICT;
     ALTER TABLE station ADD COLUMN lens TEXT; -- JSON: from pixels to millimetres, if a chessboard has set the scale
     ALTER TABLE station ADD COLUMN robot TEXT; -- JSON: the points of a robot's frame
     ALTER TABLE station ADD COLUMN robot_after INTEGER NOT NULL DEFAULT 0; -- as scaled_after

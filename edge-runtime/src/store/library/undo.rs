@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, drawings,
-    robot, runs, scale, settling, staged::Replaced, views,
+    fleet, robot, runs, scale, settling, staged::Replaced, views,
 };
 use crate::{
     base::{Error, Result},
@@ -91,6 +91,9 @@ pub(super) enum Undoing {
     },
     MarkRemoval {
         program: i64,
+    },
+    Import {
+        classes: Vec<fleet::Arrival>,
     },
     Restore {
         #[serde(default)]
@@ -202,6 +205,7 @@ fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>,
         Undoing::Threshold { class, old, new } => close_looks::replace_threshold(change, class, Some(new), old),
         Undoing::BadPartRemoval { class } => bad_parts::bring_back(change, id, class),
         Undoing::CloseLook { class, old, new } => close_looks::replace(change, class, new, old),
+        Undoing::Import { classes } => fleet::revert(change, id, &classes),
         Undoing::Robot { old, new } => robot::revert(change, &old, &new),
         Undoing::Scale { old, new } => scale::revert(change, old, &new),
         Undoing::Drawing { class, added } => drawings::revert(change, id, class, added),

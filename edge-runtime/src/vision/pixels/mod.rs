@@ -112,6 +112,16 @@ impl Pixels {
         Self { window: [self.window[0] + x, self.window[1] + y, width, height], ..self.clone() }
     }
 
+    /// The camera's whole picture.
+    pub fn uncut(&self) -> Self {
+        Self { window: [0, 0, self.layout.width, self.layout.height], ..self.clone() }
+    }
+
+    /// The memory that it keeps.
+    pub fn bytes(&self) -> usize {
+        self.buffer.0.len()
+    }
+
     #[inline]
     pub fn pixel(&self, x: u32, y: u32) -> [u8; 3] {
         let (x, y) = ((self.window[0] + x) as usize, (self.window[1] + y) as usize);

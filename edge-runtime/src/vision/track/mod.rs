@@ -179,9 +179,9 @@ impl<F: Clone> Tracker<F> {
     }
 
     /// The best frame so far of each part that has had no verdict.
-    pub fn undecided(&self) -> impl Iterator<Item = &F> {
+    pub fn undecided(&self) -> impl Iterator<Item = (&F, &Find)> {
         let waiting = self.tracks.iter().filter(|track| !track.shots.is_judged() && track.is_worth_showing(&self.belt));
-        waiting.filter_map(|track| track.shots.best_frame())
+        waiting.filter_map(|track| track.shots.best_frame().zip(track.shots.best()))
     }
 
     pub fn is_following(&self, id: u64) -> bool {

@@ -179,9 +179,9 @@ impl Watcher {
         self.parts.in_view().iter().find(|seen| seen.0 == track).map(|(_, find)| self.mark(find, Vec2::ZERO))
     }
 
-    /// When each part that has had no verdict was nearest the middle, so far.
-    pub fn undecided(&self) -> Vec<Instant> {
-        self.parts.undecided().map(|(frame, _)| frame.captured).collect()
+    /// The best frame so far of each part that has had no verdict, and the part in it.
+    pub fn undecided(&self) -> impl Iterator<Item = (&Frame, &Region)> {
+        self.parts.undecided().map(|((frame, _), find)| (&**frame, &find.part))
     }
 
     /// Whether the track goes on, even if the latest frame missed its part or there have been no frames since.

@@ -49,7 +49,7 @@ pub fn examine(Doctor { installation, wait }: &Doctor) -> Result<()> {
             let model = check_model(report, installation, &settings);
             network::check(report, data, &settings);
             camera::check(report, installation, &settings, tuning, model);
-            pins::check(report, &settings.pins, Duration::from_secs((*wait).into()));
+            pins::check(report, &settings, Duration::from_secs((*wait).into()));
         }
         Err(error) => {
             let remedy = "Correct the file. The model, the network, the camera and the pins are tried after that.";

@@ -34,6 +34,9 @@ pub fn check(report: &mut Report, data: &Path, settings: &Settings) {
             );
         }
     }
+    if let Some(opcua) = &settings.opcua {
+        try_listening(report, "opcua", opcua.listen);
+    }
     if let Some(modbus) = &settings.modbus {
         try_listening(report, "modbus", modbus.listen);
     }

@@ -8,7 +8,7 @@ use std::{
 
 use edge_runtime::{
     panel::{Input, Output, Pins},
-    settings::{PinSetting, PinSettings},
+    settings::{PinSetting, PinSettings, Settings},
 };
 
 use super::{Report, STOP_THE_STATION};
@@ -17,14 +17,13 @@ const BLINKS: usize = 3;
 const HALF_BLINK: Duration = Duration::from_millis(250);
 /// Longer than a contact bounces.
 const SAMPLE_TIME: Duration = Duration::from_millis(20);
+const SAMPLES_A_SECOND: usize = 50;
 const CHECK_THE_WIRING: &str =
     "Check its wiring, `active` and `pull`. A Jetson needs a pull-up resistor, and its pinmux set.";
 
-pub fn check(report: &mut Report, settings: &PinSettings, wait: Duration) {
-    if *settings == PinSettings::default() {
-        return report.ok("pins", "none is set");
-    }
+pub fn check(report: &mut Report, settings: &Settings, wait: Duration) {
     let mut pins = match Pins::open(settings) {
+        Ok(pins) if pins.is_empty() => return report.ok("pins", "none is set"),
         Ok(pins) => pins,
         Err(error) => {
             let remedy = match error.to_string() {
@@ -36,8 +35,26 @@ pub fn check(report: &mut Report, settings: &PinSettings, wait: Duration) {
         }
     };
     report.ok("pins", "every line was found and claimed");
-    blink_lamps(report, &mut pins, settings);
-    echo_inputs(report, &mut pins, settings, wait);
+    blink_lamps(report, &mut pins, &settings.pins);
+    echo_inputs(report, &mut pins, &settings.pins, wait);
+    if let Some(encoder) = &settings.encoder {
+        // Those that have piled up meanwhile.
+        pins.counts().ok();
+        let each = || {
+            thread::sleep(SAMPLE_TIME);
+            pins.counts().unwrap_or_default()
+        };
+        let counts = std::iter::repeat_with(each).take(SAMPLES_A_SECOND).flatten();
+        let travel: f64 = counts
+            .map(|count| if count.is_forward { 1.0 } else { -1.0 } * encoder.mm_per_count)
+            .fold(0.0, |sum, step| sum + step);
+        report.ask(
+            "encoder",
+            format_args!(
+                "it gave {travel:.0} mm in a second; if the belt ran forward and that is negative, exchange a and b"
+            ),
+        );
+    }
     if let Some(failure) = pins.take_failure() {
         report.fail("pins", failure, "Check the GPIO chip.");
     }

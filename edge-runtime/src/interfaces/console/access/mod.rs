@@ -163,7 +163,7 @@ async fn admit(console: &Arc<Console>, ends: Ends, request: Request) -> Result<R
     } else if !page::is_served(head.uri.path()) && head.uri.path() != api::SESSION {
         authenticate(console, ends, &head).await?;
     }
-    let body = if head.uri.path() == api::RESTORE { body } else { read_whole(body).await? };
+    let body = if api::UPLOADS.contains(&head.uri.path()) { body } else { read_whole(body).await? };
     Ok(Request::from_parts(head, body))
 }
 

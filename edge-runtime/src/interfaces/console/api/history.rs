@@ -48,3 +48,7 @@ pub async fn list(State(console): Shared, Query(page): Query<Page>) -> Reply<Jso
 pub async fn picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
     console.ask(move |station| station.history(|history| history.picture(id))).await.map(jpeg)
 }
+
+pub async fn frame(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+    console.ask(move |station| station.history(|history| history.frame(id))).await.map(jpeg)
+}

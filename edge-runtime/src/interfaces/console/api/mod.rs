@@ -36,7 +36,8 @@ use super::{Console, Failure};
 use crate::store::library::Library;
 
 pub const SESSION: &str = "/api/v1/session";
-pub const RESTORE: &str = "/api/v1/restore";
+/// Their bodies are files.
+pub const UPLOADS: [&str; 2] = ["/api/v1/restore", "/api/v1/import"];
 const HEAT_MAP_QUALITY: u8 = 90;
 const DESCRIPTION: &str = include_str!("openapi.json");
 
@@ -63,7 +64,9 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         get "/api/v1/changes" => station::changes,
         post "/api/v1/changes/{id}/undo" => station::undo,
         get "/api/v1/backup" => backup::backup,
-        post RESTORE => backup::restore,
+        post UPLOADS[0] => backup::restore,
+        get "/api/v1/export" => backup::export,
+        post UPLOADS[1] => backup::import,
         get "/api/v1/live" => live::frame,
         get "/api/v1/live/picture" => live::picture,
         post "/api/v1/live/hold" => live::hold,
@@ -131,6 +134,7 @@ fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Console>>)> {
         put "/api/v1/robot/points" => tuning::set_robot_points,
         get "/api/v1/history" => history::list,
         get "/api/v1/history/{id}/picture" => history::picture,
+        get "/api/v1/history/{id}/frame" => history::frame,
         post "/api/v1/history/{id}/review" => review::answer_one,
         get "/api/v1/history/{id}/forecast" => review::forecast,
         get "/api/v1/review" => review::backlog,

@@ -1,6 +1,6 @@
 //! The programs, with their tuning.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use axum::{
     Json,
@@ -28,12 +28,14 @@ pub struct NewProgram {
     name: String,
     accepts: BTreeSet<i64>,
     #[serde(default)]
+    chutes: BTreeMap<i64, u8>,
+    #[serde(default)]
     tuning: Tuning,
 }
 
 pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Reply<impl IntoResponse> {
     let create = move |library: &mut Library| {
-        let id = library.save_program(None, &new.name, &new.accepts, new.tuning)?;
+        let id = library.save_program(None, &new.name, &new.accepts, &new.chutes, new.tuning)?;
         find(library, id).map(Json)
     };
     edit(&console, create).await
@@ -45,6 +47,7 @@ pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Repl
 pub struct Changes {
     name: Option<String>,
     accepts: Option<BTreeSet<i64>>,
+    chutes: Option<BTreeMap<i64, u8>>,
     #[serde(default)]
     tuning: Map<String, Value>,
 }
@@ -58,7 +61,13 @@ pub async fn change(
         let old = find(library, id)?;
         let tuning = old.tuning.with(changes.tuning).map_err(Error::Refused)?;
         let accepts = changes.accepts.or(old.accepts).unwrap_or_default();
-        library.save_program(Some(id), &changes.name.unwrap_or(old.name), &accepts, tuning)?;
+        library.save_program(
+            Some(id),
+            &changes.name.unwrap_or(old.name),
+            &accepts,
+            &changes.chutes.unwrap_or(old.chutes),
+            tuning,
+        )?;
         find(library, id).map(Json)
     };
     edit(&console, change).await

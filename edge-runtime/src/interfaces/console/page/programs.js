@@ -56,6 +56,26 @@ function edit(program) {
   return ask(program ? `Edit ${program.name}` : "New program", build, { label: "Save", work });
 }
 
+function editChutes(program) {
+  const passing = known.classes.filter(({ id }) => program.accepts?.includes(id) ?? true);
+  const field = ({ id, name }) => [id, ...textField(name, { type: "number", min: 1, max: 8, value: program.chutes[id] ?? "" })];
+  const fields = passing.map(field);
+  const work = async () => {
+    const { chutes } = (await get("programs")).find(({ id }) => id === program.id) ?? program;
+    const changed = fields.filter(([id, , { value }]) => value !== String(program.chutes[id] ?? ""));
+    for (const [id, , { value }] of changed) chutes[id] = value ? Number(value) : undefined;
+    return undoably(`Saved the chutes of ${program.name}.`, "PATCH", `programs/${program.id}`, { chutes });
+  };
+  const build = () => [
+    make("p.hint", "Give each class its chute, from 1 to 8. A class without one goes on to the end of the belt."),
+    make(
+      "div.pairs",
+      fields.map(([, label]) => label),
+    ),
+  ];
+  return ask(`Chutes of ${program.name}`, build, { label: "Save", work });
+}
+
 function line(program) {
   const passes = program.accepts ? words.count(program.accepts.length, "class") : "every class";
   const activate = () => call("POST", `programs/${program.id}/switch`).then(show);
@@ -67,6 +87,7 @@ function line(program) {
   return make(
     "li",
     make("div.grow", make("b", program.name), facts),
+    button("Chutes", () => editChutes(program)),
     program.accepts && button("Edit", () => edit(program)),
     program.id === known.status?.program.id ? make("b.pass", "✓ Active") : button("Switch", activate, ".primary"),
   );

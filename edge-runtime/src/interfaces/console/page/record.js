@@ -35,6 +35,7 @@ export function evidence(record) {
     make("div.pairs", part, nearestView(record)),
     record.has_heat_map &&
       make("img.heat", { src: url(`history/${record.id}/heat-map`), alt: "The heat map", loading: "lazy" }),
+    record.has_frame && make("a.button", { href: url(`history/${record.id}/frame`), target: "_blank" }, "Whole frame"),
     record.explanation && make("p.hint", words.sentence(record.explanation)),
   ].filter(Boolean);
 }

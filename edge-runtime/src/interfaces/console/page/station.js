@@ -1,7 +1,7 @@
 // The Station page: programs, files, the lock and the log.
 
-import { call, get, inTurn } from "./api.js";
-import { ask, confirm, warning } from "./dialog.js";
+import { call, get, inTurn, url } from "./api.js";
+import { ask, checkbox, confirm, warning } from "./dialog.js";
 import { $, acting, button, fill, hideToast, make, setText, toast } from "./dom.js";
 import { known, on, present, readStatus } from "./feed.js";
 import * as programs from "./programs.js";
@@ -35,18 +35,19 @@ $("#more-changes").onclick = acting(() => {
 
 async function restore(file) {
   const consequences = [
-    make("p", "It replaces every class, view and program."),
+    make("p", "It replaces every class, view and program, the region and the scale. To keep those, import classes."),
     warning(`The program that was active in the backup will run, in place of ${present().program.name}.`),
   ];
   const work = () => change("POST", "restore?details=true", file, UPLOAD_MS);
   const [restored, undo] = (await confirm(`Restore ${file.name}?`, consequences, "Restore", work)) ?? [];
   if (!restored) return;
-  const { classes, program, switched_from: before, not_brought: missing } = restored;
+  const { classes, program, switched_from: before, not_brought: missing, replaced } = restored;
   const done = `Restored ${words.count(classes.length, "class")}.`;
   const build = () => [
     before === null
       ? make("p", `The program ${program.name} still runs, as the backup has it.`)
       : warning(`The program ${program.name} runs now, in place of ${before}.`),
+    replaced.length > 0 && warning(`It replaced this station's own ${replaced.join(", ")}.`),
     make("b", "It did not bring"),
     make(
       "ul.lines",
@@ -58,13 +59,41 @@ async function restore(file) {
   toast(done, { undo });
 }
 
-$("#restore").onclick = acting(() => $("#backup-file").click());
-$("#backup-file").onchange = acting(async ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  if (file?.size > MAX_BACKUP_MIB * 2 ** 20) throw new Error(`A backup may have at most ${MAX_BACKUP_MIB} MiB.`);
-  if (file) await restore(file);
-});
+async function importClasses(file) {
+  const consequence = "Its classes replace those with the same names. The scale, the region and the programs stay.";
+  const work = async () => {
+    const [{ added, replaced, factor }, undo] = await change("POST", "import", file, UPLOAD_MS);
+    const sizes = factor === null ? " Sizes stay in pixels, since one of the two stations has no scale." : "";
+    toast(`Added ${words.count(added.length, "class")}, and replaced ${replaced.length}.${sizes}`, { undo });
+  };
+  return confirm(`Import ${file.name}?`, consequence, "Import", work);
+}
+
+function exportClasses() {
+  const boxes = known.classes.map(({ name }) => [name, ...checkbox(name, true)]);
+  const work = () => {
+    const ticked = boxes.filter(([, , input]) => input.checked).map(([name]) => ["class", name]);
+    if (ticked.length === 0) throw new Error("Tick at least one class.");
+    const query = new URLSearchParams(ticked.length < boxes.length ? ticked : []);
+    make("a", { href: url(`export?${query}`), download: "" }).click();
+  };
+  const labels = boxes.map(([, label]) => label);
+  return ask("Export classes", () => make("div.pairs.choices", labels), { label: "Export", work });
+}
+
+function onFile(opener, input, take) {
+  opener.onclick = acting(() => input.click());
+  input.onchange = acting(async () => {
+    const [file] = input.files;
+    input.value = "";
+    if (file?.size > MAX_BACKUP_MIB * 2 ** 20) throw new Error(`A backup may have at most ${MAX_BACKUP_MIB} MiB.`);
+    if (file) await take(file);
+  });
+}
+
+onFile($("#restore"), $("#backup-file"), restore);
+onFile($("#import"), $("#classes-file"), importClasses);
+$("#export").onclick = acting(exportClasses);
 $("#lock").onclick = acting(async () => {
   const locked = present().lock === null;
   await call("PUT", "lock", { locked });

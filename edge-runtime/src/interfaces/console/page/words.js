@@ -77,6 +77,7 @@ const WITHHELD = {
   late: "its pulse was late",
   "cut-short": "a reject cut its pulse short",
   stopped: "the station stopped",
+  "lost-track": "the encoder failed while it was on its way",
 };
 
 export const withheld = (cause) => `Not let through: ${WITHHELD[cause] ?? cause}`;

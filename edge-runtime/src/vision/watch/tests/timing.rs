@@ -11,9 +11,9 @@ fn follow(places: &[i32]) -> (i32, i32) {
         draw_filled_circle_mut(&mut picture, (x, 100), 20, Rgb([40; 3]));
         let captured = start + Duration::from_millis(100) * tenth - Duration::from_millis(100);
         passages.extend(watcher.observe(&Arc::new(Frame { captured, ..Frame::new(String::new(), picture) })));
-        nearest.extend(watcher.undecided());
+        nearest.extend(watcher.undecided().map(|(frame, _)| frame.captured));
     }
-    assert_eq!((passages.len(), watcher.undecided()), (1, Vec::new()));
+    assert_eq!((passages.len(), watcher.undecided().count()), (1, 0));
     (since_start(passages[0].crossed), since_start(*nearest.last().unwrap()))
 }
 

@@ -5,8 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::map::{Outcome, Reason};
-use crate::settings::ModbusSettings;
+use super::{Outcome, Reason};
+use crate::settings::Queueing;
 
 struct Slot {
     /// `None` keeps the place of a trigger's verdict.
@@ -22,6 +22,7 @@ pub struct Results {
     stale_time: Duration,
     hold_time: Option<Duration>,
     takes_others: bool,
+    keeps_latest_only: bool,
     slots: VecDeque<Slot>,
     /// Results behind the slots that found no room. Only their count is kept, and each is shown as a reject.
     overflowed: u64,
@@ -37,12 +38,13 @@ pub struct Results {
 
 impl Results {
     /// Without `takes_others`, only the PLC's own triggers make results.
-    pub fn new(settings: &ModbusSettings, takes_others: bool) -> Self {
+    pub fn new(settings: Queueing, takes_others: bool) -> Self {
         Self {
             capacity: settings.queue,
             stale_time: Duration::from_millis(settings.stale_ms.into()),
             hold_time: settings.hold_ms.map(|hold_ms| Duration::from_millis(hold_ms.into())),
             takes_others,
+            keeps_latest_only: settings.keeps_latest_only,
             slots: VecDeque::new(),
             overflowed: 0,
             is_overflowing: false,
@@ -67,7 +69,10 @@ impl Results {
     }
 
     pub fn add(&mut self, trigger: Option<u64>, outcome: Outcome, now: Instant) {
-        if let Some(early) = &mut self.early {
+        if self.keeps_latest_only {
+            self.clear();
+            self.push(Some((outcome, now)));
+        } else if let Some(early) = &mut self.early {
             early.push((trigger, outcome));
         } else if let Some(slot) = self.slots.iter_mut().find(|slot| trigger.is_some() && slot.trigger == trigger) {
             slot.outcome = Some((outcome, now));
@@ -98,8 +103,8 @@ impl Results {
     /// The result that the PLC is to see, with its number.
     pub fn shown(&self, now: Instant) -> Option<(u64, Outcome)> {
         let slot = self.slots.front().filter(|_| self.shown_since().is_some_and(|since| since <= now))?;
-        let (mut outcome, came) = slot.outcome?;
-        if slot.is_superseded || now - came >= self.stale_time {
+        let (mut outcome, came) = slot.outcome.clone()?;
+        if !self.keeps_latest_only && (slot.is_superseded || now - came >= self.stale_time) {
             outcome.reason.get_or_insert(Reason::Stale);
         }
         Some((self.removed + 1, outcome))
@@ -137,7 +142,7 @@ impl Results {
     }
 
     fn shown_since(&self) -> Option<Instant> {
-        let (_, came) = self.slots.front()?.outcome?;
+        let came = self.slots.front()?.outcome.as_ref()?.1;
         Some(self.withdrawn.zip(self.hold_time).map_or(came, |(withdrawn, rest)| came.max(withdrawn + rest)))
     }
 
@@ -173,7 +178,10 @@ mod tests {
 
     fn results(settings: &str, takes_others: bool) -> (Results, impl Fn(u64) -> Instant + use<>) {
         let start = Instant::now();
-        (Results::new(&toml::from_str(settings).unwrap(), takes_others), move |ms| start + Duration::from_millis(ms))
+        (
+            Results::new(toml::from_str::<crate::settings::ModbusSettings>(settings).unwrap().queueing(), takes_others),
+            move |ms| start + Duration::from_millis(ms),
+        )
     }
 
     fn collect(results: &mut Results, now: Instant) -> Vec<(u64, Option<Reason>)> {

@@ -2,21 +2,18 @@
 //! so a PLC that reconnects, or writes the same values on every cycle, repeats nothing.
 
 use std::{
-    ops::Range,
+    collections::BTreeMap,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use tokio::{task, time};
 
-use super::{
-    map::{CommandError, Control, Flag, Outcome, REGISTERS, STATUS, Snapshot, Written},
-    results::Results,
-};
+use super::{CommandError, Control, Flag, Outcome, Snapshot, Written, results::Results};
 use crate::{
     base::{Error, Fault, threads::lock},
     firmware::{Changeover, Event, Handle},
-    settings::{ModbusSettings, TriggerMode},
+    settings::{Queueing, TriggerMode},
 };
 
 /// How often held results are withdrawn while nobody reads.
@@ -24,9 +21,14 @@ const TICK: Duration = Duration::from_millis(100);
 const COMMANDS: [Control; 6] =
     [Control::LoadProgram, Control::Lock, Control::Unlock, Control::SetLot, Control::ResetCounts, Control::WrongParts];
 
+/// By their tables in the settings, the servers whose queues are full. They share one fault.
+#[derive(Clone, Default)]
+pub struct Overflows(Arc<Mutex<BTreeMap<&'static str, String>>>);
+
 pub struct Handshake {
-    station: Handle,
-    settings: ModbusSettings,
+    pub station: Handle,
+    settings: Queueing,
+    overflows: Overflows,
     started: Instant,
     /// Held for a whole write. `state` cannot be, since a trigger may announce its verdict before it returns.
     turn: Mutex<()>,
@@ -64,9 +66,9 @@ impl State {
 }
 
 impl Handshake {
-    pub fn start(station: Handle, settings: ModbusSettings) -> Arc<Self> {
+    pub fn start(station: Handle, settings: Queueing, overflows: Overflows) -> Arc<Self> {
         // Where the PLC asks for each verdict, a technician's test from the console must not pass for its answer.
-        let results = Results::new(&settings, station.settings().trigger.mode != TriggerMode::Demand);
+        let results = Results::new(settings, station.settings().trigger.mode != TriggerMode::Demand);
         let state = Mutex::new(State {
             written: Written::AT_START,
             results,
@@ -74,7 +76,8 @@ impl Handshake {
             command: Command::Idle,
             asked: 0,
         });
-        let this = Arc::new(Self { station, settings, started: Instant::now(), turn: Mutex::default(), state });
+        let this =
+            Arc::new(Self { station, settings, overflows, started: Instant::now(), turn: Mutex::default(), state });
         let listener = Arc::downgrade(&this);
         this.station.listen(move |event| {
             if let (Event::Verdict(inspection), Some(this)) = (event, listener.upgrade()) {
@@ -93,12 +96,12 @@ impl Handshake {
         this
     }
 
-    /// Every register, of which the client is about to be sent `span`.
-    pub fn read(&self, span: &Range<usize>) -> [u16; REGISTERS] {
+    /// `tells_of_result` if the client is about to learn whether a result is shown, and so may acknowledge it.
+    pub fn read(&self, tells_of_result: bool) -> Snapshot {
         self.change(|state, now| {
             let status = self.station.status();
             let result = state.results.shown(now).filter(|_| !state.is_set(Control::ResultAck));
-            if result.is_some() && span.contains(&STATUS) {
+            if result.is_some() && tells_of_result {
                 state.results.mark_seen();
             }
             let done = match state.command {
@@ -116,8 +119,8 @@ impl Handshake {
                 (Flag::TriggerAck, state.is_set(Control::Trigger)),
                 (Flag::Busy, state.results.is_busy() || matches!(state.command, Command::Running { .. })),
                 (Flag::ResultValid, result.is_some()),
-                (Flag::Pass, result.is_some_and(|(_, outcome)| outcome.reason.is_none())),
-                (Flag::Reject, result.is_some_and(|(_, outcome)| outcome.reason.is_some())),
+                (Flag::Pass, result.as_ref().is_some_and(|(_, outcome)| outcome.reason.is_none())),
+                (Flag::Reject, result.as_ref().is_some_and(|(_, outcome)| outcome.reason.is_some())),
                 (Flag::Heartbeat, is_alive && beats % 2 == 1),
                 (Flag::Fault, status.faults.iter().any(|raised| raised.stops_inspection)),
                 (Flag::Warning, status.faults.iter().any(|raised| !raised.stops_inspection)),
@@ -125,13 +128,13 @@ impl Handshake {
                 (Flag::CommandDone, done.is_some()),
                 (Flag::CommandFailed, done.flatten().is_some()),
             ];
-            let (waiting, written) = (state.results.waiting(), state.written);
-            Snapshot { status: &status, flags: &flags, result, waiting, command_error: done.flatten(), written }
-                .registers(self.settings.word_order)
+            let flags = flags.into_iter().fold(0, |bits, (flag, is_set)| bits | u16::from(is_set) << flag as u16);
+            let (waiting, written) = (state.results.waiting(), state.written.clone());
+            Snapshot { status, flags, result, waiting, command_error: done.flatten(), written }
         })
     }
 
-    /// Edits the PLC's registers, and acts on the bits that rise. *Blocking*.
+    /// Edits what the client has written, and acts on the bits that rise. *Blocking*.
     pub fn write(self: &Arc<Self>, edit: impl FnOnce(&mut Written)) {
         let _turn = lock(&self.turn);
         let may_trigger = self.change(|state, now| {
@@ -164,7 +167,7 @@ impl Handshake {
             return;
         }
         state.command = Command::Running { is_crossed: false, is_loading: Control::LoadProgram.is_in(risen) };
-        let (this, written) = (self.clone(), state.written);
+        let (this, written) = (self.clone(), state.written.clone());
         let changeover =
             Control::LoadProgram.is_in(risen).then(|| self.station.request_program(written.program.into()));
         task::spawn_blocking(move || {
@@ -208,8 +211,12 @@ impl Handshake {
         let outcome = change(&mut state, now);
         if state.is_fault_raised != state.results.is_overflowing() {
             state.is_fault_raised ^= true;
-            let detail = state.is_fault_raised.then(|| format!("{} results fill modbus.queue", self.settings.queue));
-            self.station.set_fault(Fault::ResultOverflow, detail);
+            let (Queueing { table, queue, .. }, mut overflows) = (self.settings, lock(&self.overflows.0));
+            match state.is_fault_raised {
+                true => overflows.insert(table, format!("{queue} results fill {table}.queue")),
+                false => overflows.remove(table),
+            };
+            self.station.set_fault(Fault::ResultOverflow, overflows.values().next().cloned());
         }
         outcome
     }
