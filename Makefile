@@ -5,10 +5,11 @@ NO_WGPU := --locked --workspace --no-default-features --features edge-runtime/de
 QUICK := $(PLAIN_TRACT) $(NO_WGPU)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 VENV := $(TARGET_DIR)/venv
+NODE := $(TARGET_DIR)/node
 ARM := aarch64-unknown-linux-gnu
 # The build that goes on the virtual board: debug or release.
 PROFILE := debug
-ARM_FLAGS = $(if $(filter release,$(PROFILE)),--release --features opcua,$(PLAIN_TRACT))
+ARM_FLAGS = --features opcua $(if $(filter release,$(PROFILE)),--release,$(PLAIN_TRACT))
 # Where that build is made. Two builds can run at once only in two folders.
 ARM_DIR ?= $(TARGET_DIR)
 export BOARD_DIR := $(abspath $(TARGET_DIR)/board)
@@ -46,9 +47,8 @@ test-import: setup $(VENV)-torch/ready
 bench: setup $(VENV)/ready
 	cargo run --locked --release -- bench
 	$(VENV)/bin/python tests/benchmarks/footprint.py $(TARGET_DIR)/release/edge-runtime models/parts.onnx
+	$(VENV)/bin/python tests/benchmarks/scaling.py $(TARGET_DIR)/release/edge-runtime
 	cargo run --locked --release --example against_tract -- models/parts.onnx models/omniglot.onnx
-	cargo build $(NO_WGPU) --bins --examples
-	RAYON_NUM_THREADS=1 $(TARGET_DIR)/debug/host-trainer bench models/omniglot.toml models/fine-tune.toml models/koch-cpu.toml
 
 bench-library: setup
 	cargo run --locked --release -- bench --classes 100000 --real 10000
@@ -126,7 +126,7 @@ board: board-program
 	$(TARGET_DIR)/debug/examples/films $(BOARD_DIR)/films
 	tests/board/assemble.sh $(BOARD_DIR) $(ARM_DIR)/$(ARM)/$(PROFILE)/edge-runtime
 
-lint: setup $(VENV)/ready
+lint: setup $(VENV)/ready $(NODE)/ready
 	scripts/setup.sh lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --features edge-runtime/opcua -- -D warnings
@@ -136,7 +136,9 @@ lint: setup $(VENV)/ready
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/ruff format --no-cache --line-length 120 --check .
 	$(VENV)/bin/mypy --cache-dir $(TARGET_DIR)/mypy --disallow-untyped-defs --follow-imports silent --ignore-missing-imports \
-		tests/benchmarks/evidence.py tests/benchmarks/fit_limits.py
+		$(addprefix tests/benchmarks/,episodes.py evidence.py figures.py fit_limits.py parts.py scaling.py stations.py)
+	$(NODE)/node_modules/.bin/biome check --error-on-warnings
+	$(NODE)/node_modules/.bin/tsc --noEmit --checkJs --strict false --target esnext edge-runtime/src/interfaces/console/page/*.js
 
 setup:
 	@scripts/setup.sh build video zones
@@ -147,4 +149,10 @@ $(VENV)/ready $(VENV)-torch/ready:
 	scripts/setup.sh python
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $^
+	touch $@
+
+$(NODE)/ready: tests/package.json
+	scripts/setup.sh node
+	install -D $< $(@D)/package.json
+	npm install --silent --prefix $(@D)
 	touch $@

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named jobs (browser, build, video, zones, trace, rtsp, lint, python, tls, vulkan,
+# Installs what is missing for the named jobs (browser, build, video, zones, trace, rtsp, lint, node, python, tls, vulkan,
 # emulator, fuzz, deb, board) on Debian and Ubuntu. On other systems it names what to install.
 set -euo pipefail
 
@@ -64,6 +64,9 @@ for job in "$@"; do
         has shellcheck || need ShellCheck shellcheck
         cargo fmt --version &>/dev/null || rustup component add rustfmt
         cargo clippy --version &>/dev/null || rustup component add clippy
+        ;;
+    node)
+        has npm || need "Node.js with npm" npm
         ;;
     python)
         python3 -c 'import ensurepip, venv' 2>/dev/null || need "Python 3.11 or newer, with venv" python3-venv

@@ -5,7 +5,7 @@ shopt -s nullglob nocaseglob
 cd "$(dirname "$0")/../.."
 
 echo "edge-runtime links the crates below. models/parts.md credits its built-in model's sources."
-cargo tree --locked --package edge-runtime --target aarch64-unknown-linux-gnu --edges normal,no-proc-macro \
+cargo tree --locked --package edge-runtime --features opcua --target aarch64-unknown-linux-gnu --edges normal,no-proc-macro \
     --prefix none --no-dedupe --format '{p} {l}' | sort -u | while read -r name version licence; do
     [[ $name != edge-runtime ]] || continue
     printf '\n== %s %s: %s\n' "$name" "${version#v}" "$licence"

@@ -1,11 +1,6 @@
 use anyhow::{Result, bail};
 use burn::tensor::Device;
 
-use crate::tell;
-
-/// Mesa's software Vulkan ends a shader's loops after this many turns, without a word.
-const SOFTWARE_LOOP_TURNS: usize = 65_535;
-
 /// Where to train.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
@@ -26,8 +21,6 @@ pub(crate) struct Largest {
     pub what: &'static str,
     /// The settings that make it smaller.
     pub settings: &'static str,
-    /// The most places in a batch that one weight's gradient is summed over.
-    pub places: usize,
 }
 
 #[derive(Clone)]
@@ -41,7 +34,7 @@ struct Adapter {
 impl DeviceChoice {
     /// The device, and its description.
     pub(crate) fn open(self, largest: Largest) -> Result<(Device, String)> {
-        let cpu = |why: &str| Ok((Device::flex(), format!("the CPU (own passes on gemm){why}")));
+        let cpu = |why: &str| Ok((Device::flex(), format!("the CPU (burn-flex){why}")));
         let gpu = |allow_software| find_adapter()?.admit(largest, allow_software);
         match self {
             Self::Cpu => cpu(""),
@@ -54,7 +47,7 @@ impl DeviceChoice {
 impl Adapter {
     fn admit(
         self,
-        Largest { bytes, what, settings, places }: Largest,
+        Largest { bytes, what, settings }: Largest,
         allow_software: bool,
     ) -> Result<(Device, String), String> {
         if self.is_software && !allow_software {
@@ -65,12 +58,6 @@ impl Adapter {
             let name = self.description;
             return Err(format!(
                 "{what} take {needed} MiB, and a buffer of {name} holds {limit} MiB; lower {settings}"
-            ));
-        }
-        if self.is_software && places > SOFTWARE_LOOP_TURNS {
-            tell(format_args!(
-                "warning: a gradient sums {places} places, and software Vulkan may stop at {SOFTWARE_LOOP_TURNS}; \
-                 use --device cpu, or lower training.classes_per_batch"
             ));
         }
         Ok((self.device, self.description))
@@ -129,13 +116,13 @@ mod tests {
             let adapter = Adapter { device, description, is_software: false, buffer_bytes: mebibytes << 20 };
             adapter.admit(network.largest_tensor(recipe), false).err().unwrap_or_default()
         };
+        // 80 pictures, 42 by 42 places, and 64 channels under a kernel of 7 by 7.
         assert!(
             refusal(&recipe, 128)
-                .starts_with("one layer's maps of a batch take 180 MiB, and a buffer of the GPU holds 128")
+                .starts_with("one layer's maps of a batch take 1689 MiB, and a buffer of the GPU holds 128")
         );
-        assert_eq!(refusal(&recipe, 180), "");
-        assert_eq!(network.largest_tensor(&recipe).places, 80 * 96 * 96);
-        recipe.training.classes_per_batch = 2;
+        assert_eq!(refusal(&recipe, 1689), "");
+        (recipe.training.classes_per_batch, recipe.training.pictures_per_class) = (2, 2);
         assert!(refusal(&recipe, 128).starts_with("one layer's weights take 144 MiB"));
     }
 }

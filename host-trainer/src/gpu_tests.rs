@@ -10,7 +10,7 @@ use crate::{
     DeviceChoice, Job, Random,
     data::{Batches, generate_stations},
     device::Largest,
-    network::{Maps, Network, cpu::tests::Contents, values, weights::floats},
+    network::{Maps, Network, gradients_of, values, weights::floats},
     objective::losses,
     recipe::Recipe,
     train,
@@ -55,10 +55,8 @@ fn one_step(recipe: &Recipe, device: &Device) -> [Vec<f32>; 3] {
         seen = [values(embeddings), values(loss.clone())];
         loss
     });
-    let mut contents = Contents(&slopes.tower, Vec::new());
-    top.visit(&mut contents);
     let [embeddings, loss] = seen;
-    [embeddings, loss, contents.1.into_iter().skip(1).step_by(2).flatten().collect()]
+    [embeddings, loss, gradients_of(&top, &slopes.tower).concat()]
 }
 
 /// Also returns the largest tensor.

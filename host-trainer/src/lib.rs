@@ -2,7 +2,6 @@
 //!
 //! Cropping, the model file and the head all come from `edge-runtime`, so what is measured here is what a board does.
 
-mod bench;
 mod data;
 mod device;
 mod download;
@@ -22,8 +21,6 @@ mod recipe;
 mod run;
 mod training;
 
-#[doc(hidden)]
-pub use bench::{PassTimes, time_passes};
 pub use device::DeviceChoice;
 pub use download::download_omniglot;
 pub use evaluation::{Episodes, Evaluation, Figures, Rate, evaluate};

@@ -103,12 +103,6 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
-    /// Time a batch on the CPU, with the trainer's own passes and with burn's
-    Bench {
-        /// The recipes whose towers are timed
-        #[arg(required = true, value_name = "RECIPE")]
-        recipes: Vec<PathBuf>,
-    },
     /// Measure an exported model on fixed, seeded episodes
     Eval {
         /// The model
@@ -197,12 +191,6 @@ fn execute(command: Command) -> Result<usize> {
             let imported = host_trainer::import(&job)?;
             writeln!(io::stdout(), "{imported}\nwrote {}", job.model_path().display())?;
             Ok(imported.unread_inputs)
-        }
-        Command::Bench { recipes } => {
-            for recipe in recipes {
-                writeln!(io::stdout(), "{}: {}", recipe.display(), host_trainer::time_passes(&recipe)?)?;
-            }
-            Ok(0)
         }
         Command::Eval { model, data, ways, shots, episodes: count, ignore_size, json } => {
             let mut episodes = Episodes::default();

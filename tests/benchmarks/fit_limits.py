@@ -113,6 +113,7 @@ def fit(sets: dict[tuple[str, int], Evidence], start: Limits) -> Limits:
     # No simulated part is as even as a pressed or printed one, so drawn parts have set this noise and all floors.
     # Fits put its spreads anywhere from 1.3 to 1.4 at much the same cost, so they are held at the tight end.
     free += [(limits["checks"]["difference"], "prior")]
+    # The priors of `fine`, `edge`, `holes` and the gauges were set by hand, on these stations and on drawn parts.
     # Every wrong size here is wrong both ways, which either check alone would refuse.
     limits["checks"]["width"] = limits["checks"]["length"]
     first = np.array([table[key] for table, key in free])

@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -9,7 +11,13 @@ from PIL import Image, ImageDraw
 BELT = (205, 210, 200)
 
 
-def draw(design, turn=0.0, size=(160, 160), centre=(80, 80), radius=55):
+def draw(
+    design: int,
+    turn: float = 0.0,
+    size: tuple[int, int] = (160, 160),
+    centre: tuple[int, int] = (80, 80),
+    radius: int = 55,
+) -> Image.Image:
     """The part with the number `design`, on a noisy belt."""
     random = np.random.default_rng(design)
     angles = np.linspace(0, 2 * np.pi, 9, endpoint=False) + random.uniform(0, 0.5, 9) + turn
@@ -21,7 +29,7 @@ def draw(design, turn=0.0, size=(160, 160), centre=(80, 80), radius=55):
     return Image.fromarray(np.asarray(picture) + noise)
 
 
-def enroll(program, data, designs, count=1):
+def enroll(program: str, data: Path, designs: range, count: int = 1) -> None:
     views = data.with_name(f"views-{designs.start}")
     for design in designs:
         (views / str(design)).mkdir(parents=True)
@@ -30,13 +38,13 @@ def enroll(program, data, designs, count=1):
     subprocess.run([program, "enroll", "--data", data, "--from", views], check=True, capture_output=True)
 
 
-def queries(folder, designs):
+def queries(folder: Path, designs: range) -> list[Path]:
     folder.mkdir()
     for design in designs:
         draw(design, turn=1.0).save(folder / f"{design}.png")
     return sorted(folder.iterdir())
 
 
-def lines(*command):
+def lines(*command: str | Path) -> list[Any]:
     printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
     return [json.loads(line) for line in printed.splitlines()]

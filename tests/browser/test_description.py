@@ -113,15 +113,15 @@ def test_the_description_is_valid_and_fits_every_json_answer(station):
     with_json = {
         operation["operationId"]
         for item in description["paths"].values()
-        for method, operation in item.items()
-        if method != "parameters" and schema_of(operation["responses"].get("200", {}))
+        for operation in item.values()
+        if schema_of(operation["responses"].get("200", {}))
     }
     assert with_json - checked == {"describe", "restore", "importClasses", "trigger", "readChessboard"}
 
-    kinds = set()
+    kinds, stream = set(), description["paths"]["/api/v1/events"]["get"]["responses"]["200"]["content"]
     while "fault" not in kinds:
         if (line := events.readline()).startswith(b"data: "):
             event = json.loads(line.removeprefix(b"data: "))
-            check(event, {"$ref": "#/components/schemas/Event"})
+            check(event, stream["text/event-stream"]["schema"])
             kinds.add(event["event"])
     assert kinds == {"ready", "verdict", "teaching", "library", "review", "fault"}

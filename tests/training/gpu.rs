@@ -54,7 +54,7 @@ fn wgpu_learns_resumes_and_exports_a_model_that_names_parts() {
 #[ignore = "needs a Vulkan driver"]
 fn wgpu_refuses_a_tensor_that_no_buffer_holds() {
     let scratch = Scratch::new();
-    // 2 TiB of maps.
+    // 2 TiB of maps, and more once they are laid out for a gradient.
     let recipe = "
         input = { size = 256, colour = 'grey', locate = true, rotations = 1 }
         tower = { kind = 'plain', channels = [1024, 2], embedding = 2 }
@@ -62,5 +62,5 @@ fn wgpu_refuses_a_tensor_that_no_buffer_holds() {
         training = { classes_per_batch = 256, pictures_per_class = 32 }";
     scratch.write("recipe.toml", recipe);
     let outcome = scratch.trainer("train --recipe recipe.toml --device gpu --out out");
-    print!("{}", outcome.fails_with(&["maps of a batch take 2097152 MiB", "training.classes_per_batch"]).stderr);
+    print!("{}", outcome.fails_with(&["maps of a batch take 4718592 MiB", "training.classes_per_batch"]).stderr);
 }

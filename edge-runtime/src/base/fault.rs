@@ -1,14 +1,15 @@
 //! What can go wrong with a running station. Each fault has a name, a number and a remedy.
 
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 macro_rules! faults {
     ($($variant:ident = $code:literal, $name:literal, $meaning:literal, $remedy:literal;)*) => {
         /// Something wrong. All but [`Self::SizesChanged`] clear by themselves once their cause is gone.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
         #[non_exhaustive]
         pub enum Fault {
-            $(#[doc = $meaning] $variant = $code,)*
+            $(#[doc = $meaning] #[serde(rename = $name)] $variant = $code,)*
         }
 
         impl Fault {
@@ -103,14 +104,8 @@ impl Fault {
     }
 }
 
-impl Serialize for Fault {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
 /// A fault that is present.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ActiveFault {
     /// Which.

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// For each class: as many as the PLC's registers and the CSV's columns hold.
 pub(crate) const MAX_GAUGES: u32 = 8;
 
 /// What a gauge measures.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum GaugeKind {
@@ -35,7 +36,7 @@ impl GaugeKind {
 }
 
 /// What a width is given in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Unit {
     /// The camera's pixels.
@@ -45,7 +46,7 @@ pub enum Unit {
 }
 
 /// The values that pass. A side without a limit is open.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tolerance {
     /// The least.
     pub min: Option<f64>,
@@ -57,7 +58,7 @@ pub struct Tolerance {
 }
 
 /// One gauge's result for one part.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GaugeReading {
     /// Its place among its class's gauges, from 1. It stays the same when others are removed.

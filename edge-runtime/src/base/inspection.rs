@@ -2,12 +2,13 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Answer;
 
 /// A verdict, and what the station did about it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Inspection {
     /// The frame that decided it.
@@ -84,7 +85,8 @@ impl Inspection {
 }
 
 /// Why a part did not pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rejection {
     /// The verdict is not `known`.
@@ -133,14 +135,8 @@ impl Rejection {
     }
 }
 
-impl Serialize for Rejection {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
 /// A verdict that passed, and whose part the outputs then did not let through.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Overruling {
     /// The verdict's [`Inspection::number`].
@@ -154,7 +150,8 @@ pub struct Overruling {
 }
 
 /// Why a pass pulse was withheld, or cut short.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Withheld {
     /// A part within a pulse's width of it was rejected.
@@ -196,11 +193,5 @@ impl Withheld {
             Self::Stopped => "stopped",
             Self::LostTrack => "lost-track",
         }
-    }
-}
-
-impl Serialize for Withheld {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }

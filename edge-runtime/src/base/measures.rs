@@ -1,10 +1,11 @@
 //! Where a part lies and how large it is, for a robot to pick it by.
 
 use glam::DVec2;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The rectangle around a part's outline, in the camera's pixels or in millimetres.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Measures {
     /// To the right and down from the picture's top left corner.

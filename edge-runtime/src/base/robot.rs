@@ -1,6 +1,7 @@
 //! From a camera's pixels to a robot's coordinates.
 
 use glam::DVec2;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Freedom, Mapping, Measures, Scale, thousandths};
@@ -9,7 +10,7 @@ use super::{Freedom, Mapping, Measures, Scale, thousandths};
 const OFF_THE_LINE: f64 = 0.1;
 
 /// A place that the station has seen and the robot has touched.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RobotPoint {
     /// In the camera's pixels.
@@ -19,7 +20,7 @@ pub struct RobotPoint {
 }
 
 /// Where a robot takes a part, in its own frame.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Pick {
     /// In the unit of the robot's points.

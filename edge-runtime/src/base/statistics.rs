@@ -1,8 +1,10 @@
 //! Summaries of a few numbers.
 
 pub(crate) fn median(mut values: Vec<f32>) -> Option<f32> {
-    values.sort_unstable_by(f32::total_cmp);
-    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
+    let count = values.len();
+    let (below, &mut upper, _) = (count > 0).then(|| values.select_nth_unstable_by(count / 2, f32::total_cmp))?;
+    let lower = below.iter().copied().max_by(f32::total_cmp).filter(|_| count.is_multiple_of(2));
+    Some((lower.unwrap_or(upper) + upper) / 2.0)
 }
 
 /// The level that this share of the levels do not exceed.

@@ -22,15 +22,20 @@ pub(crate) struct Pool(LazyLock<Option<ThreadPool>>);
 
 impl Pool {
     /// Maps `items` in order. A caller that is in some pool already, as the trainer is, keeps its cores busy itself.
+    pub fn each<'a, T: Sync, R: Send>(&self, items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+        match (items.len() > 1 && rayon::current_thread_index().is_none()).then(|| self.0.as_ref()).flatten() {
+            Some(pool) => pool.install(|| items.par_iter().map(&work).collect()),
+            None => items.iter().map(work).collect(),
+        }
+    }
+
+    /// The same for work that can fail.
     pub fn map<'a, T: Sync, R: Send>(
         &self,
         items: &'a [T],
         work: impl Fn(&'a T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        match (items.len() > 1 && rayon::current_thread_index().is_none()).then(|| self.0.as_ref()).flatten() {
-            Some(pool) => pool.install(|| items.par_iter().map(&work).collect()),
-            None => items.iter().map(work).collect(),
-        }
+        self.each(items, work).into_iter().collect()
     }
 }
 

@@ -1,11 +1,12 @@
 use std::{collections::BTreeMap, sync::Arc};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{GaugeReading, HeatMap, Measures, Pick};
 
 /// What the station makes of a part. Only `Known` may pass.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -39,7 +40,7 @@ impl Verdict {
 }
 
 /// Why a part is not known.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Cause {
@@ -75,7 +76,7 @@ impl Cause {
 }
 
 /// A verdict and what it rests on.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Decision {
     /// The verdict.
@@ -173,7 +174,7 @@ impl Decision {
 }
 
 /// One part's decision and place.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PartAnswer {
     /// The part's x, y, width and height in source pixels.
@@ -195,7 +196,7 @@ impl PartAnswer {
 }
 
 /// The answer about a picture, or about one part on the belt.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Answer {
     /// The decision on the main part.

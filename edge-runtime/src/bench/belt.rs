@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use image::codecs::jpeg::JpegEncoder;
-
 use super::{Figure, Times, design, photograph};
 use crate::{
     base::{Error, Result},
@@ -13,7 +11,7 @@ use crate::{
     settings::PixelFormat,
     simulation::{Belt, Studio},
     store::library::Library,
-    vision::{Frame, Layout, crop, picture, picture::Picture, watch::Watcher},
+    vision::{Frame, Layout, crop, outline, picture, picture::Picture, watch::Watcher},
 };
 
 const LAYOUT: Layout = Layout { encoding: PixelFormat::Yuyv, width: 1280, height: 720, stride: 2560 };
@@ -92,6 +90,9 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
         (still, "identify a decoded still"),
     ]
     .map(|(times, name): (Times, _)| times.figure(name));
+    let [embedding, close_look] = station.matcher.model.multiply_adds();
+    let work =
+        [("an outline", outline::network::multiply_adds()), ("an embedding", embedding), ("a close look", close_look)];
     let rates = [
         Figure::new("an empty frame's share of one with a part", 100.0 * empty.value / whole.value, "%"),
         Figure::new("parts, at one YUYV frame each", 1000.0 / whole.value, "a second"),
@@ -102,6 +103,7 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
         .chain(close)
         .chain([whole, decoding, still])
         .chain(rates)
+        .chain(work.map(|(name, count)| Figure::new(format!("multiply-adds of {name}"), count / 1e6, "million")))
         .for_each(report);
     Ok(())
 }
@@ -128,9 +130,7 @@ fn enlarge(frame: &Frame) -> Picture {
 }
 
 fn to_jpeg(picture: &Picture) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode_image(picture).expect("memory takes any picture");
-    bytes
+    picture::jpeg::encode(picture, JPEG_QUALITY).expect("720p is within JPEG's sizes")
 }
 
 /// BT.601 in limited range.

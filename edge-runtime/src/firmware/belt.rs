@@ -72,7 +72,7 @@ struct Learning {
 }
 
 /// The inspection thread's side.
-pub(super) struct Belt {
+pub(super) struct BeltLearner {
     requests: Receiver<Request>,
     /// What the watcher was last told.
     applied: Option<(Tuning, Arc<KnownBelt>)>,
@@ -80,7 +80,7 @@ pub(super) struct Belt {
     is_only_learning: bool,
 }
 
-impl Belt {
+impl BeltLearner {
     pub fn new(requests: Receiver<Request>) -> Self {
         Self { requests, applied: None, learning: None, is_only_learning: false }
     }

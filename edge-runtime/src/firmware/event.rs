@@ -1,5 +1,6 @@
 //! What a station announces.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::ActiveFault;
@@ -11,7 +12,7 @@ use crate::{
 };
 
 /// Something that has happened. In JSON, `event` gives its kind.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line covers its fields")]
@@ -41,7 +42,7 @@ pub enum Event {
 }
 
 /// How teaching went. In JSON, `outcome` gives its kind.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "outcome", rename_all = "kebab-case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line covers its fields")]
@@ -66,7 +67,7 @@ pub enum Teaching {
 }
 
 /// Why the button taught nothing. The number is the red lamp's count of blinks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Refusal {

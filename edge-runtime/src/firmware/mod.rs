@@ -87,7 +87,7 @@ pub struct Firmware {
     shared: Arc<Shared>,
     source: Source,
     pins: Pins,
-    belt: belt::Belt,
+    belt: belt::BeltLearner,
 }
 
 impl Firmware {
@@ -103,7 +103,7 @@ impl Firmware {
         let shared = Arc::new(Shared::new(station, settings, &source, &pins, belt_requests));
         shared.recorder.note_transition(Transition::Start);
         memory::recall(&shared);
-        Ok(Self { shared, source, pins, belt: belt::Belt::new(requests) })
+        Ok(Self { shared, source, pins, belt: belt::BeltLearner::new(requests) })
     }
 
     /// A way to command it from any thread. `origin` names the front end in the library's log.

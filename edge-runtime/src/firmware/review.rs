@@ -6,6 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Event, Handle, library_tasks, live, shared::lock};
@@ -65,7 +66,7 @@ impl Review {
 }
 
 /// The pictures that wait for review.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Backlog {
     /// How many there are.

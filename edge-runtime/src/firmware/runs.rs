@@ -4,6 +4,7 @@
 
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Handle, Rejection, Teaching, library_tasks, shared::lock};
@@ -21,7 +22,7 @@ const LAPSE_TIME: Duration = Duration::from_secs(30 * 60);
 const MAX_VERDICTS: u32 = 10_000;
 
 /// What a run is for. In JSON, `purpose` gives its kind.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "purpose", rename_all = "kebab-case", deny_unknown_fields)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line covers its fields")]
@@ -37,7 +38,7 @@ pub enum Purpose {
 }
 
 /// A run that is going on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunStatus {
     /// What it is for.
@@ -96,7 +97,7 @@ impl StoredRun {
 }
 
 /// How a run has ended.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line covers its fields")]

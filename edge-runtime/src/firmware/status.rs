@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Inspection, Rejection, RunStatus, Teaching};
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// A copy of the state. Taking one never waits for the camera or the disk.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Status {
     /// Where the frames come from.
@@ -78,7 +79,7 @@ pub struct Status {
 }
 
 /// A class that is taking its samples from the line.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SettlingClass {
     /// Its id.
@@ -93,7 +94,7 @@ pub struct SettlingClass {
 }
 
 /// The counters that a person or a PLC may reset. They outlast a restart.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Counts {
     /// When they were, or else when the station first started, in milliseconds since 1970.
@@ -113,7 +114,7 @@ impl Counts {
 }
 
 /// Counts since the start.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Counters {
     /// Frames that were read.

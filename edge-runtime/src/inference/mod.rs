@@ -80,6 +80,16 @@ impl Network {
         }
     }
 
+    /// Of the trunk's layers up to a map, for each pixel of the picture.
+    pub fn multiply_adds(&self, last_map: usize) -> f64 {
+        let layers = self.trunk.iter().flat_map(|(split, _)| split.layers.iter().take(last_map));
+        let of_layer = |layer: &graph::Layer<conv::Conv>| match &layer.operation {
+            Operation::Conv(conv) => conv.weights.len() * conv.output.area(),
+            _ => 0,
+        };
+        layers.map(of_layer).sum::<usize>() as f64 / self.picture.area() as f64
+    }
+
     pub fn kernels(&self) -> Vec<&str> {
         self.trunk.iter().flat_map(|(_, trunk)| &trunk.kernels).map(String::as_str).collect()
     }
@@ -95,13 +105,33 @@ impl Network {
                     .unwrap_or_default(),
                 None => vec![(self.picture, planes.to_vec())],
             };
-            let tensor =
-                |(shape, planes): (Shape, Vec<u8>)| Ok(Tensor::from_shape(&dimensions(shape), &planes)?.into());
-            let outputs = self.rest.run(maps.into_iter().map(tensor).collect::<TractResult<_>>()?)?;
-            Ok(outputs[0].to_plain_array_view::<f32>()?.to_owned().into_raw_vec_and_offset().0)
+            self.run_rest(maps)
         })?;
         let is_finite = output.iter().fold(true, |all, value| all & value.is_finite());
         is_finite.then_some(output).ok_or_else(|| "the embedding is not finite".to_owned())
+    }
+
+    fn run_rest(&self, maps: Vec<(Shape, Vec<u8>)>) -> TractResult<Vec<f32>> {
+        let tensor = |(shape, planes): (Shape, Vec<u8>)| Ok(Tensor::from_shape(&dimensions(shape), &planes)?.into());
+        let outputs = self.rest.run(maps.into_iter().map(tensor).collect::<TractResult<_>>()?)?;
+        Ok(outputs[0].to_plain_array_view::<f32>()?.to_owned().into_raw_vec_and_offset().0)
+    }
+
+    /// For a network that only scales its trunk's last map: that map's shape, and what each channel's bytes stand for.
+    pub fn levels(&self) -> Option<(Shape, Vec<[f32; 256]>)> {
+        let (split, _) = self.trunk.as_ref().filter(|(split, _)| split.outputs.len() == 1)?;
+        let shape = split.shapes[split.outputs[0]];
+        let ramps = Vec::from_iter((0..shape.channels * shape.area()).map(|at| (at % shape.area()) as u8));
+        let count = ramps.len();
+        let values = guarded(|| self.run_rest(vec![(shape, ramps)])).ok().filter(|values| values.len() == count)?;
+        Some((shape, values.chunks(shape.area()).map(|plane| plane.first_chunk().copied()).collect::<Option<_>>()?))
+    }
+
+    /// That map. Looking its bytes up is far quicker than tract's way to floats.
+    pub fn run_trunk(&self, planes: &[u8]) -> Option<Vec<Quad>> {
+        let (split, trunk) =
+            self.trunk.as_ref().filter(|_| planes.len() == self.picture.channels * self.picture.area())?;
+        trunk.run(self.picture, planes, &split.outputs, |_, map| map.to_vec())?.pop()
     }
 
     /// The maps that end a residual network's first two stages, at a quarter and an eighth of the picture's side.

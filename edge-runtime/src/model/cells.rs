@@ -18,7 +18,6 @@ const LENGTH: f32 = 400.0;
 pub(crate) struct Cells {
     pub columns: usize,
     pub rows: usize,
-    depth: usize,
     /// Turns a sum of squared gaps into 1 less the mean of its stages' cosines.
     pub per_square: f32,
     /// Row by row, a descriptor after another.
@@ -27,8 +26,15 @@ pub(crate) struct Cells {
 }
 
 impl Cells {
+    /// A descriptor is filled up with zeros to a whole number of blocks of this many bytes.
+    pub const BLOCK: usize = 64;
+
     fn of(maps: &[(Shape, Vec<Quad>)], columns: usize, rows: usize) -> Self {
-        let depth = maps.iter().map(|(shape, _)| shape.channels.next_multiple_of(4)).sum::<usize>();
+        let depth = maps
+            .iter()
+            .map(|(shape, _)| shape.channels.next_multiple_of(4))
+            .sum::<usize>()
+            .next_multiple_of(Self::BLOCK);
         let (mut values, mut sums) = (Vec::with_capacity(columns * rows * depth), Vec::new());
         for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
             for (shape, map) in maps {
@@ -36,15 +42,18 @@ impl Cells {
                 let scale = LENGTH / (sums.iter().map(|sum| sum * sum).sum::<u32>() as f32).sqrt().max(1.0);
                 values.extend(sums.iter().map(|&sum| to_byte(sum as f32 * scale) as u8));
             }
+            values.resize(values.len().next_multiple_of(Self::BLOCK), 0);
         }
-        Self { columns, rows, depth, per_square: 0.5 / (maps.len() as f32 * LENGTH * LENGTH), values }
+        Self { columns, rows, per_square: 0.5 / (maps.len() as f32 * LENGTH * LENGTH), values }
     }
 
-    /// The descriptors of some cells of a row.
-    #[inline(always)]
-    pub fn run(&self, row: usize, columns: std::ops::Range<usize>) -> std::slice::ChunksExact<'_, u8> {
-        let first = row * self.columns;
-        self.values[(first + columns.start) * self.depth..(first + columns.end) * self.depth].chunks_exact(self.depth)
+    pub fn blocks(&self) -> &[[u8; Self::BLOCK]] {
+        self.values.as_chunks().0
+    }
+
+    /// The blocks of one descriptor.
+    pub fn depth(&self) -> usize {
+        self.blocks().len() / (self.columns * self.rows)
     }
 
     pub fn bytes(&self) -> usize {

@@ -84,6 +84,13 @@ impl Model {
         &self.checksum
     }
 
+    /// Of an embedding, and of a close look at a square part. tract's own runner does not tell.
+    pub(crate) fn multiply_adds(&self) -> [f64; 2] {
+        let close = self.tower.early_stages().map_or(0, |[first, second]| first.max(second));
+        [(usize::MAX, self.metadata.input.size as f32), (close, self.metadata.limits.cells.sides[0])]
+            .map(|(map, side)| self.tower.multiply_adds(map) * f64::from(side * side))
+    }
+
     /// What the tower multiplies in.
     pub fn arithmetic(&self) -> Arithmetic {
         self.tower.arithmetic()

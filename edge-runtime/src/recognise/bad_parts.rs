@@ -1,5 +1,6 @@
 //! "This one is bad": keeping a part's picture, so that its class refuses the like of it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// A bad part that is safely in the library.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BadPart {
     /// Its id, which is not that of a view.
@@ -28,7 +29,7 @@ pub struct BadPart {
 }
 
 /// What a bad part does to its class's limit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum BadPartEffect {

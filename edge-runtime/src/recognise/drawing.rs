@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine2, Vec2};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -28,7 +29,7 @@ pub enum Canvas<'a> {
 }
 
 /// A gauge, and what its class's stored parts measure.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GaugeSurvey {
     /// What it is called.
@@ -66,7 +67,7 @@ impl GaugeSurvey {
 }
 
 /// A gauge or the pick point, as it lies on a view.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Placed {
     /// The pick point has neither.

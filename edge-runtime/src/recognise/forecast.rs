@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -16,7 +17,7 @@ use crate::{
 };
 
 /// The other class that is most like a class, or like a part.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LookAlike {
     /// Its id.
@@ -36,7 +37,7 @@ impl LookAlike {
 }
 
 /// How a part stands to the library, before it is taught as some class.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Forecast {
     /// Its score against that class, however it is turned. `None` for a new class.
@@ -54,7 +55,7 @@ pub struct Forecast {
 }
 
 /// How a part differs from a class.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Flaw {
     /// The class's name.
@@ -64,6 +65,8 @@ pub struct Flaw {
     /// Where it differs.
     #[serde(skip)]
     pub heat_map: Arc<HeatMap>,
+    /// The heat map's picture in Base64, once the console has drawn it.
+    pub(crate) jpeg: String,
 }
 
 impl Matcher {
@@ -79,7 +82,7 @@ impl Matcher {
         let (gallery, rule) = (&snapshot.gallery, self.rule(&snapshot));
         let flaw = checked.and_then(|decision| {
             let class = gallery.name(compared?)?.to_owned();
-            Some(Flaw { class, explanation: decision.explanation?, heat_map: decision.heat_map? })
+            Some(Flaw { jpeg: String::new(), class, explanation: decision.explanation?, heat_map: decision.heat_map? })
         });
         let other = gallery.nearest_other(&part, class_id, rule).map(|other| LookAlike::new(other, rule.threshold));
         let known_as = found.decision.nearest.filter(|_| is_known);

@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{GaugeSurvey, LookAlike, Station, calibrate::interval, gallery::Rule};
@@ -14,7 +15,7 @@ use crate::{
 const FORMAT_VERSION: u32 = 1;
 
 /// The station's figures at one moment.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SignOff {
     version: u32,
@@ -35,7 +36,7 @@ pub struct SignOff {
 }
 
 /// One class's figures.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClassSignOff {
     /// The class.
@@ -60,7 +61,7 @@ pub struct ClassSignOff {
 }
 
 /// How many good parts are expected to be rejected.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FalseRejects {
     /// How many were.
@@ -145,10 +146,10 @@ impl Station {
     fn left_out(&self, class_id: i64, rule: Rule) -> Result<Vec<bool>> {
         let (snapshot, model) = (self.matcher.snapshot(), &self.matcher.model);
         let (own, close_look) =
-            (snapshot.gallery.subset(|class, _| class == class_id), self.matcher.close_look_of(&snapshot, class_id));
+            (snapshot.gallery.subset([class_id], |_| true), self.matcher.close_look_of(&snapshot, class_id));
         drop(snapshot);
         let by_score = Vec::from_iter(own.views_of(class_id).map(|(id, view)| {
-            own.subset(|_, other| other != id).decide(slice::from_ref(&view.upright(rule.head)), rule).class.is_some()
+            own.decide(slice::from_ref(&view.upright(rule.head)), Rule { without_views: &[id], ..rule }).class.is_some()
         }));
         let Some((recipe, strictness)) = close_look else { return Ok(by_score) };
         // A pattern's lessons begin with the views, and the only view has no score.

@@ -1,6 +1,7 @@
 use std::{borrow::Cow, mem, sync::Arc};
 
 use glam::{UVec2, Vec2};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -20,7 +21,7 @@ use crate::{
 };
 
 /// A view that is safely in the library.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Enrolment {
     /// Its class, with the new count of views.

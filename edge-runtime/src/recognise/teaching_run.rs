@@ -2,15 +2,17 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
     Enrolment, Station,
     pattern::{Lesson, Role, Standing, heat::MAX_SEARCHED, identities, standings},
     recogniser::Recognised,
+    shot::Shot,
 };
 use crate::{
-    base::{Error, Result, median},
+    base::{Error, Result, median, threads},
     store::library::{Class, NewView, RunPart, Sample, Settling, Target, View, canonical_name},
     vision::{picture::Picture, quality::Warning},
 };
@@ -29,7 +31,7 @@ pub struct Run {
 }
 
 /// What a run has taught.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunOutcome {
     /// The class, with its new count of views.
@@ -137,11 +139,15 @@ impl Station {
         let own = self.library.existing_class(target)?.map(|id| self.library.class(id)).transpose()?;
         let class_id = own.as_ref().map(|class| class.id);
         // Until they are stored, they have ids beyond any view's.
-        let lesson = |(id, (view, ..)): (i64, &(Arc<View>, _, _))| {
-            let role = Role::View { id, part: id };
-            Ok(Lesson { view: view.clone(), features: Arc::new(self.embed_view(view)?), role })
+        let model = &self.matcher.model;
+        let features = threads::TEACHING.map(&run.parts, |(view, ..)| Shot::at_every_turn(model, view))?;
+        let lesson = |((id, view), features): ((i64, &Arc<View>), _)| Lesson {
+            view: view.clone(),
+            features: Arc::new(features),
+            role: Role::View { id, part: id },
         };
-        let mut lessons = (i64::MAX / 2..).zip(&run.parts).map(lesson).collect::<Result<Vec<_>>>()?;
+        let mut lessons =
+            Vec::from_iter((i64::MAX / 2..).zip(run.parts.iter().map(|part| &part.0)).zip(features).map(lesson));
         let found = lessons.iter().map(|each| self.matcher.recognise_measured(&each.view, &each.features));
         let found = found.collect::<Result<Vec<_>>>()?;
         let is_another = self.known_as_another(&lessons, &found, own.as_ref(), overrules)?;

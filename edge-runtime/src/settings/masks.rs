@@ -2,13 +2,14 @@
 
 use std::ops::Deref;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const MAX_MASKS: usize = 8;
 const MAX_PIXELS: u32 = 8192;
 
 /// Up to eight boxes, each as x, y, width and height in the camera's pixels. It reads as a slice of them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<Vec<u32>>", into = "Vec<[u32; 4]>")]
 pub struct Masks {
     boxes: [[u32; 4]; MAX_MASKS],

@@ -30,6 +30,7 @@ pub use opcua::OpcUaSettings;
 #[cfg(all(feature = "gpio", target_os = "linux"))]
 pub(crate) use pins::Role;
 pub use pins::{Input, Level, Output, PinSetting, PinSettings, Pull};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 pub use sorting::{ChuteSettings, Direction, EncoderSettings, MAX_CHUTES};
 pub use tuning::{ThresholdSource, Tuning};
@@ -99,7 +100,7 @@ pub struct Settings {
 }
 
 /// What makes the station inspect.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TriggerMode {

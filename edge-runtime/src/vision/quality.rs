@@ -17,7 +17,8 @@ const MIN_SHARPNESS: f32 = 0.16;
 const LOOK_ALIKE_ODDS: f64 = 4.0;
 
 /// A doubt about a view that was enrolled all the same. In JSON it is its message.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, schemars::JsonSchema)]
+#[schemars(with = "String")]
 #[non_exhaustive]
 pub enum Warning {
     /// Nothing stood out from the background, so the whole picture was taken.

@@ -1,5 +1,7 @@
 //! Turns a tower into a chain of byte-to-byte operators, taking calibration pictures through it on the way.
 
+use burn::tensor::Device;
+
 use super::{
     onnx::{
         Attribute::{Int, Ints},
@@ -7,7 +9,7 @@ use super::{
     },
     quantize::{Channel, Statistics, quantize},
 };
-use crate::network::{Conv, Descent, Kernel, Layer, Maps, Network, PIXEL_SPREAD, PIXEL_ZERO, Pool, Residual, Top, cpu};
+use crate::network::{Conv, Descent, Kernel, Layer, Maps, Network, PIXEL_SPREAD, PIXEL_ZERO, Pool, Residual, Top};
 
 /// A tensor of bytes in the graph, beside the float values that it has for the calibration pictures.
 #[derive(Clone)]
@@ -33,7 +35,7 @@ pub(crate) fn lower_maps(top: &Top, calibration: Maps, least_share: f32, reach: 
     let shape = [1, calibration.channels, calibration.side, calibration.side];
     let mut lowering = Lowering { graph: Graph::default(), least_share };
     let features = top.stack.layers.iter().fold(pixels(calibration), |input, layer| lowering.layer(layer, input));
-    let output = cpu::convolve(&top.projection, &features.floats).map(|value| value.clamp(-reach, reach));
+    let output = top.projection.infer(&features.floats).map(|value| value.clamp(-reach, reach));
     let maps = lowering.integer_conv(&top.projection.kernel(), &features, output, false);
     let floats = lowering.floats(&maps);
     lowering.scale(&floats, &maps, &[1, maps.channels.len(), 1, 1]);
@@ -72,7 +74,7 @@ impl Lowering {
     }
 
     fn conv(&mut self, conv: &Conv, input: &Wire, has_relu: bool) -> Wire {
-        self.integer_conv(&conv.kernel(), input, cpu::convolve(conv, &input.floats), has_relu)
+        self.integer_conv(&conv.kernel(), input, conv.infer(&input.floats), has_relu)
     }
 
     /// tract has no integer addition, and a trip through floats is slow. A 1×1 convolution of both terms adds them.
@@ -83,7 +85,8 @@ impl Lowering {
     }
 
     fn integer_conv(&mut self, kernel: &Kernel, input: &Wire, output: Maps, has_relu: bool) -> Wire {
-        let floats = if has_relu { output.map(cpu::relu) } else { output };
+        // Unlike `max`, `clamp` keeps a NaN, so that a diverged run is noticed.
+        let floats = if has_relu { output.map(|value| value.clamp(0.0, f32::INFINITY)) } else { output };
         let integer = quantize(kernel, &input.channels, &observe(&floats), has_relu, self.least_share);
         let graph = &mut self.graph;
         let inputs = [
@@ -107,7 +110,7 @@ impl Lowering {
 
     fn pool(&mut self, pool: &Pool, input: Wire) -> Wire {
         let name = self.graph.node("MaxPool", &[&input.name], window(pool.side, Pool::STRIDE, pool.padding));
-        let floats = cpu::pool(pool, &input.floats);
+        let floats = Maps::of_tensor(pool.forward(input.floats.into_tensor(&Device::flex())));
         let channels = input.channels.iter().zip(observe(&floats)).map(|(channel, seen)| Channel { seen, ..*channel });
         Wire { name, zero_point: input.zero_point, channels: channels.collect(), floats }
     }

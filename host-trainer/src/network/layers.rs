@@ -12,7 +12,7 @@ use burn::{
 };
 use rand::RngExt;
 
-use super::values;
+use super::{Maps, values};
 use crate::random::{Random, normal};
 
 /// A convolution as plain numbers.
@@ -122,15 +122,22 @@ impl Conv {
         self.weight.val().dims().iter().product::<usize>() + self.outputs()
     }
 
-    /// The convolution without its normalisation.
-    pub(super) fn own_kernel(&self) -> Kernel {
-        let (weight, bias) = (self.weight.val(), values(self.bias.val()));
-        Kernel { side: weight.dims()[2], weights: values(weight), bias, stride: self.stride, padding: self.padding }
+    /// Its output outside training, worked out on the CPU.
+    pub fn infer(&self, input: &Maps) -> Maps {
+        let device = Device::flex();
+        Maps::of_tensor(Self::new(self.kernel(), &device).forward(input.clone().into_tensor(&device)))
     }
 
     /// The same function as one plain convolution.
     pub fn kernel(&self) -> Kernel {
-        let mut kernel = self.own_kernel();
+        let (weight, bias) = (self.weight.val(), values(self.bias.val()));
+        let mut kernel = Kernel {
+            side: weight.dims()[2],
+            weights: values(weight),
+            bias,
+            stride: self.stride,
+            padding: self.padding,
+        };
         if let Some(norm) = &self.norm {
             let statistics = [norm.gamma.val(), norm.beta.val(), norm.running_mean.value(), norm.running_var.value()];
             kernel.fold(statistics.map(values), norm.epsilon as f32);

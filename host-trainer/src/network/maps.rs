@@ -78,18 +78,6 @@ impl Maps {
         large
     }
 
-    /// The sum of each two by two places.
-    pub fn folded(&self) -> Self {
-        let (mut small, row) = (Self::zeros(self.count(), self.side / 2, self.channels), self.side * self.channels);
-        small.values.par_chunks_mut(row / 2).zip(self.values.par_chunks(2 * row)).for_each(|(sums, rows)| {
-            for (at, place) in rows.chunks_exact(self.channels).enumerate() {
-                let sums = &mut sums[at % self.side / 2 * self.channels..];
-                sums.iter_mut().zip(place).for_each(|(sum, value)| *sum += value);
-            }
-        });
-        small
-    }
-
     /// Changes each value.
     pub fn map(mut self, change: impl Fn(f32) -> f32 + Sync) -> Self {
         self.pictures_mut().for_each(|picture| picture.iter_mut().for_each(|value| *value = change(*value)));
@@ -102,30 +90,5 @@ impl Maps {
             own.iter_mut().zip(other).for_each(|(own, &other)| *own = change(*own, other));
         });
         self
-    }
-
-    /// Changes each value to `value · gain + offset`, with its channel's gain and offset.
-    pub fn scale_channels(mut self, gains: &[f32], offsets: &[f32]) -> Self {
-        self.pictures_mut().for_each(|picture| {
-            for place in picture.chunks_exact_mut(gains.len()) {
-                for ((value, gain), offset) in place.iter_mut().zip(gains).zip(offsets) {
-                    *value = *value * gain + offset;
-                }
-            }
-        });
-        self
-    }
-
-    /// Each channel's sum of `term(own value, other's value)`, added in an order that no thread count changes.
-    pub fn channel_sums(&self, other: &Self, term: impl Fn(f32, f32) -> f32 + Sync) -> Vec<f32> {
-        let of_picture = |(own, other): (&[f32], &[f32])| {
-            let mut sums = vec![0.0; self.channels];
-            for (own, other) in own.chunks_exact(self.channels).zip(other.chunks_exact(self.channels)) {
-                sums.iter_mut().zip(own).zip(other).for_each(|((sum, &own), &other)| *sum += term(own, other));
-            }
-            sums
-        };
-        let sums: Vec<Vec<f32>> = self.pictures().zip(other.pictures()).map(of_picture).collect();
-        (0..self.channels).map(|channel| sums.iter().map(|sums| f64::from(sums[channel])).sum::<f64>() as f32).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The Siamese network in burn: one tower, applied to both pictures of a pair, and a head.
 
-pub(crate) mod cpu;
+mod audit;
 mod footprint;
 mod head;
 mod hub;
@@ -11,6 +11,8 @@ mod towers;
 pub(crate) mod weights;
 
 use anyhow::Result;
+#[cfg(all(test, feature = "wgpu"))]
+pub(crate) use audit::gradients_of;
 use burn::{
     module::Module,
     optim::GradientsParams,
@@ -46,8 +48,8 @@ impl Stack {
 
     /// The layers' output outside training.
     pub fn infer(&self, input: Maps, device: &Device) -> Maps {
-        if is_cpu(device) || self.layers.is_empty() {
-            return self.layers.iter().fold(input, |input, layer| cpu::infer(layer, input));
+        if self.layers.is_empty() {
+            return input;
         }
         Maps::of_tensor(self.forward(input.into_tensor(device)))
     }
@@ -83,10 +85,11 @@ impl Top {
     }
 
     pub fn project(&self, input: Maps, device: &Device) -> Tensor<4> {
-        match is_cpu(device) {
-            true => cpu::convolve(&self.projection, &self.stack.infer(input, device)).into_tensor(device),
-            false => self.projection.forward(self.stack.forward(input.into_tensor(device))),
-        }
+        self.forward(input.into_tensor(device))
+    }
+
+    fn forward(&self, input: Tensor<4>) -> Tensor<4> {
+        self.projection.forward(self.stack.forward(input))
     }
 
     /// Moves the mean embedding of some batches to 0. Rectified features otherwise all point much the same way.
@@ -99,52 +102,21 @@ impl Top {
     /// Takes the frozen layers' output to embeddings, and differentiates their `loss`.
     /// The normalisations' running statistics follow the batch; the weights stay as they are.
     pub fn differentiate(&mut self, input: Maps, device: &Device, loss: impl FnOnce(Tensor<2>) -> Tensor<1>) -> Slopes {
-        if !is_cpu(device) {
-            return self.differentiate_in_burn(input, device, loss);
-        }
-        let (projected, backward) = cpu::train(self, input);
-        let projected = projected.into_tensor(device).autodiff().require_grad();
-        let mut others = loss(self.finish(projected.clone())).backward();
-        let gradient = projected.grad_remove(&mut others).expect("every loss depends on the embeddings");
-        Slopes { tower: backward(Maps::of_tensor(gradient)), others }
+        let live = self.clone().train();
+        let mut others = loss(live.finish(live.forward(input.into_tensor(device).autodiff()))).backward();
+        let tower = GradientsParams::from_module(&mut others, &live);
+        *self = live.valid();
+        Slopes { tower, others }
     }
 
     /// The same for a loss of the projection's output itself, whose gradient `slope` gives.
     pub fn follow(&mut self, input: Maps, device: &Device, slope: impl FnOnce(Maps) -> Maps) -> GradientsParams {
-        if !is_cpu(device) {
-            return self.follow_in_burn(input, device, slope);
-        }
-        let (projected, backward) = cpu::train(self, input);
-        backward(slope(projected))
-    }
-
-    pub fn follow_in_burn(
-        &mut self,
-        input: Maps,
-        device: &Device,
-        slope: impl FnOnce(Maps) -> Maps,
-    ) -> GradientsParams {
         let live = self.clone().train();
-        let projected = live.projection.forward(live.stack.forward(input.into_tensor(device).autodiff()));
+        let projected = live.forward(input.into_tensor(device).autodiff());
         let slope = slope(Maps::of_tensor(projected.clone().inner())).into_tensor(device).autodiff();
         let gradients = GradientsParams::from_module(&mut (projected * slope).sum().backward(), &live);
         *self = live.valid();
         gradients
-    }
-
-    /// As a GPU does it.
-    pub fn differentiate_in_burn(
-        &mut self,
-        input: Maps,
-        device: &Device,
-        loss: impl FnOnce(Tensor<2>) -> Tensor<1>,
-    ) -> Slopes {
-        let live = self.clone().train();
-        let projected = live.projection.forward(live.stack.forward(input.into_tensor(device).autodiff()));
-        let mut others = loss(live.finish(projected)).backward();
-        let tower = GradientsParams::from_module(&mut others, &live);
-        *self = live.valid();
-        Slopes { tower, others }
     }
 }
 
@@ -181,10 +153,6 @@ impl Network {
 
 fn pictures_at_once(input: &Input) -> usize {
     CHUNK_PIXELS / input.size.pow(2) as usize
-}
-
-fn is_cpu(device: &Device) -> bool {
-    *device == Device::flex()
 }
 
 /// Each row scaled to unit length.

@@ -16,7 +16,7 @@ mod tests;
 use std::{fmt, fs, path::Path, sync::mpsc, thread, time::Instant};
 
 use anyhow::{Context, Error, Result, ensure};
-use burn::{module::Module, tensor::Device};
+use burn::{module::Module, optim::GradientsParams, tensor::Device};
 use edge_runtime::{
     outliner::{MAPS, Odds, Outliner, PLANES, SIDE},
     picture::Picture,
@@ -125,12 +125,10 @@ impl Run<'_> {
             let draw = |batch| windows(sprites, recipe, Purpose::Batch, batch, recipe.windows_per_batch);
             scope.spawn(move || (done + 1..=recipe.batches).try_for_each(|batch| sender.send(draw(batch)).ok()));
             for (batch, windows) in (done + 1..).zip(drawn) {
-                let mut seen = 0.0;
-                let gradients = network.follow(input(&windows), device, |odds| {
-                    let slopes;
-                    (slopes, seen) = loss::slopes(odds, &windows);
-                    slopes
-                });
+                if batch == done + 1 {
+                    network.audit(device, |copy, device| learn(copy, device, &windows))?;
+                }
+                let (seen, gradients) = learn(&mut network, device, &windows);
                 ensure!(seen.is_finite(), "the loss became {seen} at batch {batch}; lower learning_rate");
                 let step = Step { settings, batch, peak_rate: recipe.learning_rate, weight_decay: recipe.weight_decay };
                 network = step.apply("top", network, gradients, &mut moments);
@@ -176,6 +174,17 @@ impl Run<'_> {
             format!("cannot resume from {} (delete it to start again, or choose another --out)", path.display())
         })
     }
+}
+
+/// The mean overlap of the parts' masks, and the gradients.
+fn learn(network: &mut Top, device: &Device, windows: &[Window]) -> (f32, GradientsParams) {
+    let mut seen = 0.0;
+    let gradients = network.follow(input(windows), device, |odds| {
+        let slopes;
+        (slopes, seen) = loss::slopes(odds, windows);
+        slopes
+    });
+    (seen, gradients)
 }
 
 fn windows(sprites: &[Sprite], recipe: &Recipe, purpose: Purpose, batch: usize, count: usize) -> Vec<Window> {

@@ -61,8 +61,9 @@ impl Recipe {
 
     pub fn largest_tensor(&self) -> Largest {
         let places = self.windows_per_batch * SIDE * SIDE / 4;
-        let bytes = (places * self.channels[0].max(4 * PLANES) * size_of::<f32>()) as u64;
-        Largest { bytes, what: "one layer's maps of a batch", settings: "windows_per_batch", places }
+        // A tuned kernel lays out all nine places that each one reads.
+        let bytes = (places * 9 * self.channels[0].max(PLANES) * size_of::<f32>()) as u64;
+        Largest { bytes, what: "one layer's maps of a batch", settings: "windows_per_batch" }
     }
 
     /// A U-Net whose levels are added, since that stays in bytes.

@@ -1,6 +1,6 @@
 //! Line charts as inline SVG.
 
-use std::fmt::Write;
+use maud::{Markup, html};
 
 const COLOURS: [&str; 3] = ["#0072b2", "#d55e00", "#009e73"];
 /// The plot's left, top, width and height within a picture of 400 × 250.
@@ -42,33 +42,36 @@ impl Axis {
 }
 
 /// A figure with a title, a legend and, at `mark` along the first axis, a dashed line.
-pub(super) fn chart(title: &str, across: &str, series: &[Series], mark: Option<f64>) -> String {
+pub(super) fn chart(title: &str, across: &str, series: &[Series], mark: Option<f64>) -> Markup {
     let along = |axis: usize| series.iter().flat_map(move |series| series.points.iter().map(move |point| point[axis]));
     let (x_axis, y_axis) = (Axis::over(along(0).chain(mark)), Axis::over(along(1)));
     let [left, top, width, height] = PLOT;
-    let (x, y) = (|share: f64| left + width * share, |share: f64| top + height * (1.0 - share));
-    let (mut svg, mut legend) = (String::new(), String::new());
-    // Writing to a String cannot fail.
-    for (share, label) in x_axis.ticks() {
-        write!(svg, r#"<text x="{:.1}" y="226" text-anchor="middle">{label}</text>"#, x(share)).ok();
+    let x = |share: f64| format!("{:.1}", left + width * share);
+    let y = |share: f64| format!("{:.1}", top + height * (1.0 - share));
+    let place = |point: &[f64; 2]| format!("{},{} ", x(x_axis.share(point[0])), y(y_axis.share(point[1])));
+    html! {
+        figure {
+            h3 { (title) }
+            svg viewBox="0 0 400 250" role="img" aria-label=(title) {
+                @for (share, label) in x_axis.ticks() { text x=(x(share)) y="226" text-anchor="middle" { (label) } }
+                @for (share, label) in y_axis.ticks() {
+                    path.grid d={ "M" (left) " " (y(share)) "h" (width) } {}
+                    text x="40" y=(y(share)) dy="4" text-anchor="end" { (label) }
+                }
+                @if let Some(mark) = mark { path.mark d={ "M" (x(x_axis.share(mark))) " " (top) "v" (height) } {} }
+                @for (Series { points, .. }, colour) in series.iter().zip(COLOURS) {
+                    // The first point twice, so that a lone one still shows as a dot.
+                    polyline stroke=(colour) points={ @for point in points.first().into_iter().chain(points) { (place(point)) } } {}
+                }
+                text x="216" y="245" text-anchor="middle" { (across) }
+            }
+            figcaption {
+                @for (Series { name, .. }, colour) in series.iter().zip(COLOURS) {
+                    span style={ "color:" (colour) } { "■" } " " (name) " "
+                }
+            }
+        }
     }
-    for (share, label) in y_axis.ticks() {
-        let y = y(share);
-        write!(svg, r#"<path class="grid" d="M{left} {y:.1}h{width}"/><text x="40" y="{y:.1}" dy="4" text-anchor="end">{label}</text>"#).ok();
-    }
-    if let Some(mark) = mark {
-        write!(svg, r#"<path class="mark" d="M{:.1} {top}v{height}"/>"#, x(x_axis.share(mark))).ok();
-    }
-    for (Series { name, points }, colour) in series.iter().zip(COLOURS) {
-        let place = |point: &[f64; 2]| format!("{:.1},{:.1} ", x(x_axis.share(point[0])), y(y_axis.share(point[1])));
-        // The first point twice, so that a lone one still shows as a dot.
-        let points: String = points.first().into_iter().chain(points).map(place).collect();
-        write!(svg, r#"<polyline stroke="{colour}" points="{points}"/>"#).ok();
-        write!(legend, r#"<span style="color:{colour}">■</span> {name} "#).ok();
-    }
-    format!(
-        r#"<figure><h3>{title}</h3><svg viewBox="0 0 400 250" role="img" aria-label="{title}">{svg}<text x="216" y="245" text-anchor="middle">{across}</text></svg><figcaption>{legend}</figcaption></figure>"#
-    )
 }
 
 #[cfg(test)]
@@ -87,7 +90,7 @@ mod tests {
 
     #[test]
     fn points_land_on_the_plot_with_higher_values_above() {
-        let svg = chart("", "", &[Series { name: "", points: vec![[0.0, 0.0], [100.0, 100.0]] }], None);
+        let svg = chart("", "", &[Series { name: "", points: vec![[0.0, 0.0], [100.0, 100.0]] }], None).into_string();
         assert!(svg.contains("46.0,210.0 386.0,10.0"), "{svg}");
     }
 }

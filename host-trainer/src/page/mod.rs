@@ -9,6 +9,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use chart::{Series, chart};
 use edge_runtime::model::Scale;
 use image::ImageFormat;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::{
     Figures, Report,
@@ -25,47 +26,53 @@ const CONFUSIONS: usize = 12;
 pub(crate) fn render(report: &Report, recipe: &str, trials: &Trials, scale: Scale, groups: &[Group]) -> Result<String> {
     let Report { device, parameters, agreement, float_accuracy, threshold, .. } = report;
     let by_group = report.validation_by_group.iter().filter(|_| report.validation_by_group.len() > 1);
-    let rows: String = [("all", &report.validation)]
-        .into_iter()
-        .chain(by_group.map(|(name, figures)| (name.as_str(), figures)))
-        .map(|(name, figures)| row(name, figures))
-        .collect();
-    Ok(format!(
-        r#"<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>Training report</title><style>{style}</style>
-<h1>Training report</h1>
-<p>{parameters} parameters, trained on {device}. The int8 tower against the float one: {agreement}.
-The float tower's accuracy is {float_accuracy}.</p>
-<h2>The exported model on the validation classes</h2>
-<p>Training never saw these classes, but they chose the weights and the threshold, {threshold:.4}. Each ± is a 95% interval.</p>
-<table><tr><th>group<th>ways<th>one-shot accuracy<th>verification<th>good parts accepted<th>strangers passed<th>AUROC{rows}</table>
-<section>{curves}{histogram}{roc}</section>
-<h2>Worst confusions</h2>{confusions}
-<h2>Recipe</h2><pre>{recipe}</pre></html>
-"#,
-        style = include_str!("page.css"),
-        device = escape(device),
-        curves = curves(&report.history),
-        histogram = histogram(trials, scale),
-        roc = roc(trials),
-        confusions = confusions(trials, scale, groups)?,
-        recipe = escape(recipe),
-    ))
+    let rows = [("all", &report.validation)].into_iter().chain(by_group.map(|(name, figures)| (&name[..], figures)));
+    let heads =
+        ["group", "ways", "one-shot accuracy", "verification", "good parts accepted", "strangers passed", "AUROC"];
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width";
+            title { "Training report" }
+            style { (PreEscaped(include_str!("page.css"))) }
+            h1 { "Training report" }
+            p {
+                (parameters) " parameters, trained on " (device) ". The int8 tower against the float one: " (agreement)
+                ". The float tower's accuracy is " (float_accuracy) "."
+            }
+            h2 { "The exported model on the validation classes" }
+            p {
+                "Training never saw these classes, but they chose the weights and the threshold, "
+                (format!("{threshold:.4}")) ". Each ± is a 95% interval."
+            }
+            table {
+                tr { @for head in heads { th { (head) } } }
+                @for (name, figures) in rows { (row(name, figures)) }
+            }
+            section { (curves(&report.history)) (histogram(trials, scale)) (roc(trials)) }
+            h2 { "Worst confusions" }
+            (confusions(trials, scale, groups)?)
+            h2 { "Recipe" }
+            pre { (recipe) }
+        }
+    };
+    Ok(page.into_string())
 }
 
-fn row(name: &str, figures: &Figures) -> String {
+fn row(name: &str, figures: &Figures) -> Markup {
     let Figures { ways, accuracy, verification, good_accepted, .. } = figures;
-    let strangers =
-        figures.strangers_passed.zip(figures.auroc).map(|(passed, auroc)| format!("<td>{passed}<td>{auroc:.1}"));
-    format!(
-        "<tr><td>{}<td>{ways:.0}<td>{accuracy}<td>{verification}<td>{good_accepted}{}",
-        escape(name),
-        strangers.unwrap_or_default()
-    )
+    html! {
+        tr {
+            td { (name) } td { (ways.round()) } td { (accuracy) } td { (verification) } td { (good_accepted) }
+            @if let Some((passed, auroc)) = figures.strangers_passed.zip(figures.auroc) {
+                td { (passed) } td { (format!("{auroc:.1}")) }
+            }
+        }
+    }
 }
 
-fn curves(history: &[Validation]) -> String {
+fn curves(history: &[Validation]) -> Markup {
     let series = |name, value: fn(&Validation) -> Option<f64>| Series {
         name,
         points: history.iter().filter_map(|at| Some([at.batch as f64, value(at)?])).collect(),
@@ -77,11 +84,11 @@ fn curves(history: &[Validation]) -> String {
     ];
     let merits = [series("one-shot accuracy, %", |at| Some(at.accuracy)), series("AUROC", |at| Some(at.auroc))];
     let across = "batch (dashed: the exported weights)";
-    chart("Training loss", across, &losses, best) + &chart("Validation", across, &merits, best)
+    html! { (chart("Training loss", across, &losses, best)) (chart("Validation", across, &merits, best)) }
 }
 
 /// Scores crowd against 0 and 1, so they are shown as log-odds.
-fn histogram(trials: &Trials, scale: Scale) -> String {
+fn histogram(trials: &Trials, scale: Scale) -> Markup {
     let log_odds = |trial: &Trial| scale.slope * f64::from(trial.own.unwrap_or(trial.others[0])) + scale.intercept;
     let all = || trials.familiar.iter().chain(&trials.strangers).map(log_odds);
     let (low, high) = (all().fold(f64::MAX, f64::min), all().fold(f64::MIN, f64::max));
@@ -102,7 +109,7 @@ fn histogram(trials: &Trials, scale: Scale) -> String {
     chart("Scores, % of parts", "log-odds of the score (dashed: the threshold)", &series, threshold)
 }
 
-fn roc(trials: &Trials) -> String {
+fn roc(trials: &Trials) -> Markup {
     let series = [
         Series { name: "taught parts that pass, %", points: roc_points(trials, |_| true) },
         Series { name: "and are named rightly", points: roc_points(trials, Trial::is_right) },
@@ -128,11 +135,11 @@ fn roc_points(trials: &Trials, counts: fn(&Trial) -> bool) -> Vec<[f64; 2]> {
 }
 
 /// The trials that went most wrong, one for each two classes.
-fn confusions(trials: &Trials, scale: Scale, groups: &[Group]) -> Result<String> {
+fn confusions(trials: &Trials, scale: Scale, groups: &[Group]) -> Result<Markup> {
     let wrong = trials.familiar.iter().filter(|trial| !trial.is_right());
     let mut wrong: Vec<_> = wrong.filter_map(|trial| Some((trial, trial.own?, trial.own_view?))).collect();
     wrong.sort_by(|a, b| (b.0.others[0] - b.1).total_cmp(&(a.0.others[0] - a.1)));
-    let (mut shown, mut rows) = (HashSet::new(), String::new());
+    let mut shown = HashSet::new();
     wrong.retain(|(Trial { query, rival_view, .. }, ..)| {
         shown.insert([query[0], query[1].min(rival_view[1]), query[1].max(rival_view[1])])
     });
@@ -140,28 +147,29 @@ fn confusions(trials: &Trials, scale: Scale, groups: &[Group]) -> Result<String>
         let Sample { crop, class, origin, .. } = &groups[group].classes[class][picture];
         let mut png = Cursor::new(Vec::new());
         crop.write_to(&mut png, ImageFormat::Png)?;
-        let (png, class, origin) = (STANDARD.encode(png.into_inner()), escape(class), escape(origin));
-        let score = logit.map(|logit| format!("<br>score {:.3}", scale.score(logit))).unwrap_or_default();
-        anyhow::Ok(format!(
-            r#"<td><img alt="{origin}" title="{origin}" src="data:image/png;base64,{png}"><small>{class}{score}</small>"#
-        ))
+        anyhow::Ok(html! {
+            td {
+                img alt=(origin) title=(origin) src={ "data:image/png;base64," (STANDARD.encode(png.into_inner())) };
+                small { (class) @if let Some(logit) = logit { br; (format!("score {:.3}", scale.score(logit))) } }
+            }
+        })
     };
-    for (trial, own, own_view) in wrong.into_iter().take(CONFUSIONS) {
-        rows += "<tr>";
-        rows.extend([
-            cell(trial.query, None)?,
-            cell(trial.rival_view, Some(trial.others[0]))?,
-            cell(own_view, Some(own))?,
-        ]);
-    }
-    Ok(match rows.is_empty() {
-        true => "<p>No taught part was confused with another class.</p>".to_owned(),
-        false => format!("<table><tr><th>this picture<th>was taken for<th>and not for its own view{rows}</table>"),
+    Ok(html! {
+        @if wrong.is_empty() {
+            p { "No taught part was confused with another class." }
+        } @else {
+            table {
+                tr { th { "this picture" } th { "was taken for" } th { "and not for its own view" } }
+                @for (trial, own, own_view) in wrong.into_iter().take(CONFUSIONS) {
+                    tr {
+                        (cell(trial.query, None)?)
+                        (cell(trial.rival_view, Some(trial.others[0]))?)
+                        (cell(own_view, Some(own))?)
+                    }
+                }
+            }
+        }
     })
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 #[cfg(test)]

@@ -119,6 +119,9 @@ impl Trainer<'_> {
                     });
                     break;
                 }
+                if number == first {
+                    progress.suspend(|| self.audit(&state, number, &batch, &input))?;
+                }
                 let loss;
                 (state, loss) = self.learn(state, number, &batch, input);
                 if !loss[0].is_finite() {
@@ -144,6 +147,21 @@ impl Trainer<'_> {
         });
         progress.finish_and_clear();
         outcome
+    }
+
+    fn audit(&self, state: &State, number: usize, batch: &Batch, input: &Maps) -> Result<()> {
+        state.network.top.audit(self.device, |top, device| {
+            let (head, proxies) =
+                (state.network.head.clone().to_device(device), state.proxies.clone().to_device(device));
+            let (random, mut loss) = (&mut stream(self.recipe.seed, Purpose::Pairs, number as u64), 0.0);
+            let slopes = top.differentiate(input.clone(), device, |embeddings| {
+                let total =
+                    losses(&embeddings, batch, &head.train(), proxies.train().as_ref(), self.recipe, random).total;
+                loss = values(total.clone())[0];
+                total
+            });
+            (loss, slopes.tower)
+        })
     }
 
     /// One step. Also returns the objective's loss, and that on pairs.

@@ -34,7 +34,7 @@ fn log_in(client: &Client, password: &str) -> Client {
 fn operations(station: &Served) -> Vec<(String, String)> {
     let description = basic(station, PASSWORD).get("openapi.json").json();
     let of_path = |(path, item): (&String, &Value)| {
-        let methods = item.as_object().unwrap().keys().filter(|key| *key != "parameters");
+        let methods = item.as_object().unwrap().keys();
         methods.map(|method| (method.to_uppercase(), path.replace("{id}", "1"))).collect::<Vec<_>>()
     };
     description["paths"].as_object().unwrap().iter().flat_map(of_path).collect()

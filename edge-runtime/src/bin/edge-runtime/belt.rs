@@ -20,7 +20,7 @@ use crate::{
 };
 
 #[derive(Subcommand)]
-pub enum Belt {
+pub enum Belts {
     /// Learn the empty belt for the active program, from at least one whole turn of it
     Learn {
         #[command(flatten)]
@@ -49,7 +49,7 @@ enum Listed {
     Mark(MarkInfo),
 }
 
-impl Belt {
+impl Belts {
     pub fn execute(self) -> Result<()> {
         match self {
             Self::Learn { installation, seconds } => {

@@ -12,7 +12,7 @@ use tracing::{info, warn};
 use crate::{
     args::Data,
     backup::{Backup, Restore},
-    belt::Belt,
+    belt::Belts,
     fleet,
     programs::Programs,
     report::{Report, Verdicts},
@@ -43,7 +43,7 @@ pub enum Manage {
     Program(Programs),
     /// Learn the empty belt, and manage the marks that are no parts
     #[command(subcommand)]
-    Belt(Belt),
+    Belt(Belts),
     /// Stop teaching from the button and the console, and settling. Commands still work, except calibrate, rescale and belt learn
     Lock(Data),
     /// Allow teaching at the station again

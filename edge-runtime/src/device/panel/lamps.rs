@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 const STEADY_MS: u128 = 2000;
@@ -10,7 +11,7 @@ const BLINK_MS: u128 = 500;
 const PAUSE: u128 = 3;
 
 /// Which lamps are lit.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Lamps {
     /// Green.

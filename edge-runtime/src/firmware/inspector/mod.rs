@@ -17,7 +17,7 @@ use cases::Case;
 
 use super::{
     Event, Live, LivePart, Refusal, RunStatus, Teaching,
-    belt::Belt,
+    belt::BeltLearner,
     button_teaching::{ButtonTeaching, Step},
     capture::Captured,
     examiner::Examiner,
@@ -61,7 +61,7 @@ pub(super) struct Inspector<'a> {
     in_view: Vec<(InView, Option<Ignored>)>,
     examiner: Examiner<Case>,
     ledger: Ledger,
-    belt: Belt,
+    belt: BeltLearner,
     /// At most one thing is wrong with the picture at a time.
     blindness: Option<Fault>,
     /// When the last good frame arrived, or the camera was opened, and whether it was a frame.
@@ -74,7 +74,13 @@ pub(super) struct Inspector<'a> {
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(shared: &'a Shared, jobs: Sender<Job>, examiner: Examiner<Case>, ledger: Ledger, belt: Belt) -> Self {
+    pub fn new(
+        shared: &'a Shared,
+        jobs: Sender<Job>,
+        examiner: Examiner<Case>,
+        ledger: Ledger,
+        belt: BeltLearner,
+    ) -> Self {
         Self {
             shared,
             jobs,

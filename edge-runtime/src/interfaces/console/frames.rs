@@ -9,12 +9,13 @@ use std::{
 
 use axum::{body::Bytes, http::StatusCode};
 use base64ct::{Base64, Encoding};
-use image::{codecs::jpeg::JpegEncoder, imageops::thumbnail};
-use serde_json::json;
+use image::imageops::thumbnail;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{Failure, lock};
 use crate::{
-    firmware::{Handle, Live},
+    firmware::{Handle, Live, LivePart},
     vision::picture::Picture,
 };
 
@@ -29,12 +30,22 @@ const POLL_TIME: Duration = Duration::from_millis(15);
 /// The latest frames stay, within these limits, until a tap on one of them has had time to arrive.
 const SHOWN_TIME: Duration = Duration::from_secs(10);
 const SHOWN_FRAMES: usize = 24;
-const SHOWN_BYTES: usize = 32 << 20;
+const SHOWN_BYTES: usize = 28 << 20;
 /// A tapped frame stays until its part has been named.
 const HELD_TIME: Duration = Duration::from_secs(600);
 const HELD_FRAMES: usize = 4;
 /// So many viewers may each hold one more, which only their own next one replaces.
 const NAMING_VIEWERS: usize = 8;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Frame<'a> {
+    frame: u64,
+    width: u32,
+    height: u32,
+    parts: &'a [LivePart],
+    /// In Base64.
+    jpeg: String,
+}
 
 pub struct Shown {
     live: Arc<Live>,
@@ -135,14 +146,13 @@ impl Shown {
         let reduce = |side: u32| (u64::from(side) * u64::from(MAX_SIDE) / u64::from(width.max(height))).max(1) as u32;
         let reduced = (width.max(height) > MAX_SIDE).then(|| thumbnail(picture, reduce(width), reduce(height)));
         let jpeg = jpeg(reduced.as_ref().unwrap_or(picture), LIVE_QUALITY)?;
-        let mut json = json!({ "frame": live.number, "width": width, "height": height, "parts": live.parts });
-        json["jpeg"] = Base64::encode_string(&jpeg).into();
-        Ok(Self { jpeg: jpeg.into(), json: json.to_string().into(), live })
+        let frame = Frame { frame: live.number, width, height, parts: &live.parts, jpeg: Base64::encode_string(&jpeg) };
+        let json = serde_json::to_vec(&frame).map_err(Failure::internal)?;
+        Ok(Self { jpeg: jpeg.into(), json: json.into(), live })
     }
 }
 
 pub fn jpeg(picture: &Picture, quality: u8) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(picture).map_err(Failure::internal)?;
-    Ok(bytes)
+    crate::vision::picture::jpeg::encode(picture, quality)
+        .ok_or_else(|| Failure::internal("the picture is too large for JPEG"))
 }

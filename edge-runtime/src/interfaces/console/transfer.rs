@@ -125,16 +125,16 @@ fn file_in(folder: &TempDir) -> PathBuf {
 }
 
 /// Has a browser save the answer as `twinsight-DATE-ending`.
-pub fn attachment(ending: &str, media_type: &str) -> [(HeaderName, String); 2] {
+pub fn attachment(ending: &str) -> [(HeaderName, String); 1] {
     let now = timestamp(jiff::Timestamp::now().as_millisecond());
     let date = now.split('T').next().unwrap_or_default();
     let disposition = format!("attachment; filename=\"twinsight-{date}-{ending}\"");
-    [(header::CONTENT_TYPE, media_type.to_owned()), (header::CONTENT_DISPOSITION, disposition)]
+    [(header::CONTENT_DISPOSITION, disposition)]
 }
 
 /// With its length, so that a download that breaks off is known to.
-pub fn download(ending: &str, media_type: &str, (length, body): (u64, Body)) -> Response {
-    (attachment(ending, media_type), [(header::CONTENT_LENGTH, length)], body).into_response()
+pub fn download(ending: &str, (length, body): (u64, Body)) -> Response {
+    (attachment(ending), [(header::CONTENT_LENGTH, length)], body).into_response()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use std::{collections::VecDeque, mem, sync::Mutex};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::{Notify, watch};
 
@@ -30,7 +31,7 @@ struct State {
     has_status_changed: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Tally {
     pub waiting: usize,
     pub lost: u64,

@@ -13,6 +13,7 @@ use jiff::{
     Timestamp,
     tz::{TimeZone, TimeZoneDatabase},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use sign_off::SignOffSheet;
 use widths::{Width, Widths};
@@ -35,7 +36,7 @@ const MINUTE: i64 = 60_000;
 const STEPS: [i64; 9] = [1, 5, 15, 30, 60, 120, 360, 720, 1440];
 
 /// Times are milliseconds since 1970.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Report {
     version: u32,
     station: Option<String>,
@@ -73,7 +74,7 @@ pub struct Report {
     time_zone: TimeZone,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
 struct Tally {
     passed: u64,
     rejected: u64,
@@ -81,7 +82,7 @@ struct Tally {
     overruled: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Step {
     time: i64,
     #[serde(flatten)]

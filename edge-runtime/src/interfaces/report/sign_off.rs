@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jiff::tz::TimeZone;
+use maud::html;
 
 use super::{
     Style,
@@ -25,9 +26,11 @@ pub struct SignOffSheet(pub SignOff, pub TimeZone);
 
 impl SignOffSheet {
     pub fn html(&self, style: Style) -> String {
-        let tables = String::from_iter(self.tables().iter().map(|table| section(table, "")));
-        let signature = r#"<div class="signature"><span>Signed off by</span><span>Date</span></div>"#;
-        page(style, &title(), self.preamble(), self.0.time, &(tables + signature))
+        let body = html! {
+            @for table in &self.tables() { (section(table, html! {})) }
+            div.signature { span { "Signed off by" } span { "Date" } }
+        };
+        page(style, &title(), self.preamble(), self.0.time, body)
     }
 
     fn preamble(&self) -> Vec<String> {

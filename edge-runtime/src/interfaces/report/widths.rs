@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -31,7 +32,7 @@ struct Sums {
     steps: BTreeMap<usize, [f64; 2]>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(super) struct Width {
     pub class: String,
     pub gauge: String,

@@ -1,11 +1,12 @@
 //! What a calibration is asked, and what it answers.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Share;
 
 /// How to calibrate.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CalibrateOptions {
@@ -24,7 +25,7 @@ impl Default for CalibrateOptions {
 }
 
 /// What a calibration found.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CalibrationReport {
     /// The share of strangers that was asked for.
@@ -54,7 +55,7 @@ pub struct CalibrationReport {
 }
 
 /// What one threshold does to the pictures.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Figures {
     /// The threshold.
@@ -66,7 +67,7 @@ pub struct Figures {
 }
 
 /// Why a threshold is applied only by force.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Objection {
@@ -77,7 +78,7 @@ pub enum Objection {
 }
 
 /// A kind of stranger, at its best try.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClosestStranger {
     /// Its folder or its class.

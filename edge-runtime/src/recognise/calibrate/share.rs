@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The normal quantile of a 95% interval, squared.
@@ -19,7 +20,7 @@ pub(super) struct Outcome {
 }
 
 /// How many of some pictures passed, and how far that can be trusted.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Share {
     /// How many passed.

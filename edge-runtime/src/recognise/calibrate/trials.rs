@@ -50,7 +50,11 @@ pub(super) struct Trials<'a> {
 impl<'a> Trials<'a> {
     /// Without a folder, the views themselves are the pictures.
     pub fn new(station: &'a Station, folder: Option<&ClassFolder>) -> Result<Self> {
-        let gallery = station.matcher.snapshot().gallery.subset(|_, _| true);
+        let ids = station.library.classes()?.into_iter().map(|class| class.id);
+        let mut gallery = station.matcher.snapshot().gallery.subset(ids, |_| true);
+        if let Some(index) = gallery.better_index(&station.matcher.model.metadata().head) {
+            gallery.adopt(index);
+        }
         let (groups, samples, unread) = Default::default();
         let mut trials = Self { station, gallery, thumbnails: BTreeMap::new(), groups, samples, unread };
         match folder {
@@ -138,12 +142,10 @@ impl<'a> Trials<'a> {
     /// holds in every program.
     pub fn strangers(&self, rule: Rule) -> Vec<(&Sample, Decision)> {
         let rule = Rule { max_turn: ANY_TURN, size_tolerance: None, ..rule };
-        let mut decided = Vec::new();
-        for samples in self.samples.chunk_by(|a, b| a.group == b.group) {
-            let class_id = self.groups[samples[0].group].class_id;
-            let gallery = self.gallery.subset(|class, _| Some(class) != class_id);
-            decided.extend(samples.iter().map(|sample| (sample, sample.decide(&gallery, rule))));
-        }
+        let decide = |sample: &Sample| {
+            sample.decide(&self.gallery, Rule { without_class: self.groups[sample.group].class_id, ..rule })
+        };
+        let mut decided = Vec::from_iter(self.samples.iter().map(|sample| (sample, decide(sample))));
         // Against an empty library, a stranger tells nothing.
         decided.retain(|(_, decision)| decision.score.is_some());
         decided
@@ -154,8 +156,7 @@ impl<'a> Trials<'a> {
         let decide = |sample: &Sample| {
             let class_id = self.groups[sample.group].class_id?;
             self.gallery.views_of(class_id).find(|view| !sample.copies.contains(&view.0))?;
-            let gallery = self.gallery.subset(|_, view| !sample.copies.contains(&view));
-            Some(sample.decide(&gallery, rule))
+            Some(sample.decide(&self.gallery, Rule { without_views: &sample.copies, ..rule }))
         };
         self.samples.iter().filter_map(|sample| Some((sample, decide(sample)?))).collect()
     }

@@ -105,6 +105,9 @@ pub(crate) struct Rule<'a> {
     pub max_turn: f32,
     /// In percent of the nearest view's size. A part beyond it is unfamiliar, whatever its score.
     pub size_tolerance: Option<f32>,
+    /// For a trial: the ids of a class and of views that count as not taught.
+    pub without_class: Option<i64>,
+    pub without_views: &'a [i64],
 }
 
 impl<'a> Rule<'a> {
@@ -121,6 +124,8 @@ impl<'a> Rule<'a> {
             can_look_closely: false,
             max_turn: ANY_TURN,
             size_tolerance: None,
+            without_class: None,
+            without_views: &[],
         }
     }
 
@@ -226,9 +231,11 @@ impl Gallery {
     }
 
     fn likeness(&self, class: usize, frames: &[Features], rule: Rule) -> Option<Likeness<'_>> {
-        let Class { id, name, views } = &self.classes[class];
+        let Class { id, name, views } =
+            Some(&self.classes[class]).filter(|class| Some(class.id) != rule.without_class)?;
         let mut best_views = frames.iter().filter_map(|query| {
-            let views = views.iter().map(|&view| &self.views[view]);
+            let views =
+                views.iter().map(|&view| &self.views[view]).filter(|view| !rule.without_views.contains(&view.id));
             views.map(|view| (view.id, rule.distance(query, &view.features))).min_by(|a, b| a.1.total_cmp(&b.1))
         });
         let (view_id, first) = best_views.next()?;
@@ -250,11 +257,14 @@ impl Gallery {
         self.embedded(class_id).map(|view| (view.id, &*view.features))
     }
 
-    /// The views that `keep` wants, by their class's id and their own. They are shared, and have no index.
-    pub fn subset(&self, keep: impl Fn(i64, i64) -> bool) -> Self {
-        let mut subset = Self { unchecked: self.unchecked.clone(), ..Self::default() };
-        for view in self.views.iter().filter(|view| keep(self.classes[view.class].id, view.id)) {
-            subset.insert(self.classes[view.class].id, &self.classes[view.class].name, view.clone(), None);
+    /// The views of these classes that `keep` wants, by their ids. They are shared, and have neither an index nor thresholds of their own.
+    pub fn subset(&self, class_ids: impl IntoIterator<Item = i64>, keep: impl Fn(i64) -> bool) -> Self {
+        let mut subset = Self::default();
+        for id in class_ids {
+            subset.unchecked.extend(self.unchecked.get(&id));
+            self.embedded(id)
+                .filter(|view| keep(view.id))
+                .for_each(|view| subset.insert(id, &self.classes[view.class].name, view.clone(), None));
         }
         subset
     }

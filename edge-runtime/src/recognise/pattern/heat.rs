@@ -1,12 +1,15 @@
 //! How much two aligned pictures differ in each cell.
 
+use glam::{ISizeVec2, USizeVec2};
+
 use crate::{
     base::{median, simd::wide},
     model::{CellMatching, Cells},
 };
 
 /// A cell may match one that lies this many cells from its place.
-const REACH: usize = 2;
+const REACH: isize = 2;
+const BLOCK: usize = Cells::BLOCK;
 /// Of more views, only so many that are roughly the most alike are searched. So a run gives a pose no more.
 pub(in crate::recognise) const MAX_SEARCHED: usize = 20;
 
@@ -20,10 +23,8 @@ pub(in crate::recognise) fn against(part: &[Cells; 2], views: &[&[Cells; 2]], ho
     ranked.sort_unstable();
     let heat = [0, 1].map(|scale| {
         let (part, toll) = (&part[scale], how.toll.min(1.0) / (1 + scale) as f32);
-        let mut least = [(); 2].map(|()| vec![u32::MAX; part.columns * part.rows]);
-        for &(_, view) in ranked.iter().take(MAX_SEARCHED) {
-            search(part, &views[view][scale], (toll / part.per_square) as u32, &mut least);
-        }
+        let searched = Vec::from_iter(ranked.iter().take(MAX_SEARCHED).map(|&(_, view)| &views[view][scale]));
+        let least = search(part, &searched, (toll / part.per_square) as u32);
         let mix =
             |(&excess, &lack): (&u32, &u32)| how.excess_share * excess as f32 + (1.0 - how.excess_share) * lack as f32;
         least[0].iter().zip(&least[1]).map(|both| mix(both) * part.per_square).collect()
@@ -104,47 +105,67 @@ fn distance_in_place(part: &Cells, view: &Cells) -> u64 {
         #[inline(always)]
         || {
             let mut sum = 0;
-            for row in 0..part.rows {
-                for (own, other) in part.run(row, 0..part.columns).zip(view.run(row, 0..part.columns)) {
-                    sum += u64::from(square_distance(own, other));
-                }
+            for (own, other) in part.blocks().iter().zip(view.blocks()) {
+                sum += u64::from(square_distance(&own.map(i16::from), other));
             }
             sum
         },
     )
 }
 
-/// Lowers, for each cell of the part, its distance to the view's cells near that place; and the same the other way.
-fn search(part: &Cells, view: &Cells, toll: u32, [of_part, of_view]: &mut [Vec<u32>; 2]) {
-    let (columns, rows) = (part.columns, part.rows);
-    let near = |at: usize, count: usize| at.saturating_sub(REACH)..(at + REACH + 1).min(count);
+/// For each cell of the part, its least distance to the views' cells near that place; and the same the other way.
+fn search(part: &Cells, views: &[&Cells], toll: u32) -> [Vec<u32>; 2] {
+    let (size, depth) = (USizeVec2::new(part.columns, part.rows), part.depth());
+    let mut steps = Vec::from_iter((-REACH..=REACH).flat_map(|y| (-REACH..=REACH).map(move |x| ISizeVec2::new(x, y))));
+    steps.sort_by_key(|step| step.length_squared());
+    let (views, mut own) = (Vec::from_iter(views.iter().map(|view| view.blocks())), vec![[0; BLOCK]; depth]);
+    let [mut of_part, mut of_view] = [(); 2].map(|()| vec![u32::MAX; size.element_product()]);
     wide(
         #[inline(always)]
         || {
-            for row in 0..rows {
-                for (column, own) in part.run(row, 0..columns).enumerate() {
-                    let best = &mut of_part[row * columns + column];
-                    for y in near(row, rows) {
-                        for (x, other) in near(column, columns).zip(view.run(y, near(column, columns))) {
-                            let way = (x.abs_diff(column).pow(2) + y.abs_diff(row).pow(2)) as u32;
-                            let (toll, other_best) = (way * toll, &mut of_view[y * columns + x]);
-                            if toll < (*best).max(*other_best) {
-                                let square = square_distance(own, other) + toll;
-                                (*best, *other_best) = (square.min(*best), square.min(*other_best));
-                            }
+            // Once every cell has its distance in place, many a step is not worth its toll.
+            for steps in [&steps[..1], &steps[1..]] {
+                for (cell, blocks) in part.blocks().chunks_exact(depth).enumerate() {
+                    own.iter_mut().zip(blocks).for_each(|(own, block)| *own = block.map(i16::from));
+                    let place = USizeVec2::new(cell % size.x, cell / size.x);
+                    for &step in steps {
+                        let to = place.wrapping_add_signed(step);
+                        if to.cmpge(size).any() {
+                            continue;
                         }
+                        let (other, toll) = (to.y * size.x + to.x, toll * step.length_squared() as u32);
+                        let bound = of_part[cell].max(of_view[other]).saturating_sub(toll);
+                        let least = least_distance(&own, &views, other, bound).saturating_add(toll);
+                        (of_part[cell], of_view[other]) = (of_part[cell].min(least), of_view[other].min(least));
                     }
                 }
             }
         },
     );
+    [of_part, of_view]
+}
+
+/// To that cell of the nearest view, or `bound` if none is nearer.
+#[inline(always)]
+fn least_distance(own: &[[i16; BLOCK]], views: &[&[[u8; BLOCK]]], cell: usize, mut bound: u32) -> u32 {
+    for view in if bound > 0 { views } else { &[] } {
+        let mut sum = 0;
+        for (own, other) in own.iter().zip(&view[cell * own.len()..]) {
+            sum += square_distance(own, other);
+            if sum >= bound {
+                break;
+            }
+        }
+        bound = bound.min(sum);
+    }
+    bound
 }
 
 #[inline(always)]
-fn square_distance(a: &[u8], b: &[u8]) -> u32 {
+fn square_distance(a: &[i16; BLOCK], b: &[u8; BLOCK]) -> u32 {
     let mut sum = 0_i32;
     for (&a, &b) in a.iter().zip(b) {
-        let gap = i32::from(i16::from(a).wrapping_sub(b.into()));
+        let gap = i32::from(a.wrapping_sub(b.into()));
         sum = sum.wrapping_add(gap.wrapping_mul(gap));
     }
     sum.cast_unsigned()

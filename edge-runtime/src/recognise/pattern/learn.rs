@@ -1,7 +1,5 @@
 //! From a class's lessons to its pattern, and what a run's parts would add to it.
 
-use image::codecs::jpeg::JpegEncoder;
-
 use super::{
     Pattern, Pose, PoseView, Strictness,
     heat::MAX_SEARCHED,
@@ -14,10 +12,12 @@ use crate::{
     base::Result,
     model::{Model, Size},
     store::library::STAGES,
+    vision::picture::jpeg,
 };
 
 /// A pose is a stray if it has at most one in the first number of a run's parts, or at most the second number.
 const STRAY: [usize; 2] = [8, 3];
+const SHOWN_QUALITY: u8 = 75;
 
 /// How one part of a run stands to the others, and to the class's views.
 #[derive(Clone, Copy, Default)]
@@ -71,8 +71,7 @@ impl Pattern {
         standards.extend(is_settled.then(|| Standard::learn(ground, &all, views + promoted.len(), STAGES[0])));
         let mounts = Mount::all(ground, &draft.drawn, lessons, &all, views)?;
         let keep = |member: &&Member| {
-            let mut jpeg = Vec::new();
-            JpegEncoder::new(&mut jpeg).encode_image(&member.sighting.crop).ok();
+            let jpeg = jpeg::encode(&member.sighting.crop, SHOWN_QUALITY).unwrap_or_default();
             PoseView { laid: member.sighting.laid.clone(), jpeg }
         };
         let views = all[..views + promoted.len()].iter().map(keep).collect();

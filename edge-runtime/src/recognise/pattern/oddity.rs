@@ -7,7 +7,7 @@ use super::{
     heat::MAX_SEARCHED,
     standard::{Ground, Measured, Member, Standard, worst},
 };
-use crate::recognise::checks::Numbers;
+use crate::{base::threads::TEACHING, recognise::checks::Numbers};
 
 /// Each part is held against so many groups of the others, and the second worst result counts. So a few parts with the
 /// same flaw cannot vouch for each other.
@@ -53,7 +53,7 @@ pub(super) fn against(
             worst(&standard.measure(ground.model, ground.layout, &part.sighting, &views), &limits)
         }
     };
-    asked.iter().map(excess).collect()
+    TEACHING.each(asked, excess)
 }
 
 /// The places among `new`, the most unlike the others first.
@@ -74,7 +74,7 @@ fn suspects(ground: Ground, known: &[&Member], new: &[&Member], strictness: Stri
         });
         Measured { lesson: part.lesson, stage: 0, numbers }
     };
-    standard.samples = new.iter().map(measure).collect();
+    standard.samples = TEACHING.each(new, measure);
     let limits = standard.limits(ground.model, &[], strictness);
     let excesses = Vec::from_iter(standard.samples.iter().map(|sample| worst(&sample.numbers, &limits)));
     let mut places = Vec::from_iter(0..new.len());

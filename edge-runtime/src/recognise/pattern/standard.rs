@@ -10,6 +10,7 @@ use super::{
     laid::Sighting,
 };
 use crate::{
+    base::threads::TEACHING,
     model::Model,
     recognise::{
         checks::{CHECKS, LOOK, Numbers},
@@ -66,10 +67,12 @@ impl Standard {
             let others = members[..views].iter().filter(|view| view.part != member.part);
             let others = Vec::from_iter(others.map(|view| &view.sighting.laid));
             if !others.is_empty() && members[..place].iter().all(|earlier| earlier.part != member.part) {
-                let heat = member.sighting.heat(model, &others).0;
-                trials.push((member, others, heat));
+                trials.push((member, others));
             }
         }
+        let heats = TEACHING.each(&trials, |(member, others)| member.sighting.heat(model, others).0);
+        let trials =
+            Vec::from_iter(trials.into_iter().zip(heats).map(|((member, others), heat)| (member, others, heat)));
         // Two parts differ in the same places from either side, and would excuse each other there.
         let taught = trials.iter().filter(|trial| trial.0.stage <= stage && trials.len() > 2);
         let variation = Variation::of(taught.map(|trial| &trial.2).collect(), mask, layout.grid.x as usize);
@@ -81,7 +84,7 @@ impl Standard {
         Self {
             views,
             weights: variation.weights(None),
-            samples: trials.iter().map(measure).collect(),
+            samples: TEACHING.each(&trials, measure),
             bad_parts: Vec::new(),
         }
     }

@@ -107,7 +107,7 @@ impl Matcher {
         if !self.uses_size() || has_size_within(CHANGED) {
             return (None, None);
         }
-        let older = snapshot.gallery.subset(|class, view| Some(class) == class_id && view <= newest);
+        let older = snapshot.gallery.subset(class_id, |view| view <= newest);
         let ratio = self.size_ratio(slice::from_ref(part), &older);
         let recent = self.size_drift().shift(since(&snapshot));
         (recent.or(ratio), ratio.filter(|_| !has_size_within(PLAINLY_CHANGED)).map(Warning::OtherSize))

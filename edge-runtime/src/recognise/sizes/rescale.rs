@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{AGREEING, CHANGED, are_within, view_groups::ViewGroups};
@@ -29,7 +30,7 @@ pub struct RescaleOptions {
 }
 
 /// What a rescale did or, in a dry run, would do.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Rescaling {
     /// The part's size over its taught size.
@@ -45,7 +46,7 @@ pub struct Rescaling {
 }
 
 /// One class in a [`Rescaling`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RescaledClass {
     /// The class.
@@ -154,7 +155,7 @@ impl Station {
     fn measure(&self, class_id: i64, parts: &[Features], groups: &ViewGroups, all: bool) -> Option<(f32, Vec<i64>)> {
         let snapshot = self.matcher.snapshot();
         let among = |views: Vec<i64>| {
-            let own = snapshot.gallery.subset(|class, view| class == class_id && views.contains(&view));
+            let own = snapshot.gallery.subset([class_id], |view| views.contains(&view));
             let factor = self.matcher.size_ratio(parts, &own)?;
             Some((if are_within(factor, 1.0, UNCHANGED) { 1.0 } else { factor }, views))
         };

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use rusqlite::{Connection, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::History;
@@ -23,7 +24,7 @@ pub(crate) enum Transition {
 }
 
 /// How long a station did not inspect within a range of time. Each time is in milliseconds.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Downtime {
     /// While it ran, and was not ready.
@@ -39,7 +40,7 @@ pub struct Downtime {
 }
 
 /// A step of the board's clock. The history's times, from the start before it, have been moved by as much.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClockStep {
     /// In milliseconds since 1970, by the clock as it was set.
@@ -49,7 +50,7 @@ pub struct ClockStep {
 }
 
 /// How much of a range of time had one fault.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FaultTime {
     /// The name of a [`Fault`].

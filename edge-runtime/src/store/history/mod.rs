@@ -13,6 +13,7 @@ pub use downtime::{ClockStep, Downtime, FaultTime};
 pub(crate) use reviews::Reviewed;
 use rusqlite::{Params, params};
 pub(crate) use schema::FILE_NAME;
+use schemars::JsonSchema;
 pub use scope::{Reading, Scope};
 use serde::Serialize;
 pub(crate) use write::{Batch, Entry, Note};
@@ -32,7 +33,7 @@ pub(crate) const BAD: &str = "bad";
 pub(crate) const NOT_A_PART: &str = "not-a-part";
 
 /// One verdict as the history keeps it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Record {
     /// Gives the order, which the time may not.

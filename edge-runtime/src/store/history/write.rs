@@ -2,7 +2,6 @@
 
 use std::{fs, path::Path};
 
-use image::codecs::jpeg::JpegEncoder;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::json;
 
@@ -10,7 +9,7 @@ use super::{FILE_NAME, History, Transition, downtime, schema};
 use crate::{
     base::{Cause, Error, Inspection, Measures, Overruling, Result, Unit},
     store::{database::Database, library::View},
-    vision::{Pixels, picture::Picture, watch::Mark},
+    vision::{Pixels, picture::jpeg, watch::Mark},
 };
 
 /// High, since review may make the picture a view.
@@ -199,26 +198,20 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
             .map(|(Measures { centre: [x, y], angle, length, width }, unit)| json!((x, y, angle, length, width, unit))
                 .to_string()),
     ])?;
-    if let Some(frame) = frame.as_ref().and_then(|frame| jpeg(&frame.to_picture(), JPEG_QUALITY)) {
+    if let Some(frame) = frame.as_ref().and_then(|frame| jpeg::encode(&frame.to_picture(), JPEG_QUALITY)) {
         connection.prepare_cached("INSERT INTO frames VALUES (?, ?)")?.execute(params![id, frame])?;
     }
     let Some((view, pictures)) = view.as_ref().and_then(|view| Some((view, pictures(view)?))) else { return Ok(()) };
     let belt_mark = belt_mark.as_ref().and_then(|mark| serde_json::to_string(mark).ok());
     view.insert(connection, "pictures", pictures, &[("verdict_id", &id), ("belt_mark", &belt_mark)])?;
-    let Some(heat_map) = main.heat_map.as_ref().and_then(|map| jpeg(&map.picture(), HEAT_MAP_QUALITY)) else {
+    let Some(heat_map) = main.heat_map.as_ref().and_then(|map| jpeg::encode(&map.picture(), HEAT_MAP_QUALITY)) else {
         return Ok(());
     };
     connection.prepare_cached("INSERT INTO heat_maps VALUES (?, ?)")?.execute(params![id, heat_map]).map(drop)
 }
 
 fn pictures(view: &View) -> Option<[Vec<u8>; 2]> {
-    Some([jpeg(&view.close_up, JPEG_QUALITY)?, jpeg(&view.scene, JPEG_QUALITY)?])
-}
-
-fn jpeg(picture: &Picture, quality: u8) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(picture).ok()?;
-    Some(bytes)
+    Some([jpeg::encode(&view.close_up, JPEG_QUALITY)?, jpeg::encode(&view.scene, JPEG_QUALITY)?])
 }
 
 /// Drops the oldest pictures while they fill their share, and otherwise the oldest verdicts.
@@ -261,7 +254,7 @@ mod tests {
     fn the_cap_holds_and_old_pictures_go_before_old_verdicts() {
         let (folder, cap) = (tempfile::tempdir().unwrap(), 1 << 20);
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let noise = Picture::from_fn(100, 100, |_, _| image::Rgb(random.random()));
+        let noise = image::RgbImage::from_fn(100, 100, |_, _| image::Rgb(random.random()));
         let input = Model::built_in().unwrap().metadata().input;
         let entry = |number: u64, is_pictured: bool| Entry {
             inspection: Inspection::of(

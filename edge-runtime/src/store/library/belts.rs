@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rusqlite::{OptionalExtension, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -20,7 +21,7 @@ const BELT: Rows = &[("learnt_belts", "program_id = ?1")];
 const MARK: Rows = &[("belt_marks", "id = ?1")];
 
 /// An empty belt that has been learnt, as the library lists it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BeltInfo {
     /// The id of its program. That of program 0 serves every program that has none of its own.
@@ -30,7 +31,7 @@ pub struct BeltInfo {
 }
 
 /// A thing on the belt that a person has said is no part, as the library lists it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MarkInfo {
     /// Its id.

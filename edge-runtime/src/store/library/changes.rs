@@ -6,13 +6,14 @@ use std::{
 };
 
 use rusqlite::{Connection, Params, Transaction, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Library;
 use crate::base::{Error, Result};
 
 /// One entry in the library's log.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Change {
     /// Gives the order, which the time may not.

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Library, Logged, Undoing, canonical_name, discard::Rows};
@@ -24,7 +25,7 @@ const ROWS: Rows = &[
 ];
 
 /// A class as the library lists it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Class {
     /// Stays the same through renaming and restoring, and this library never gives it to another class.

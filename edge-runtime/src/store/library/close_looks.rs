@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Drawing, Kept, Library, Logged, Settling, Shelf, Undoing, classes, drawings, undo::changed_since};
@@ -17,7 +18,7 @@ const SELECT_CLOSE_LOOK: &str =
     "SELECT id, looks_closely OR NOT (SELECT is_upgraded FROM station) AS looks_closely, sensitivity FROM classes";
 const SELECT_THRESHOLD: &str = "SELECT threshold FROM classes WHERE id = ?";
 /// How closely a class's parts are looked at.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CloseLook {
     /// Whether they are compared with its views place by place, and by their outline.

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use rusqlite::{Connection, params, params_from_iter, types::Value};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -34,7 +35,7 @@ pub(super) const CLASSES_ONLY: &str = "classes-only";
 type OwnValues = (Option<f64>, bool, i64, i64, Option<i64>);
 
 /// What an import has done.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Imported {
     /// The classes that are new here.

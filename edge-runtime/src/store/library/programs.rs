@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::{Connection, OptionalExtension, Row, types::Type};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -20,7 +21,7 @@ pub(super) const SELECT: &str =
      (SELECT json_group_object(class_id, chute) FROM chutes WHERE program_id = id) FROM programs";
 
 /// One product's set-up. Matching uses the whole library; the program only says which classes pass.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Program {
     /// The number that a PLC selects it by. 0 is `all`, which every library has.

@@ -1,6 +1,7 @@
 //! The points that tie the picture to a robot's frame.
 
 use rusqlite::params;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Library, Logged, Undoing, samples, undo::changed_since};
@@ -18,7 +19,7 @@ const SELECT: &str = "SELECT robot, robot_after FROM station";
 pub(super) type Stored = (Option<String>, i64);
 
 /// A robot's points, and how well one frame fits them.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Robot {
     /// In the order that they were added in.

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Class, Library, Logged, Sample, Undoing, classes, programs::require_unlocked};
@@ -21,7 +22,7 @@ const SELECT: &str = "
     FROM classes";
 
 /// Where a class's limits come from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Settling {
     /// How far it has got.
@@ -36,7 +37,7 @@ pub struct Settling {
 }
 
 /// How far a class has got with settling.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum SettlingState {

@@ -1,6 +1,7 @@
 //! What a user can draw on a picture of a part.
 
 use glam::Vec2;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, GaugeKind, Result};
@@ -8,7 +9,7 @@ use crate::base::{Error, GaugeKind, Result};
 const MAX_DABS: usize = 500;
 
 /// As it is stored, its places are shares of the picture's width and height.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Shape {
@@ -27,7 +28,7 @@ pub enum Shape {
 }
 
 /// What a painted area is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Paint {
@@ -36,7 +37,7 @@ pub enum Paint {
 }
 
 /// A round spot of paint on a view's picture.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dab {
     /// What it is for.

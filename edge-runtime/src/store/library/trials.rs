@@ -1,13 +1,14 @@
 //! How known good and known bad parts have fared, for the sign-off.
 
 use rusqlite::params;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Library;
 use crate::base::Result;
 
 /// What a trial's parts were known to be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum TrialKind {
     /// They should pass.
@@ -17,7 +18,7 @@ pub enum TrialKind {
 }
 
 /// Parts that were sent past to try a class.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Trial {
     /// How many there were.
@@ -31,7 +32,7 @@ pub struct Trial {
 }
 
 /// One trial, as it is kept for good.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TrialRecord {
     /// The class's name. It is `None` for bad parts that were like no class.

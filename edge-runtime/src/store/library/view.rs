@@ -1,7 +1,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use glam::Vec2;
-use image::{codecs::jpeg::JpegEncoder, imageops::crop_imm};
+use image::imageops::crop_imm;
 use rusqlite::{Connection, Row, ToSql, params};
 
 use crate::{
@@ -199,11 +199,7 @@ impl View {
 }
 
 pub(super) fn jpeg(picture: &Picture) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
-        .encode_image(picture)
-        .expect("a view is far within JPEG's sizes");
-    bytes
+    picture::jpeg::encode(picture, JPEG_QUALITY).expect("a view is far within JPEG's sizes")
 }
 
 /// Whether a still's resolution says nothing of its camera.

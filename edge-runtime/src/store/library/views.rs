@@ -1,6 +1,7 @@
 //! Storing and reading views.
 
 use rusqlite::{Connection, OptionalExtension, ToSql};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -22,7 +23,7 @@ const ROWS: Rows = &[
 ];
 
 /// A view as the library lists it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ViewInfo {
     /// This library never gives it to another view.

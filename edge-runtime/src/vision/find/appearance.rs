@@ -7,7 +7,7 @@ use glam::{IVec2, Vec2, Vec3};
 use super::{
     Search,
     belt::{BLACK, Planes, colour},
-    grid::{Grid, median},
+    grid::{Grid, upper_middle},
     pieces::{Piece, rim},
 };
 
@@ -72,7 +72,7 @@ impl Sharpness {
         }
         let contrast = |pixel| (colour(search.seen, pixel) - colour(&search.belt.expected, pixel)).abs().max_element();
         let pixels = search.grid.around(&piece.runs, 0).flatten().step_by(piece.area / 50 + 1);
-        let contrast = median(&mut Vec::from_iter(pixels.map(contrast))).unwrap_or_default().max(1.0);
+        let contrast = upper_middle(&mut Vec::from_iter(pixels.map(contrast))).unwrap_or_default().max(1.0);
         Self(steepest.map(|step| step / contrast))
     }
 

@@ -5,7 +5,7 @@ use std::array;
 use glam::Vec3;
 
 use super::{
-    grid::{Grid, median},
+    grid::{Grid, upper_middle},
     light::Light,
 };
 use crate::{
@@ -37,7 +37,7 @@ pub(super) struct Difference {
     pub size: Vec<u8>,
 }
 
-pub(super) struct Belt {
+pub(super) struct Surface {
     grid: Grid,
     pub colours: Planes,
     /// What the empty belt would show in the latest frame's light.
@@ -81,7 +81,7 @@ pub(super) fn split(picture: &Picture, planes: &mut Planes) {
     );
 }
 
-impl Belt {
+impl Surface {
     pub fn new(grid: Grid, colours: Planes) -> Self {
         let edges = vec![0; grid.count()];
         let mut belt = Self {
@@ -163,8 +163,9 @@ impl Belt {
         let is_central =
             |&at: &usize| (self.grid.place(at).as_vec2() / self.grid.end().as_vec2() - 0.5).abs().max_element() < 0.35;
         let samples = Vec::from_iter((0..count).step_by(53).filter(is_central));
-        let usual =
-            |plane: &Vec<f32>| median(&mut Vec::from_iter(samples.iter().map(|&at| plane[at]))).unwrap_or_default();
+        let usual = |plane: &Vec<f32>| {
+            upper_middle(&mut Vec::from_iter(samples.iter().map(|&at| plane[at]))).unwrap_or_default()
+        };
         self.tone = Vec3::from(self.colours.each_ref().map(usual));
         self.level = lightness(self.tone);
         let least = 3.0 * (BLACK + DIM * self.level);

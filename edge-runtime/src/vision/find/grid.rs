@@ -130,6 +130,7 @@ fn combine_three(output: &mut [u8], values: &[u8], steps: [usize; 2], combine: i
     }
 }
 
-pub(super) fn median(values: &mut [f32]) -> Option<f32> {
+/// A median that is one of the values, and needs no memory of its own.
+pub(super) fn upper_middle(values: &mut [f32]) -> Option<f32> {
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f32::total_cmp).1)
 }

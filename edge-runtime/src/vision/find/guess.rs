@@ -9,7 +9,7 @@ use imageproc::filter::median_filter;
 
 use super::{
     belt::{Planes, colour, split},
-    grid::{Grid, area, corners, median, places},
+    grid::{Grid, area, corners, places, upper_middle},
     pieces::rim,
 };
 use crate::base::quantile;
@@ -50,7 +50,7 @@ impl Guess {
             let at = grid.clamped(place);
             (colour(seen, at) - colour(&self.colours, at)).abs().max_element()
         };
-        let usual = median(&mut Vec::from_iter(places(runs).map(off_belt))).unwrap_or_default();
+        let usual = upper_middle(&mut Vec::from_iter(places(runs).map(off_belt))).unwrap_or_default();
         let shown = |place: IVec2| colour(seen, grid.clamped(place));
         let (mut belt, mut wall, mut steps) = (Vec::new(), Vec::new(), 0);
         for (place, outward) in rim(runs).filter(|&(place, outward)| grid.pixel(place + 3 * outward).is_some()) {

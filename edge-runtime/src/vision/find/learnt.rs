@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Finder,
-    belt::{self, Belt},
+    belt::{self, Surface},
     perforation::Holes,
     upset::{self, Change},
 };
@@ -39,11 +39,11 @@ impl Finder {
             return false;
         }
         let levels = |plane: Vec<u8>| Vec::from_iter(plane.into_iter().map(f32::from));
-        let mut belt = Belt::new(self.grid, colours.map(levels));
+        let mut belt = Surface::new(self.grid, colours.map(levels));
         self.light.measure(&self.seen, &belt, &self.open);
         belt.compare(&self.seen, &self.light, &mut self.difference);
         // A camera that has been moved shows its walls elsewhere.
-        let shown = Belt::new(self.grid, self.seen.clone());
+        let shown = Surface::new(self.grid, self.seen.clone());
         let strong =
             Vec::from_iter(belt.edges.iter().zip(&shown.edges).filter(|edges| f32::from(*edges.0) > 0.2 * belt::WHOLE));
         let lost = strong.iter().filter(|(learnt, shown)| **shown < **learnt / 4).count();

@@ -3,8 +3,8 @@
 use glam::{IVec2, Vec3};
 
 use super::{
-    belt::{BLACK, Belt, Planes, colour, lightness},
-    grid::{BLOCK, Grid, median},
+    belt::{BLACK, Planes, Surface, colour, lightness},
+    grid::{BLOCK, Grid, upper_middle},
 };
 use crate::base::simd::wide;
 
@@ -39,7 +39,7 @@ impl Light {
     }
 
     /// Reads the light where `bare` is 255.
-    pub fn measure(&mut self, seen: &Planes, Belt { colours: belt, tone, level, .. }: &Belt, bare: &[u8]) {
+    pub fn measure(&mut self, seen: &Planes, Surface { colours: belt, tone, level, .. }: &Surface, bare: &[u8]) {
         let usable = |&pixel: &usize| bare[pixel] != 0;
         let samples = (0..self.grid.count()).step_by(GAIN_STEP).filter(usable);
         let mut pairs: Vec<_> = samples.map(|pixel| (colour(seen, pixel), colour(belt, pixel))).collect();
@@ -49,7 +49,7 @@ impl Light {
         let is_enough = 40 * GAIN_STEP * pairs.len() > self.grid.count();
         let gain = |channel: usize| {
             let ratios = pairs.iter().map(|(seen, belt)| (seen[channel] + 2.0) / (belt[channel] + 2.0));
-            median(&mut Vec::from_iter(ratios)).filter(|_| is_enough).unwrap_or(1.0)
+            upper_middle(&mut Vec::from_iter(ratios)).filter(|_| is_enough).unwrap_or(1.0)
         };
         self.gain = Vec3::new(gain(0), gain(1), gain(2));
         self.measure_bands(seen, belt, *level, bare);
@@ -67,11 +67,11 @@ impl Light {
                 count += usize::from((0.5 * level..=2.0 * level).contains(&lightness(learnt)));
             }
             let any = ratios[y % count.max(1)];
-            *band = median(&mut ratios[..count]).filter(|_| count > 2).unwrap_or(1.0);
+            *band = upper_middle(&mut ratios[..count]).filter(|_| count > 2).unwrap_or(1.0);
             scatter.extend((count > 2).then(|| (any - *band).abs()));
         }
         // A lamp changes all of a row alike, and a belt's links do not.
-        let scatter = median(&mut scatter).unwrap_or_default();
+        let scatter = upper_middle(&mut scatter).unwrap_or_default();
         let (mut edges, mut turn, mut is_rising) = (0, self.bands[0], None);
         for &band in &self.bands {
             let rises = band > turn;

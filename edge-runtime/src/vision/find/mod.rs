@@ -21,7 +21,7 @@ mod search;
 mod upset;
 
 pub(crate) use appearance::{Sharpness, Thumbnail};
-use belt::{Belt, Difference, Planes};
+use belt::{Difference, Planes, Surface};
 use glam::Vec2;
 use grid::Grid;
 pub(crate) use learnt::Backdrop;
@@ -131,7 +131,7 @@ pub(super) struct Finder {
     small: Picture,
     seen: Planes,
     /// There is none before the first frame.
-    belt: Option<Belt>,
+    belt: Option<Surface>,
     /// What the belt may be, from an earlier learning.
     backdrop: Option<Backdrop>,
     light: Light,
@@ -333,7 +333,7 @@ impl Finder {
         self.holes = perforation::Holes::of(frame, self.grid, &self.seen, &guess.colours);
         (self.light, self.noise) = (Light::unchanged(self.grid), Noise::new(self.grid));
         (self.frames, self.damaged) = (0, 0);
-        let belt = self.belt.insert(Belt::new(self.grid, guess.colours.clone()));
+        let belt = self.belt.insert(Surface::new(self.grid, guess.colours.clone()));
         belt.compare(&self.seen, &self.light, &mut self.difference);
         self.measure_belt();
         self.bare = guess.ground.iter().zip(&self.open).map(|(ground, open)| ground & open).collect();

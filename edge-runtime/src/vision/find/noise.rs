@@ -8,7 +8,7 @@ use std::array;
 
 use super::{
     belt::{BRIGHTER, DARKER, Difference, WHOLE},
-    grid::{BLOCK, Grid, median},
+    grid::{BLOCK, Grid, upper_middle},
 };
 use crate::base::simd::wide;
 
@@ -50,7 +50,7 @@ impl Noise {
         for (usual, peaks) in self.usual.iter_mut().zip(&self.peaks) {
             let peaks = peaks.iter().copied().zip(&shows_belt);
             let mut peaks = Vec::from_iter(peaks.filter(|peak| *peak.1 != 0).map(|peak| f32::from(peak.0)));
-            *usual = median(&mut peaks).unwrap_or(*usual);
+            *usual = upper_middle(&mut peaks).unwrap_or(*usual);
         }
     }
 

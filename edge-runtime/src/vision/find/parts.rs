@@ -11,7 +11,7 @@ use super::{
 use crate::vision::{
     Frame,
     locate::Region,
-    outline::{Canvas, Outline, Search},
+    outline::{Canvas, LONGER, Outline, Search},
     runs::{self, Run},
 };
 
@@ -27,9 +27,21 @@ pub(super) struct Outlined {
     thing: Find,
     place: Region,
     parts: Vec<Outline>,
+    /// Where it was at that look, if more was then still coming in over the picture's edge.
+    entering_at: Option<[f32; 2]>,
 }
 
 impl Outlined {
+    /// Whether it is this thing, and had less beside it.
+    fn has_grown_to(&self, thing: &Find, place: &Region) -> bool {
+        let is_near = self.thing.part.distance_to(thing.part.centre) <= SAME.1 * thing.part.diameter;
+        is_near
+            && place.diameter > LONGER * thing.part.diameter
+            && self.place.cut_off
+            && place.cut_off
+            && self.place.diameter < place.diameter
+    }
+
     /// How far it has moved, if it is this thing. One that was left as it is gets another look when more shows beside it.
     fn way_to(&self, thing: &Find, place: &Region) -> Option<Vec2> {
         let is_alike = |before: &Region, now: &Region| {
@@ -37,7 +49,9 @@ impl Outlined {
             (2..4).all(|side| is_near(before.bounds[side], now.bounds[side]))
         };
         let way = Vec2::from(thing.part.centre) - Vec2::from(self.thing.part.centre);
-        let is_same = is_alike(&self.thing.part, &thing.part) && !self.thing.thumbnail.differs_from(&thing.thumbnail);
+        let is_same = !self.thing.part.cut_off
+            && is_alike(&self.thing.part, &thing.part)
+            && !self.thing.thumbnail.differs_from(&thing.thumbnail);
         let is_fresh = is_alike(&self.place, place) && self.place.cut_off == place.cut_off;
         let is_settled = !self.parts.is_empty() || is_fresh;
         (is_same && is_settled && way.length() <= SAME.1 * thing.part.diameter).then_some(way)
@@ -56,9 +70,14 @@ impl Finder {
                 holes.sweep(&mut search, &mut self.swept, size, self.frames);
                 Vec::from_iter(search.found.into_iter().map(|part| (part, None)))
             }
-            None => self.amendments(&things, frame),
+            None => self.amendments(&mut things, frame),
         };
         let scale = size / self.grid.end().as_vec2();
+        // The outliner may see a dark end as a hole in the pale part, which then covers none of it.
+        let is_amended = |thing: &Find| {
+            self.outlined.iter().any(|seen| !seen.parts.is_empty() && seen.thing.part.bounds == thing.part.bounds)
+        };
+        things.retain(|(thing, _)| !is_amended(thing));
         things.retain(|(_, runs)| {
             let is_covered = |&place: &IVec2| parts.iter().any(|part| part.0.is_near(scale * (place.as_vec2() + 0.5)));
             let least = if self.holes.is_some() { 1 } else { area(runs) / 2 };
@@ -71,7 +90,7 @@ impl Finder {
     }
 
     /// Each with the thing that it comes from, if any.
-    fn amendments(&mut self, things: &[(Find, Vec<Run>)], frame: &Frame) -> Vec<(Outline, Option<Find>)> {
+    fn amendments(&mut self, things: &mut [(Find, Vec<Run>)], frame: &Frame) -> Vec<(Outline, Option<Find>)> {
         let (size, before) = (frame.size(), std::mem::take(&mut self.outlined));
         // The pieces that are left are seams, which would be taken for pale stretches.
         let is_plain = self.noise.is_plain() && self.pieces.is_empty();
@@ -82,7 +101,7 @@ impl Finder {
         let is_broad = |part: &Outline| 4.0 * part.thickness() > part.circle.diameter && !part.region(size).cut_off;
         let least = if is_plain { Evidence::Slight } else { Evidence::Solid };
         let mut parts = Vec::<(Outline, Option<Find>)>::new();
-        for (thing, runs) in things.iter().filter(|(thing, _)| thing.evidence >= least && thing.line.is_none()) {
+        for (thing, runs) in things.iter_mut().filter(|(thing, _)| thing.evidence >= least && thing.line.is_none()) {
             // All that differs beside it, however faintly, may be a pale stretch of it.
             let own = runs[runs.len() / 2];
             let holds = |run: &Run| run.y == own.y && (run.from..run.to).contains(&own.from);
@@ -95,6 +114,7 @@ impl Finder {
             self.faint_ends
                 .extend(group.filter(|_| thing.evidence == Evidence::Solid).into_iter().flat_map(|(group, _)| group));
             if thing.part.cut_off {
+                self.outlined.push(Outlined { thing: *thing, place, parts: Vec::new(), entering_at: None });
                 continue;
             }
             let kept = before
@@ -119,8 +139,20 @@ impl Finder {
                     parts.push((part.clone(), Some(*thing)));
                 }
             }
-            let (thumbnail, place) = kept.map_or((thing.thumbnail, place), |(old, _)| (old.thing.thumbnail, old.place));
-            self.outlined.push(Outlined { thing: Find { thumbnail, ..*thing }, place, parts: found });
+            // A dark end comes into view before its pale middle. A shadow that lies over the edge stops growing.
+            let is_growing = found.is_empty() && before.iter().any(|old| old.has_grown_to(thing, &place));
+            let entering_at = kept.map_or(is_growing.then_some(thing.part.centre), |(old, _)| old.entering_at);
+            let (thumbnail, looked_at) =
+                kept.map_or((thing.thumbnail, place), |(old, _)| (old.thing.thumbnail, old.place));
+            self.outlined.push(Outlined {
+                thing: Find { thumbnail, ..*thing },
+                place: looked_at,
+                parts: found,
+                entering_at,
+            });
+            if entering_at.is_some_and(|at| 2.0 * thing.part.distance_to(at) < thing.part.diameter) {
+                thing.part = place;
+            }
         }
 
         // A clear part shows only as a broken, faint rim.

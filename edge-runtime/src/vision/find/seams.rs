@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Search,
     belt::colour,
-    grid::{area, corners, keep, median, places},
+    grid::{area, corners, keep, places, upper_middle},
     pieces::{LINK, core_level},
 };
 use crate::vision::{
@@ -119,7 +119,7 @@ impl Line {
     fn measure(self, [first, last]: [f32; 2], width: f32, search: &Search) -> Option<(Seam, f32)> {
         let (steps, reach) = ((last - first) as i32 + 1, (width / 2.0) as i32 + 3);
         let sections = Vec::from_iter((0..steps).filter_map(|step| self.section(first + step as f32, reach, search)));
-        let usual = |of: &dyn Fn(&(Vec3, f32)) -> f32| median(&mut Vec::from_iter(sections.iter().map(of)));
+        let usual = |of: &dyn Fn(&(Vec3, f32)) -> f32| upper_middle(&mut Vec::from_iter(sections.iter().map(of)));
         let depth = [usual(&|at| at.0.x)?, usual(&|at| at.0.y)?, usual(&|at| at.0.z)?];
         let middles = (0..steps).filter_map(|step| search.grid.nearest(self.at(first + step as f32, 0.0)));
         let is_burnt_out =
@@ -212,7 +212,7 @@ impl Seam {
             let across = [-1.0, 0.0, 1.0].map(|across| depth_at(line.at(extent[0] + step as f32, across)));
             across.into_iter().fold(0.0, f32::max)
         };
-        let usual = median(&mut Vec::from_iter((0..steps).map(deepest))).unwrap_or_default().max(shade.length());
+        let usual = upper_middle(&mut Vec::from_iter((0..steps).map(deepest))).unwrap_or_default().max(shade.length());
         let is_seam = |place: IVec2| {
             // A slender part may lie along a dark seam, with bare belt on both sides.
             if !is_on(&place) || (shade.max_element() < 0.0 && depth_at(place.as_vec2()) > usual + DEEPER) {

@@ -4,7 +4,7 @@ use glam::{IVec2, Vec2, Vec3};
 
 use super::{
     Evidence, Find, Finder, Ground, MAX_FAINT_SEAMS, Seam, Sharpness, Sight, Thumbnail,
-    belt::{Belt, Difference, Planes, WHOLE, colour, lightness},
+    belt::{Difference, Planes, Surface, WHOLE, colour, lightness},
     ghost,
     grid::{Grid, area, corners},
     noise::Noise,
@@ -44,7 +44,7 @@ pub(super) struct Search<'a> {
     pub grid: Grid,
     pub small: &'a Picture,
     pub seen: &'a Planes,
-    pub belt: &'a Belt,
+    pub belt: &'a Surface,
     pub difference: &'a Difference,
     pub noise: &'a Noise,
     pub marks: &'a [u8],

@@ -1,7 +1,7 @@
 //! Frames in which the whole picture has changed: torn ones, a covered lens, and light that is switched on.
 
 use super::{
-    belt::{BLACK, Belt, Difference, Planes, WHOLE},
+    belt::{BLACK, Difference, Planes, Surface, WHOLE},
     grid::Grid,
 };
 use crate::vision::picture::Picture;
@@ -96,7 +96,7 @@ impl Detail {
 }
 
 /// Whether so much of the learnt belt is edges that a part would hardly show between them.
-pub(super) fn is_all_edges(belt: &Belt) -> bool {
+pub(super) fn is_all_edges(belt: &Surface) -> bool {
     const STRONG: u8 = (0.3 * WHOLE) as u8;
     2 * belt.edges.iter().filter(|&&edge| edge > STRONG).count() > belt.edges.len()
 }

@@ -14,7 +14,7 @@ pub(crate) use look::Canvas;
 use look::{Look, Window};
 use mask::Mask;
 use network::SIDE;
-pub(crate) use search::{AGREEING, Search};
+pub(crate) use search::{AGREEING, LONGER, Search};
 
 use super::{locate::Region, picture::Picture, profile::colour_at};
 use crate::base::median;

@@ -5,7 +5,10 @@ use std::{array, ops::Range, sync::LazyLock};
 use prost::Message;
 use tract_onnx::pb::ModelProto;
 
-use crate::{inference::Network, vision::picture::Picture};
+use crate::{
+    inference::{Network, Shape},
+    vision::picture::Picture,
+};
 
 /// Of the square window that it looks through, in pixels.
 pub const SIDE: usize = 96;
@@ -36,27 +39,36 @@ pub struct Odds {
     pub overlap: Vec<f32>,
 }
 
+/// Those of one window.
+pub(crate) fn multiply_adds() -> f64 {
+    BUILT_IN.network.multiply_adds(usize::MAX) * (SIDE * SIDE) as f64
+}
+
 /// A checked outliner.
-pub struct Outliner(Network);
+pub struct Outliner {
+    network: Network,
+    /// For each of its last map's channels.
+    levels: Vec<[f32; 256]>,
+}
 
 impl Outliner {
     /// Opens the bytes of an ONNX file that `host-trainer outliner` wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        Network::compile(ModelProto::decode(bytes).map_err(|error| error.to_string())?, PLANES, SIDE).map(Self)
+        let network = Network::compile(ModelProto::decode(bytes).map_err(|error| error.to_string())?, PLANES, SIDE)?;
+        let levels = network.levels().filter(|(shape, _)| *shape == Shape::square(4 * MAPS, SIDE / 2));
+        Ok(Self { levels: levels.ok_or("it does not end in an outliner's maps")?.1, network })
     }
 
     /// Takes what [`planes`] gives.
     pub fn run(&self, planes: &[u8]) -> Result<Odds, String> {
-        let output = self.0.run(planes)?;
-        if output.len() != MAPS * SIDE * SIDE {
-            return Err(format!("the outliner gives {} values", output.len()));
-        }
+        let output = self.network.run_trunk(planes).ok_or("that is not one window")?;
         let [rim, part, contact, overlap] = array::from_fn(|map| {
-            let mut odds = vec![0.0; SIDE * SIDE];
-            for (phase, plane) in output[map * SIDE * SIDE..].chunks(SIDE * SIDE / 4).take(4).enumerate() {
-                for (rows, values) in odds.chunks_mut(2 * SIDE).zip(plane.chunks(SIDE / 2)) {
-                    let places = rows[phase / 2 * SIDE + phase % 2..].iter_mut().step_by(2);
-                    places.zip(values).for_each(|(place, &value)| *place = value);
+            let (mut odds, levels) = (vec![0.0; SIDE * SIDE], &self.levels[4 * map..][..4]);
+            for (rows, quads) in odds.chunks_mut(2 * SIDE).zip(output[map * SIDE * SIDE / 4..].chunks(SIDE / 2)) {
+                for (x, quad) in quads.iter().enumerate() {
+                    for (phase, &byte) in quad.iter().enumerate() {
+                        rows[phase / 2 * SIDE + 2 * x + phase % 2] = levels[phase][usize::from(byte)];
+                    }
                 }
             }
             odds

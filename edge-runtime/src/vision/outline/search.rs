@@ -10,7 +10,7 @@ const WIDENING: f32 = 1.7;
 /// The first window on a place is for this many of its diameters.
 const AROUND: f32 = 2.2;
 /// A part goes on beyond its edges from this many times their diameter.
-const LONGER: f32 = 1.15;
+pub(crate) const LONGER: f32 = 1.15;
 /// Two outlines are of one part if this share of either lies in the other.
 const SAME_PART: f32 = 0.5;
 

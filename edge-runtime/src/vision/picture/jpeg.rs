@@ -1,5 +1,20 @@
-//! Where a JPEG ends. The decoder paints the missing part of a cut-off file grey without a word,
+//! Writing a JPEG, and finding where one ends. The decoder paints the missing part of a cut-off file grey without a word,
 //! and an MJPEG stream has no other framing.
+
+use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+
+use super::Picture;
+
+/// With colour at full resolution, since parts are measured on it. `None` for a size that JPEG does not have.
+pub(crate) fn encode(picture: &Picture, quality: u8) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut encoder = Encoder::new(&mut bytes, quality);
+    encoder.set_sampling_factor(SamplingFactor::F_1_1);
+    encoder
+        .encode(picture, picture.width().try_into().ok()?, picture.height().try_into().ok()?, ColorType::Rgb)
+        .ok()?;
+    Some(bytes)
+}
 
 /// What the bytes after a start-of-image marker turn out to be.
 #[derive(Debug, PartialEq, Eq)]

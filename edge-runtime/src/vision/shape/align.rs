@@ -4,6 +4,7 @@
 use std::{array, f32::consts::TAU};
 
 use glam::{Affine2, Mat2, Vec2, Vec4};
+use nalgebra::{Matrix6, Vector6};
 
 use super::{OrientedBox, SPAN, from_part, plane::Plane};
 use crate::vision::picture::Picture;
@@ -204,16 +205,9 @@ fn effects(plane: &Plane, at: u16) -> [Vec4; 6] {
     [across * x, down * x, across * y, down * y, across, down]
 }
 
-/// By elimination, which needs no pivots for a matrix that is positive definite.
-fn solve(mut matrix: [[f32; 6]; 6], mut values: [f32; 6]) -> [f32; 6] {
-    for pivot in 0..6 {
-        for row in (0..6).filter(|&row| row != pivot) {
-            let factor = matrix[row][pivot] / matrix[pivot][pivot];
-            matrix[row] = array::from_fn(|column| matrix[row][column] - factor * matrix[pivot][column]);
-            values[row] -= factor * values[pivot];
-        }
-    }
-    array::from_fn(|index| values[index] / matrix[index][index])
+/// The damping makes the matrix positive definite.
+fn solve(matrix: [[f32; 6]; 6], values: [f32; 6]) -> [f32; 6] {
+    Matrix6::from(matrix).cholesky().map_or([0.0; 6], |factors| factors.solve(&Vector6::from(values)).into())
 }
 
 fn is_plausible(map: Affine2) -> bool {

@@ -7,7 +7,7 @@ use glam::Vec2;
 
 use super::{
     area::Area,
-    motion::{Belt, Step},
+    motion::{Flow, Step},
     thing::Track,
 };
 use crate::vision::find::{Evidence, Ground, Role};
@@ -36,22 +36,22 @@ const WALL_FRAMES: u32 = 45;
 
 impl<F: Clone> Track<F> {
     /// Whether it has been seen whole and on its own for long enough to stay a part when it touches another.
-    pub fn is_established(&self, belt: &Belt) -> bool {
+    pub fn is_established(&self, belt: &Flow) -> bool {
         self.whole_sightings >= MIN_SIGHTINGS && !self.is_host && (self.shots.is_judged() || self.is_credible(belt))
     }
 
     /// Whether it may be a part that has had no verdict.
-    pub fn may_be_stranger(&self, belt: &Belt) -> bool {
+    pub fn may_be_stranger(&self, belt: &Flow) -> bool {
         self.sightings > 1 && !self.origin.is_offshoot && !self.shots.is_judged() && !self.is_suspect(belt)
     }
 
     /// Whether a trigger is to judge it, and a technician to see its box.
-    pub fn is_worth_showing(&self, belt: &Belt) -> bool {
+    pub fn is_worth_showing(&self, belt: &Flow) -> bool {
         self.shots.is_judged() || self.evidence().max(self.last.evidence) >= Evidence::Slight || self.is_credible(belt)
     }
 
     /// What the finder may learn from its latest sighting.
-    pub fn role(&self, belt: &Belt) -> Role {
+    pub fn role(&self, belt: &Flow) -> Role {
         let is_steady = self.step != Step::Jump && self.last.evidence >= Evidence::Glint;
         if self.is_scenery(belt) {
             if self.last.evidence == Evidence::Ghost { Role::Ghost } else { Role::Scenery }
@@ -66,7 +66,7 @@ impl<F: Clone> Track<F> {
         }
     }
 
-    fn is_scenery(&self, belt: &Belt) -> bool {
+    fn is_scenery(&self, belt: &Flow) -> bool {
         let (has_moved, rest) = (self.has_moved(belt), self.motion.still_frames());
         let may_always_have_been =
             !has_moved && (self.origin.is_start || !self.shots.is_judged() || self.evidence() < Evidence::Solid);
@@ -81,7 +81,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// Whether the frames so far show a part that is owed a verdict, and not dust, light or a hand.
-    pub fn is_credible(&self, belt: &Belt) -> bool {
+    pub fn is_credible(&self, belt: &Flow) -> bool {
         let Some(best) = self.shots.best() else { return false };
         let side = belt.view.min_element();
         if self.shots.is_judged() {
@@ -107,7 +107,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// When the frames end, what is still in view gets the benefit of the doubt.
-    pub fn is_credible_at_end(&self, belt: &Belt) -> bool {
+    pub fn is_credible_at_end(&self, belt: &Flow) -> bool {
         let is_plain = match self.evidence() {
             Evidence::Solid => {
                 let may_be_new = self.last.part.cut_off || self.is_large(belt);
@@ -123,7 +123,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// Whether it may be light, a hand or a piece of the scenery, and has not yet shown otherwise by travelling.
-    pub fn is_suspect(&self, belt: &Belt) -> bool {
+    pub fn is_suspect(&self, belt: &Flow) -> bool {
         let best = self.shots.best().unwrap_or(&self.last);
         let way = match self.evidence() {
             Evidence::Ghost => return true,
@@ -141,7 +141,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// A part is seen in several frames, unless the belt is so fast that it cannot be.
-    fn is_seen_enough(&self, belt: &Belt) -> bool {
+    fn is_seen_enough(&self, belt: &Flow) -> bool {
         let [moved_on, _] = self.motion.expected(&self.last.part, belt);
         let has_run_out = moved_on.low.cmpge(belt.view).any() || moved_on.high.min_element() <= 0.0;
         let is_fast = belt.velocity.unwrap_or(self.motion.velocity()).length() > SHORT_WAY * belt.view.min_element();
@@ -153,12 +153,12 @@ impl<F: Clone> Track<F> {
         self.sightings >= needed + for_lapses || (is_fleeting && !self.origin.is_offshoot)
     }
 
-    fn is_large(&self, belt: &Belt) -> bool {
+    fn is_large(&self, belt: &Flow) -> bool {
         self.last.part.diameter >= LARGE * belt.view.min_element()
     }
 
     /// Whether the first frame showed it leaving with the belt, with no room to travel farther.
-    fn was_on_its_way_out(&self, belt: &Belt) -> bool {
+    fn was_on_its_way_out(&self, belt: &Flow) -> bool {
         let (first, last) = (Vec2::from(self.first.part.centre), Vec2::from(self.last.part.centre));
         let heading = belt.velocity.unwrap_or_default().normalize_or_zero();
         self.origin.is_start
@@ -177,7 +177,7 @@ impl<F: Clone> Track<F> {
         self.evidence() >= least && !self.last.part.cut_off && self.motion.still_frames() >= frames
     }
 
-    fn has_moved(&self, belt: &Belt) -> bool {
+    fn has_moved(&self, belt: &Flow) -> bool {
         (self.origin.was_brought && self.motion.lag(belt) <= SUSPECT_LAG) || self.motion.has_moved(belt)
     }
 }

@@ -12,7 +12,7 @@ mod thing;
 
 use area::Area;
 use glam::Vec2;
-use motion::{Belt, Step};
+use motion::{Flow, Step};
 use pairing::Members;
 pub(super) use resume::Gap;
 use resume::{Claim, Remembered};
@@ -46,7 +46,7 @@ pub(super) struct News<F> {
 
 pub(super) struct Tracker<F> {
     tracks: Vec<Track<F>>,
-    belt: Belt,
+    belt: Flow,
     in_view: Vec<(u64, Find)>,
     remembered: Vec<Remembered>,
     /// What lay between the remembered parts and the next frame.

@@ -27,7 +27,7 @@ const MAX_STOP_GAP: u32 = 2;
 
 /// What is known of the belt as a whole.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Belt {
+pub(super) struct Flow {
     /// The frames' size.
     pub view: Vec2,
     /// How parts last moved, in pixels a frame. It is kept through a stop.
@@ -66,7 +66,7 @@ pub(super) struct Motion {
 }
 
 impl Motion {
-    pub fn new(belt: &Belt) -> Self {
+    pub fn new(belt: &Flow) -> Self {
         Self {
             velocity: None,
             missed: 0,
@@ -89,17 +89,17 @@ impl Motion {
     }
 
     /// How far the part has come, in shorter sides of the view. Glints that light up in turn do not count.
-    pub fn journey(&self, belt: &Belt) -> f32 {
+    pub fn journey(&self, belt: &Flow) -> f32 {
         if self.onward_steps >= MIN_ONWARD_STEPS { self.journey.length() / belt.view.min_element() } else { 0.0 }
     }
 
     /// Whether it has gone most of the way back, as a hand does and nothing on a belt.
-    pub fn has_turned_back(&self, belt: &Belt) -> bool {
+    pub fn has_turned_back(&self, belt: &Flow) -> bool {
         self.farthest > JOURNEY * belt.view.min_element() && self.journey.length() < 0.6 * self.farthest
     }
 
     /// The way across the view in the direction that the part has come, in shorter sides of the view.
-    pub fn crossing(&self, belt: &Belt) -> f32 {
+    pub fn crossing(&self, belt: &Flow) -> f32 {
         (belt.view / self.journey.normalize_or(Vec2::X).abs()).min_element() / belt.view.min_element()
     }
 
@@ -113,7 +113,7 @@ impl Motion {
     }
 
     /// Whether `part` lies where this part could have come since `last`, if that can be told.
-    pub fn could_reach(&self, last: &Region, part: &Region, belt: &Belt) -> Option<bool> {
+    pub fn could_reach(&self, last: &Region, part: &Region, belt: &Flow) -> Option<bool> {
         let stride = self.velocity.or(belt.velocity)? * self.frames();
         let moved = shift(last, part, belt.view) - self.carried;
         let nearest = stride * (moved.dot(stride) / stride.length_squared().max(1e-6)).clamp(0.0, 1.5);
@@ -124,22 +124,22 @@ impl Motion {
         self.rest.0 == Vec2::ZERO
     }
 
-    pub fn has_moved(&self, belt: &Belt) -> bool {
+    pub fn has_moved(&self, belt: &Flow) -> bool {
         self.journey(belt) > JOURNEY
     }
 
     /// How far the belt has moved on without the part, in shorter sides of the view.
-    pub fn lag(&self, belt: &Belt) -> f32 {
+    pub fn lag(&self, belt: &Flow) -> f32 {
         (belt.travelled - self.rest.1) as f32 / belt.view.min_element()
     }
 
     /// Where the part's box is if it has moved on, and if it has stopped.
-    pub fn expected(&self, last: &Region, belt: &Belt) -> [Area; 2] {
+    pub fn expected(&self, last: &Region, belt: &Flow) -> [Area; 2] {
         [self.stride(belt), Vec2::ZERO].map(|stride| Area::of(last).moved(self.carried + stride))
     }
 
     /// How unlike this part's next sighting `part` is, if it can be that at all.
-    pub fn mismatch(&self, last: &Region, part: &Region, belt: &Belt) -> Option<f32> {
+    pub fn mismatch(&self, last: &Region, part: &Region, belt: &Flow) -> Option<f32> {
         let moved = shift(last, part, belt.view) - self.carried;
         let heading = self.velocity.filter(|_| !self.is_at_rest()).or(belt.velocity).unwrap_or_default();
         let advance = Vec2::from(part.centre) - Vec2::from(last.centre) - self.carried;
@@ -166,7 +166,7 @@ impl Motion {
     }
 
     /// Only what `is_cargo` tells how the belt moves.
-    pub fn follow(&mut self, last: &Region, part: &Region, is_cargo: bool, belt: &mut Belt) -> Step {
+    pub fn follow(&mut self, last: &Region, part: &Region, is_cargo: bool, belt: &mut Flow) -> Step {
         let moved = shift(last, part, belt.view) - std::mem::take(&mut self.carried);
         let jitter = JITTER.0 * belt.view.min_element() + JITTER.1 * part.diameter;
         let slack = if self.is_resting() { jitter } else { jitter.max(WOBBLE * part.diameter) };
@@ -198,7 +198,7 @@ impl Motion {
     }
 
     /// Moves a part that cannot be told from the outline `host`, keeping it inside.
-    pub fn carry(&mut self, last: &Region, host: &Region, host_motion: &Self, belt: &Belt) {
+    pub fn carry(&mut self, last: &Region, host: &Region, host_motion: &Self, belt: &Flow) {
         // A cut-off outline may be a hand, which moves while the part does not.
         self.velocity = host_motion.velocity.filter(|_| !host.cut_off).or(self.velocity);
         let ([moved_on, stopped], outer) = (self.expected(last, belt), Area::of(host));
@@ -213,7 +213,7 @@ impl Motion {
         (self.missed + 1) as f32
     }
 
-    fn stride(&self, belt: &Belt) -> Vec2 {
+    fn stride(&self, belt: &Flow) -> Vec2 {
         self.velocity.or(belt.velocity).unwrap_or_default() * self.frames()
     }
 }

@@ -1,6 +1,6 @@
 //! Which track each of a frame's finds continues, and what becomes of tracks whose outlines have run together.
 
-use super::{area::Area, motion::Belt, shots::OTHER_AREA, thing::Track};
+use super::{area::Area, motion::Flow, shots::OTHER_AREA, thing::Track};
 use crate::vision::find::Find;
 
 /// A box that grows by less than this ratio has taken in nothing that shows.
@@ -20,7 +20,7 @@ pub(super) struct Members {
 }
 
 /// The members of each find.
-pub(super) fn assign<F: Clone>(tracks: &[Track<F>], finds: &[Find], belt: &Belt) -> Vec<Members> {
+pub(super) fn assign<F: Clone>(tracks: &[Track<F>], finds: &[Find], belt: &Flow) -> Vec<Members> {
     let mut pairs: Vec<(f32, usize, usize)> = Vec::new();
     for (index, track) in tracks.iter().enumerate() {
         pairs.extend(finds.iter().enumerate().filter_map(|(at, find)| Some((track.mismatch(find, belt)?, index, at))));
@@ -40,7 +40,7 @@ pub(super) fn assign<F: Clone>(tracks: &[Track<F>], finds: &[Find], belt: &Belt)
     finds.iter().zip(paired).map(members).collect()
 }
 
-pub(super) fn lies_in<F: Clone>(track: &Track<F>, find: &Find, belt: &Belt) -> bool {
+pub(super) fn lies_in<F: Clone>(track: &Track<F>, find: &Find, belt: &Flow) -> bool {
     let [moved_on, stopped] = track.motion.expected(&track.last.part, belt);
     let is_inside = |area: Area| area.is_mostly_in(Area::of(&find.part), belt.view);
     let has_started_off = track.is_guest && is_inside(stopped.moved(belt.velocity.unwrap_or_default()));
@@ -55,7 +55,7 @@ fn sort_out<F: Clone>(
     find: &Find,
     paired: Option<usize>,
     inside: Vec<usize>,
-    belt: &Belt,
+    belt: &Flow,
 ) -> Members {
     let all = paired.into_iter().chain(inside);
     let (mut guests, mut absorbed): (Vec<usize>, Vec<usize>) = all.partition(|&at| tracks[at].is_established(belt));

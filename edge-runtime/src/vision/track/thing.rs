@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::{
     Due,
     area::Area,
-    motion::{Belt, Motion, SAME_SIZE, Step, growth},
+    motion::{Flow, Motion, SAME_SIZE, Step, growth},
     shots::Shots,
 };
 use crate::vision::find::{Evidence, Find, Ground};
@@ -66,7 +66,7 @@ pub(super) struct Track<F> {
 }
 
 impl<F: Clone> Track<F> {
-    pub fn new(id: u64, frame: &F, find: Find, origin: Origin, shots: Shots<F>, belt: &Belt) -> Self {
+    pub fn new(id: u64, frame: &F, find: Find, origin: Origin, shots: Shots<F>, belt: &Flow) -> Self {
         let mut track = Self {
             id,
             first: find,
@@ -103,7 +103,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// How unlike this track's next sighting `find` is, if it can be that at all.
-    pub fn mismatch(&self, find: &Find, belt: &Belt) -> Option<f32> {
+    pub fn mismatch(&self, find: &Find, belt: &Flow) -> Option<f32> {
         // Light neither turns into a part nor takes over from one.
         let [was_part, is_part] = [&self.last, find].map(|find| find.evidence >= Evidence::Slight);
         let is_alike = self.last.part.cut_off == find.part.cut_off && growth(&self.last.part, &find.part) < SAME_SIZE;
@@ -114,7 +114,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// Takes the next sighting. Returns the frames of an undecided part that another has just replaced.
-    pub fn follow(&mut self, frame: &F, find: Find, belt: &mut Belt) -> Option<Due<F>> {
+    pub fn follow(&mut self, frame: &F, find: Find, belt: &mut Flow) -> Option<Due<F>> {
         let had_gap = self.unseen > 0 || self.motion.missed > MAX_UNSEEN || self.is_guest;
         let (was_at_rest, speed) = (self.motion.is_resting(), self.motion.velocity().abs());
         let is_cargo = self.evidence() >= Evidence::Slight && find.ground != Ground::Dark;
@@ -134,7 +134,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// Neither end of a chain shows, so its motion is told from its speed as it came in, and from its changing look.
-    fn follow_chain(&mut self, find: &Find, speed: Vec2, belt: &Belt) {
+    fn follow_chain(&mut self, find: &Find, speed: Vec2, belt: &Flow) {
         let axis = speed.max_position();
         let (size, has_changed) = (Area::of(&find.part).size(), find.thumbnail.has_stirred_since(&self.last.thumbnail));
         match &mut self.chain {
@@ -154,7 +154,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// Stands in for [`Self::follow`] while the part lies inside the outline of `host`.
-    pub fn ride(&mut self, host: &Self, belt: &Belt) {
+    pub fn ride(&mut self, host: &Self, belt: &Flow) {
         self.motion.carry(&self.last.part, &host.last.part, &host.motion, belt);
         (self.is_guest, self.unseen) = (true, 0);
         self.shots.wait();
@@ -174,7 +174,7 @@ impl<F: Clone> Track<F> {
         self.shots.decide(self.id, self.motion.velocity())
     }
 
-    fn record(&mut self, frame: &F, find: Find, step: Step, belt: &Belt) {
+    fn record(&mut self, frame: &F, find: Find, step: Step, belt: &Flow) {
         self.lapses = self.lapses.saturating_add(u32::from(self.unseen > 0));
         (self.last, self.unseen, self.sightings) = (find, 0, self.sightings.saturating_add(1));
         let count = &mut self.evidence[find.evidence as usize];

@@ -5,31 +5,48 @@ use axum::{
     body::Body,
     extract::{Query, State},
     http::StatusCode,
-    response::{IntoResponse, Response},
 };
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
+use super::description::Answer;
+use super::media::Sqlite;
 use super::{
     super::{Failure, Shared, transfer},
     Reply, edit, undoable,
 };
-use crate::store::library::{Library, Setup};
+use crate::store::library::{Class, Library, Program, Setup};
 
-pub async fn backup(State(console): Shared) -> Reply<Response> {
+pub async fn backup(State(console): Shared) -> Reply<impl Answer> {
     let station = console.station.clone();
     let file = console.transfers.send(move |file| Ok(station.backup(file)?)).await?;
-    Ok(transfer::download("library.backup", "application/vnd.sqlite3", file))
+    Ok(Sqlite(transfer::download("library.backup", file)))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Wanted {
+    /// Whether to say more than the classes.
     #[serde(default)]
     details: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Restored {
+    Classes(Vec<Class>),
+    Details {
+        classes: Vec<Class>,
+        program: Box<Program>,
+        /// The program that ran before, if it was another.
+        switched_from: Option<String>,
+        not_brought: Vec<String>,
+        /// The station's own calibration that is gone.
+        replaced: Vec<&'static str>,
+    },
+}
+
 /// It never installs the settings: they can name a program to run, which is not for the network to choose.
-pub async fn restore(State(console): Shared, Query(wanted): Query<Wanted>, body: Body) -> Reply<impl IntoResponse> {
+pub async fn restore(State(console): Shared, Query(wanted): Query<Wanted>, body: Body) -> Reply<impl Answer> {
     let upload = console.transfers.receive(body).await?;
     let restored = console.ask(move |station| {
         let (before, present, file) = (station.status().program, station.setup(), upload.file());
@@ -45,18 +62,29 @@ pub async fn restore(State(console): Shared, Query(wanted): Query<Wanted>, body:
         })?;
         let (classes, program) = station.read(|library| Ok((library.classes()?, library.active_program()?)))?;
         let switched_from = ((before.id, &before.name) != (program.id, &program.name)).then_some(before.name);
-        let details = json!({
-            "classes": classes, "program": program, "switched_from": switched_from, "not_brought": not_brought,
-            "replaced": replaced
-        });
-        let answer = if wanted.details { details } else { json!(classes) };
+        let answer = match wanted.details {
+            true => Restored::Details { classes, program: Box::new(program), switched_from, not_brought, replaced },
+            false => Restored::Classes(classes),
+        };
         Ok((undoable(change), Json(answer)))
     });
     restored.await
 }
 
-/// Each `class` names one. Without any, all are meant.
-fn names(query: Vec<(String, String)>) -> Reply<Vec<String>> {
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(!transparent, with = "ChosenClasses")]
+pub struct Chosen(Vec<(String, String)>);
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "a query with a repeated key can be read only as pairs")]
+struct ChosenClasses {
+    /// A class to carry, by name. Without any, all are.
+    #[serde(default)]
+    class: Vec<String>,
+}
+
+fn names(Chosen(query): Chosen) -> Reply<Vec<String>> {
     let name = |(key, name): (String, String)| match &key[..] {
         "class" => Ok(name),
         _ => Err(Failure::new(StatusCode::BAD_REQUEST, format!("there is no parameter {key:?}; expected `class`"))),
@@ -64,18 +92,14 @@ fn names(query: Vec<(String, String)>) -> Reply<Vec<String>> {
     query.into_iter().map(name).collect()
 }
 
-pub async fn export(State(console): Shared, Query(query): Query<Vec<(String, String)>>) -> Reply<Response> {
+pub async fn export(State(console): Shared, Query(query): Query<Chosen>) -> Reply<impl Answer> {
     let (station, names) = (console.station.clone(), names(query)?);
     let file =
         console.transfers.send(move |file| Ok(station.read(|library| library.export(&names, file).map(drop))?)).await?;
-    Ok(transfer::download("export.classes", "application/vnd.sqlite3", file))
+    Ok(Sqlite(transfer::download("export.classes", file)))
 }
 
-pub async fn import(
-    State(console): Shared,
-    Query(query): Query<Vec<(String, String)>>,
-    body: Body,
-) -> Reply<impl IntoResponse> {
+pub async fn import(State(console): Shared, Query(query): Query<Chosen>, body: Body) -> Reply<impl Answer> {
     let (names, upload) = (names(query)?, console.transfers.receive(body).await?);
     edit(&console, move |library| library.import(&upload.file(), &names).map(Json)).await
 }

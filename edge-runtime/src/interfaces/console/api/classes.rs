@@ -3,13 +3,15 @@
 use axum::{
     Json,
     extract::{Path, State},
-    response::IntoResponse,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::description::Answer;
 use super::{
     super::{Shared, frames, in_turn},
-    Reply, edit, edit_quietly, jpeg,
+    Reply, edit, edit_quietly,
+    media::Jpeg,
 };
 use crate::{
     firmware::LookAlike,
@@ -30,7 +32,7 @@ pub async fn deleted(State(console): Shared) -> Reply<Json<Vec<Change>>> {
     console.ask(|station| station.read(Library::deleted_classes)).await.map(Json)
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Detail {
     #[serde(flatten)]
     class: Class,
@@ -50,17 +52,13 @@ pub async fn show(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Det
     detail.await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Renaming {
     name: String,
 }
 
-pub async fn rename(
-    State(console): Shared,
-    Path(id): Path<i64>,
-    Json(new): Json<Renaming>,
-) -> Reply<impl IntoResponse> {
+pub async fn rename(State(console): Shared, Path(id): Path<i64>, Json(new): Json<Renaming>) -> Reply<impl Answer> {
     let rename = move |library: &mut Library| {
         library.rename(&library.class(id)?.name, &new.name)?;
         library.class(id).map(Json)
@@ -68,7 +66,7 @@ pub async fn rename(
     edit(&console, rename).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Threshold {
     #[serde(deserialize_with = "Option::deserialize")]
@@ -79,11 +77,11 @@ pub async fn set_threshold(
     State(console): Shared,
     Path(id): Path<i64>,
     Json(new): Json<Threshold>,
-) -> Reply<impl IntoResponse> {
+) -> Reply<impl Answer> {
     edit_quietly(&console, move |library| library.set_class_threshold(id, new.threshold)).await
 }
 
-pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     edit_quietly(&console, move |library| library.remove(&library.class(id)?.name)).await
 }
 
@@ -91,12 +89,12 @@ pub async fn views(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Ve
     console.ask(move |station| station.read(|library| library.views(library.class(id)?.id))).await.map(Json)
 }
 
-pub async fn view_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+pub async fn view_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     let station = console.station.clone();
     let encode = move || frames::jpeg(&station.read(|library| library.view_picture(id))?, VIEW_QUALITY);
-    in_turn(&console.disk_jobs, encode).await.map(jpeg)
+    in_turn(&console.disk_jobs, encode).await.map(Jpeg)
 }
 
-pub async fn remove_view(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+pub async fn remove_view(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     edit_quietly(&console, move |library| library.remove_view(id)).await
 }

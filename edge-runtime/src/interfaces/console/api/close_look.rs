@@ -3,26 +3,29 @@
 use axum::{
     Json,
     extract::{Path, State},
-    response::IntoResponse,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::description::Answer;
 use super::{
     super::{Shared, frames, in_turn},
-    HEAT_MAP_QUALITY, Reply, edit, edit_quietly, jpeg, undoable,
+    HEAT_MAP_QUALITY, Reply, edit, edit_quietly,
+    media::Jpeg,
+    undoable,
 };
 use crate::store::library::ViewInfo;
 
 const QUALITY: u8 = 90;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Changes {
     on: Option<bool>,
     sensitivity: Option<u8>,
 }
 
-pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(new): Json<Changes>) -> Reply<impl IntoResponse> {
+pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(new): Json<Changes>) -> Reply<impl Answer> {
     edit(&console, move |library| library.set_close_look(id, new.on, new.sensitivity).map(Json)).await
 }
 
@@ -31,7 +34,7 @@ pub async fn bad_parts(State(console): Shared, Path(id): Path<i64>) -> Reply<Jso
 }
 
 /// A record of the history, or a part in a live frame.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "expected a record, or a frame and a track")]
 pub enum Pictured {
     Recorded { record: i64 },
@@ -42,7 +45,7 @@ pub async fn add_bad_part(
     State(console): Shared,
     Path(id): Path<i64>,
     Json(part): Json<Pictured>,
-) -> Reply<impl IntoResponse> {
+) -> Reply<impl Answer> {
     let kept = match part {
         Pictured::Recorded { record } => console.ask(move |station| station.call_record_bad(record, id)).await?,
         Pictured::Live { frame, track } => {
@@ -53,25 +56,25 @@ pub async fn add_bad_part(
     Ok((undoable(Some(kept.change)), Json(kept)))
 }
 
-pub async fn bad_part_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+pub async fn bad_part_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     let station = console.station.clone();
     let encode = move || frames::jpeg(&station.read(|library| library.bad_part_picture(id))?, QUALITY);
-    in_turn(&console.disk_jobs, encode).await.map(jpeg)
+    in_turn(&console.disk_jobs, encode).await.map(Jpeg)
 }
 
-pub async fn remove_bad_part(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+pub async fn remove_bad_part(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     edit_quietly(&console, move |library| library.remove_bad_part(id)).await
 }
 
-pub async fn recorded_heat_map(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+pub async fn recorded_heat_map(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     if let Ok(kept) = console.ask(move |station| station.history(|history| history.heat_map(id))).await {
-        return Ok(jpeg(kept));
+        return Ok(Jpeg(kept));
     }
     let heat_map = console.ask(move |station| station.heat_map_of_record(id)).await?;
-    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(jpeg)
+    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(Jpeg)
 }
 
-pub async fn live_heat_map(State(console): Shared, Path(number): Path<u64>) -> Reply<impl IntoResponse> {
+pub async fn live_heat_map(State(console): Shared, Path(number): Path<u64>) -> Reply<impl Answer> {
     let heat_map = console.station.heat_map(number)?;
-    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(jpeg)
+    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(Jpeg)
 }

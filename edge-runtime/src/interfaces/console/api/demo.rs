@@ -3,13 +3,14 @@
 use std::sync::Mutex;
 
 use axum::{Json, extract::State, http::StatusCode};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{super::Shared, Reply};
 use crate::base::{Error, threads::lock};
 
 /// What the console and the demo's belt share.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct DemoBelt {
     parts: Vec<&'static str>,
     only: Mutex<Option<String>>,
@@ -31,7 +32,7 @@ impl DemoBelt {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Load {
     only: Option<String>,

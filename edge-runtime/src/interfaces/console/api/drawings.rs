@@ -4,10 +4,11 @@ use axum::{
     Json,
     extract::{Path, State},
     http::StatusCode,
-    response::IntoResponse,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::description::Answer;
 use super::{
     super::{Console, Shared},
     Reply, Undoable, undoable,
@@ -19,7 +20,7 @@ use crate::{
 };
 
 /// Without a view and a shape, only the limits change.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewGauge {
     name: String,
@@ -29,7 +30,7 @@ pub struct NewGauge {
     max: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PickPoint {
     view: i64,
@@ -50,11 +51,7 @@ pub async fn gauges(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<V
     console.ask(move |station| station.survey(|station| station.gauges(id))).await.map(Json)
 }
 
-pub async fn set_gauge(
-    State(console): Shared,
-    Path(id): Path<i64>,
-    Json(new): Json<NewGauge>,
-) -> Reply<impl IntoResponse> {
+pub async fn set_gauge(State(console): Shared, Path(id): Path<i64>, Json(new): Json<NewGauge>) -> Reply<impl Answer> {
     let set = move |station: &mut Station| {
         match (new.view, new.shape) {
             (Some(view), Some(shape)) => {
@@ -68,7 +65,7 @@ pub async fn set_gauge(
     draw(&console, set).await
 }
 
-pub async fn remove_gauge(State(console): Shared, Path((id, number)): Path<(i64, u32)>) -> Reply<impl IntoResponse> {
+pub async fn remove_gauge(State(console): Shared, Path((id, number)): Path<(i64, u32)>) -> Reply<impl Answer> {
     let remove = move |station: &mut Station| {
         let gauge = station.gauges(id)?.into_iter().find(|gauge| gauge.number == number);
         station.remove_gauge(id, &gauge.ok_or(Error::NoSuchId { noun: "gauge", id: number.into() })?.name)
@@ -80,7 +77,7 @@ pub async fn set_pick_point(
     State(console): Shared,
     Path(id): Path<i64>,
     Json(new): Json<PickPoint>,
-) -> Reply<impl IntoResponse> {
+) -> Reply<impl Answer> {
     draw(&console, move |station| {
         station.set_pick_point(id, Canvas::View(new.view), new.at).map(|()| StatusCode::NO_CONTENT)
     })
@@ -95,10 +92,6 @@ pub async fn dabs(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Vec
     console.ask(move |station| station.survey(|station| station.dabs(id))).await.map(Json)
 }
 
-pub async fn paint(
-    State(console): Shared,
-    Path(id): Path<i64>,
-    Json(dabs): Json<Vec<Dab>>,
-) -> Reply<impl IntoResponse> {
+pub async fn paint(State(console): Shared, Path(id): Path<i64>, Json(dabs): Json<Vec<Dab>>) -> Reply<impl Answer> {
     draw(&console, move |station| station.paint(id, &dabs).map(|()| StatusCode::NO_CONTENT)).await
 }

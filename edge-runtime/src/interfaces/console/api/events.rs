@@ -4,27 +4,55 @@ use std::sync::Arc;
 
 use axum::{
     extract::State,
-    response::{IntoResponse, Sse, sse, sse::KeepAlive},
+    response::{IntoResponse, Response, Sse, sse, sse::KeepAlive},
 };
 use futures_util::{Stream, StreamExt, stream};
-use serde_json::json;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Serialize;
+use serde_json::{Value, json};
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
-use super::super::Shared;
+use super::{
+    super::Shared,
+    description::{Answer, describe_content},
+};
 use crate::firmware::Event;
 
-pub async fn follow(State(console): Shared) -> impl IntoResponse {
+/// The client has fallen behind.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+enum Gap {
+    Gap { missed: u64 },
+}
+
+pub struct Events(Response);
+
+impl IntoResponse for Events {
+    fn into_response(self) -> Response {
+        self.0
+    }
+}
+
+impl Answer for Events {
+    fn describe(responses: &mut Value, schemas: &mut SchemaGenerator) {
+        let either = [schemas.subschema_for::<Event>(), schemas.subschema_for::<Gap>()];
+        describe_content(responses, "text/event-stream", json!({ "schema": { "oneOf": either } }));
+    }
+}
+
+pub async fn follow(State(console): Shared) -> Events {
     let events = messages(console.events.subscribe()).map(|json| json.map(|json| sse::Event::default().data(json)));
     // Some clients report the stream as open only once it has said something.
     let greeting = stream::iter([Ok(sse::Event::default().comment("listening"))]);
-    Sse::new(greeting.chain(events).take_until(console.access.revocation())).keep_alive(KeepAlive::default())
+    let stream = Sse::new(greeting.chain(events).take_until(console.access.revocation()));
+    Events(stream.keep_alive(KeepAlive::default()).into_response())
 }
 
 fn messages(events: Receiver<Arc<Event>>) -> impl Stream<Item = serde_json::Result<String>> {
     stream::unfold(events, async |mut events| {
         let message = match events.recv().await {
             Ok(event) => serde_json::to_string(&*event),
-            Err(RecvError::Lagged(missed)) => Ok(json!({ "event": "gap", "missed": missed }).to_string()),
+            Err(RecvError::Lagged(missed)) => serde_json::to_string(&Gap::Gap { missed }),
             Err(RecvError::Closed) => return None,
         };
         Some((message, events))

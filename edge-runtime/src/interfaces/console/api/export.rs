@@ -7,10 +7,12 @@ use std::{
     path::Path,
 };
 
-use axum::{extract::State, response::Response};
+use axum::extract::State;
 use unicode_normalization::UnicodeNormalization;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
+use super::description::Answer;
+use super::media::Zip;
 use super::{
     super::{Failure, Shared, transfer},
     Reply,
@@ -34,10 +36,10 @@ const WINDOWS_DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 /// The trainer would skip these.
 const SYSTEM_FOLDERS: [&str; 2] = ["__macosx", "system volume information"];
 
-pub async fn reviewed(State(console): Shared) -> Reply<Response> {
+pub async fn reviewed(State(console): Shared) -> Reply<impl Answer> {
     let station = console.station.clone();
     let file = console.transfers.send(move |file| write_archive(&station, file)).await?;
-    Ok(transfer::download("reviewed.zip", "application/zip", file))
+    Ok(Zip(transfer::download("reviewed.zip", file)))
 }
 
 /// Newest first, up to the limit on a transfer.

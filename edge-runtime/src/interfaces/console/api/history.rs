@@ -4,20 +4,22 @@ use axum::{
     Json,
     extract::{Path, Query, State},
     http::StatusCode,
-    response::IntoResponse,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::description::Answer;
 use super::{
     super::{Failure, Shared},
-    Reply, jpeg,
+    Reply,
+    media::Jpeg,
 };
 use crate::store::history::{Record, Selection};
 
 pub const MAX_PAGE: u32 = 1000;
 const DEFAULT_PAGE: u32 = 100;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Page {
     /// Only records with a picture, and of those either kind.
@@ -45,10 +47,10 @@ pub async fn list(State(console): Shared, Query(page): Query<Page>) -> Reply<Jso
     console.ask(move |station| station.records(selection, page.before, limit)).await.map(Json)
 }
 
-pub async fn picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
-    console.ask(move |station| station.history(|history| history.picture(id))).await.map(jpeg)
+pub async fn picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
+    console.ask(move |station| station.history(|history| history.picture(id))).await.map(Jpeg)
 }
 
-pub async fn frame(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
-    console.ask(move |station| station.history(|history| history.frame(id))).await.map(jpeg)
+pub async fn frame(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
+    console.ask(move |station| station.history(|history| history.frame(id))).await.map(Jpeg)
 }

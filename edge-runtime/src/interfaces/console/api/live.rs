@@ -1,43 +1,46 @@
 //! Watching the belt, and teaching from it.
 
-use std::time::Duration;
+use std::{marker::PhantomData, time::Duration};
 
 use axum::{
     Json,
     extract::{Query, State},
-    http::{StatusCode, header},
-    response::IntoResponse,
+    http::StatusCode,
 };
 use base64ct::{Base64, Encoding};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
+use super::description::Answer;
+use super::media::Encoded;
 use super::{
     super::{Console, Shared, frames, in_turn},
-    HEAT_MAP_QUALITY, Reply, jpeg, undoable,
+    HEAT_MAP_QUALITY, Reply,
+    media::Jpeg,
+    undoable,
 };
 use crate::firmware::{ButtonGesture, Forecast, Handle, Review};
 
 /// A press ends after this long unless it is sent again, so a phone that goes out of range lets go.
 const PRESS_TIME: Duration = Duration::from_secs(2);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Seen {
     after: Option<u64>,
 }
 
-pub async fn frame(State(console): Shared, Query(seen): Query<Seen>) -> Reply<impl IntoResponse> {
+pub async fn frame(State(console): Shared, Query(seen): Query<Seen>) -> Reply<impl Answer> {
     let shown = console.frames.next(&console.station, seen.after).await?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], shown.json.clone()))
+    Ok(Encoded::<frames::Frame>(shown.json.clone(), PhantomData))
 }
 
-pub async fn picture(State(console): Shared) -> Reply<impl IntoResponse> {
-    Ok(jpeg(console.frames.next(&console.station, None).await?.jpeg.clone()))
+pub async fn picture(State(console): Shared) -> Reply<impl Answer> {
+    Ok(Jpeg(console.frames.next(&console.station, None).await?.jpeg.clone()))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Hold {
     frame: u64,
@@ -50,7 +53,7 @@ pub async fn hold(State(console): Shared, Json(hold): Json<Hold>) -> Reply<Statu
 }
 
 /// What a picture shows.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(tag = "shows", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Shows {
     Class { class_id: i64, accept: Option<bool> },
@@ -71,7 +74,7 @@ impl From<Shows> for Review {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct TeachRequest {
     frame: u64,
     track: u64,
@@ -79,13 +82,13 @@ pub struct TeachRequest {
     shows: Shows,
 }
 
-pub async fn teach(State(console): Shared, Json(request): Json<TeachRequest>) -> Reply<impl IntoResponse> {
+pub async fn teach(State(console): Shared, Json(request): Json<TeachRequest>) -> Reply<impl Answer> {
     let live = console.frames.find(request.frame)?;
     let taught = console.ask(move |station| station.teach(&live, request.track, request.shows.into())).await?;
     Ok((undoable(Some(taught.change)), Json(taught)))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Candidate {
     frame: u64,
@@ -93,29 +96,32 @@ pub struct Candidate {
     class_id: Option<i64>,
 }
 
-pub async fn forecast(State(console): Shared, Json(part): Json<Candidate>) -> Reply<Json<Value>> {
+pub async fn forecast(State(console): Shared, Json(part): Json<Candidate>) -> Reply<Json<Forecast>> {
     let live = console.frames.find(part.frame)?;
     let forecast = console.ask(move |station| station.forecast(&live, part.track, part.class_id)).await?;
     with_heat_map(&console, forecast).await
 }
 
 /// The picture comes with the words, so that no client can show the one without the other.
-pub(super) async fn with_heat_map(console: &Console, forecast: Forecast) -> Reply<Json<Value>> {
+pub(super) async fn with_heat_map(console: &Console, mut forecast: Forecast) -> Reply<Json<Forecast>> {
     let encode = move || {
-        let mut json = json!(forecast);
-        if let Some(flaw) = forecast.flaw {
-            json["flaw"]["jpeg"] =
-                Base64::encode_string(&frames::jpeg(&flaw.heat_map.picture(), HEAT_MAP_QUALITY)?).into();
+        if let Some(flaw) = &mut forecast.flaw {
+            flaw.jpeg = Base64::encode_string(&frames::jpeg(&flaw.heat_map.picture(), HEAT_MAP_QUALITY)?);
         }
-        Ok(Json(json))
+        Ok(Json(forecast))
     };
     in_turn(&console.disk_jobs, encode).await
 }
 
-pub async fn trigger(State(console): Shared) -> Reply<Json<Value>> {
+#[derive(Serialize, JsonSchema)]
+pub struct Triggered {
+    trigger: u64,
+}
+
+pub async fn trigger(State(console): Shared) -> Reply<Json<Triggered>> {
     let station = console.station.clone();
     let number = in_turn(&console.trigger_turn, move || Ok(station.trigger()?)).await?;
-    Ok(Json(json!({ "trigger": number })))
+    Ok(Json(Triggered { trigger: number }))
 }
 
 /// The stand-in for the button.
@@ -139,7 +145,7 @@ impl Button {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Press {
     pressed: bool,
@@ -150,7 +156,7 @@ pub async fn press(State(console): Shared, Json(press): Json<Press>) -> StatusCo
     StatusCode::NO_CONTENT
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
     gesture: ButtonGesture,

@@ -1,6 +1,6 @@
 //! The counters, for Prometheus.
 
-use axum::{extract::State, http::header, response::IntoResponse};
+use axum::extract::State;
 use prometheus_client::{
     encoding::text::encode,
     metrics::{
@@ -11,6 +11,8 @@ use prometheus_client::{
     registry::Registry,
 };
 
+use super::description::Answer;
+use super::media::Metrics;
 use super::{
     super::{Failure, Shared},
     Reply,
@@ -23,7 +25,7 @@ use crate::{
 
 type Labels = Vec<(&'static str, String)>;
 
-pub async fn metrics(State(console): Shared) -> Reply<impl IntoResponse> {
+pub async fn metrics(State(console): Shared) -> Reply<impl Answer> {
     let (status, mut registry, mut text) =
         (console.station.status(), Registry::with_prefix("twinsight"), String::new());
     add_state(&mut registry, &status);
@@ -32,7 +34,7 @@ pub async fn metrics(State(console): Shared) -> Reply<impl IntoResponse> {
     let by_class = by_class.map(|(id, (name, parts))| (vec![("class_id", id.to_string()), ("class", name)], parts));
     registry.register("known", "Parts named as each class", family(by_class));
     encode(&mut text, &registry).map_err(Failure::internal)?;
-    Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+    Ok(Metrics(text))
 }
 
 fn add_state(registry: &mut Registry, status: &Status) {

@@ -6,11 +6,12 @@ use axum::{
     Json,
     extract::{Path, State},
     http::StatusCode,
-    response::IntoResponse,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::description::Answer;
 use super::{super::Shared, Reply, edit, edit_quietly};
 use crate::{
     base::{Error, Result},
@@ -22,7 +23,7 @@ pub async fn list(State(console): Shared) -> Reply<Json<Vec<Program>>> {
     console.ask(|station| station.read(Library::programs)).await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewProgram {
     name: String,
@@ -33,7 +34,7 @@ pub struct NewProgram {
     tuning: Tuning,
 }
 
-pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Reply<impl IntoResponse> {
+pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Reply<impl Answer> {
     let create = move |library: &mut Library| {
         let id = library.save_program(None, &new.name, &new.accepts, &new.chutes, new.tuning)?;
         find(library, id).map(Json)
@@ -42,21 +43,19 @@ pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Repl
 }
 
 /// What is left out stays as it is.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Changes {
     name: Option<String>,
     accepts: Option<BTreeSet<i64>>,
     chutes: Option<BTreeMap<i64, u8>>,
+    /// A null takes a value away.
     #[serde(default)]
+    #[schemars(with = "Tuning")]
     tuning: Map<String, Value>,
 }
 
-pub async fn change(
-    State(console): Shared,
-    Path(id): Path<i64>,
-    Json(changes): Json<Changes>,
-) -> Reply<impl IntoResponse> {
+pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(changes): Json<Changes>) -> Reply<impl Answer> {
     let change = move |library: &mut Library| {
         let old = find(library, id)?;
         let tuning = old.tuning.with(changes.tuning).map_err(Error::Refused)?;
@@ -73,7 +72,7 @@ pub async fn change(
     edit(&console, change).await
 }
 
-pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl IntoResponse> {
+pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     edit_quietly(&console, move |library| library.remove_program(id)).await
 }
 

@@ -7,11 +7,13 @@ use axum::{
     body::Body,
     extract::{Query, State},
     http::StatusCode,
-    response::{Html, IntoResponse},
 };
 use futures_util::{StreamExt, stream};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::description::Answer;
+use super::media::{Csv, Html};
 use super::{
     super::{Console, Shared, transfer},
     Reply,
@@ -25,7 +27,7 @@ use crate::{
 
 const LISTED_LOTS: u32 = 100;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Lot {
     /// It must be given, so that a body without it ends no lot.
@@ -53,11 +55,14 @@ pub async fn reset_counts(State(console): Shared) -> Reply<StatusCode> {
 }
 
 /// The CSV has always passed over parameters that it does not know.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Span {
+    /// Only verdicts from this time on, in milliseconds since 1970.
     from: Option<i64>,
+    /// Only those before this time.
     to: Option<i64>,
     lot: Option<String>,
+    /// A time zone such as Europe/Berlin, in place of the board's.
     zone: Option<String>,
 }
 
@@ -86,7 +91,7 @@ pub async fn page(State(console): Shared, Query(span): Query<Span>) -> Reply<Htm
 }
 
 /// A page is read only when the last has been sent, so any length of history takes little memory.
-pub async fn csv(State(console): Shared, Query(span): Query<Span>) -> Reply<impl IntoResponse> {
+pub async fn csv(State(console): Shared, Query(span): Query<Span>) -> Reply<impl Answer> {
     let scope = span.scope()?;
     let reading = console.ask(move |station| station.history(|history| history.begin_reading(&scope))).await?;
     let first = next_page(&console, reading).await?;
@@ -98,7 +103,7 @@ pub async fn csv(State(console): Shared, Query(span): Query<Span>) -> Reply<impl
         io::Result::Ok(Some((spreadsheet::rows(&page)?, (console, next))))
     });
     let body = Body::from_stream(stream::iter([Ok(spreadsheet::HEAD.into())]).chain(pages));
-    Ok((transfer::attachment("history.csv", "text/csv; charset=utf-8"), body))
+    Ok(Csv((transfer::attachment("history.csv"), body)))
 }
 
 async fn next_page(console: &Console, mut reading: Reading) -> Reply<(Vec<Record>, Reading)> {

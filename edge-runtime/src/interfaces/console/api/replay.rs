@@ -1,12 +1,13 @@
 //! The controls of a recording that is replayed.
 
 use axum::{Json, extract::State, http::StatusCode};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{super::Shared, Reply};
 use crate::firmware::{Handle, ReplayCommand};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Change {
     paused: Option<bool>,

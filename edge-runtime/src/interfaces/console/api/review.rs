@@ -4,11 +4,11 @@ use axum::{
     Json,
     extract::{Path, Query, State},
     http::StatusCode,
-    response::IntoResponse,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
+use super::description::Answer;
 use super::{
     super::Shared,
     Reply,
@@ -16,13 +16,17 @@ use super::{
     live::{Shows, with_heat_map},
     undoable,
 };
-use crate::{firmware::Backlog, recognise::Enrolment, store::history::Record};
+use crate::{
+    firmware::{Backlog, Forecast},
+    recognise::Enrolment,
+    store::history::Record,
+};
 
 pub async fn backlog(State(console): Shared) -> Reply<Json<Backlog>> {
     console.ask(|station| station.backlog()).await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Candidate {
     class_id: Option<i64>,
@@ -32,11 +36,11 @@ pub async fn forecast(
     State(console): Shared,
     Path(id): Path<i64>,
     Query(class): Query<Candidate>,
-) -> Reply<Json<Value>> {
+) -> Reply<Json<Forecast>> {
     with_heat_map(&console, console.ask(move |station| station.forecast_review(id, class.class_id)).await?).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Page {
     limit: Option<u32>,
@@ -47,27 +51,23 @@ pub async fn answers(State(console): Shared, Query(page): Query<Page>) -> Reply<
     console.ask(move |station| station.answers(limit)).await.map(Json)
 }
 
-pub async fn answer_one(
-    State(console): Shared,
-    Path(id): Path<i64>,
-    Json(shows): Json<Shows>,
-) -> Reply<impl IntoResponse> {
+pub async fn answer_one(State(console): Shared, Path(id): Path<i64>, Json(shows): Json<Shows>) -> Reply<impl Answer> {
     let taught = console.ask(move |station| station.review(id, shows.into())).await?;
     Ok((undoable(taught.as_ref().map(|taught| taught.change)), Json(taught)))
 }
 
-#[derive(Deserialize)]
-pub struct Answer {
+#[derive(Deserialize, JsonSchema)]
+pub struct Answering {
     records: Vec<i64>,
     #[serde(flatten)]
     shows: Shows,
 }
 
-pub async fn answer(State(console): Shared, Json(answer): Json<Answer>) -> Reply<Json<Vec<Enrolment>>> {
+pub async fn answer(State(console): Shared, Json(answer): Json<Answering>) -> Reply<Json<Vec<Enrolment>>> {
     console.ask(move |station| station.review_all(&answer.records, answer.shows.into())).await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Answered {
     records: Vec<i64>,

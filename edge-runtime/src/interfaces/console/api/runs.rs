@@ -4,10 +4,12 @@ use axum::{
     Json,
     extract::{Query, State},
     http::StatusCode,
-    response::{Html, IntoResponse},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::description::Answer;
+use super::media::Html;
 use super::{super::Shared, Reply, undoable};
 use crate::{
     firmware::{Purpose, RunResult},
@@ -28,14 +30,14 @@ pub async fn cancel(State(console): Shared) -> Reply<StatusCode> {
     cancelled.await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Finishing {
     #[serde(default)]
     force: bool,
 }
 
-pub async fn finish(State(console): Shared, Json(how): Json<Finishing>) -> Reply<impl IntoResponse> {
+pub async fn finish(State(console): Shared, Json(how): Json<Finishing>) -> Reply<impl Answer> {
     let result = console.ask(move |station| station.finish_run(how.force)).await?;
     let change = if let RunResult::Taught(outcome) = &result { Some(outcome.change) } else { None };
     Ok((undoable(change), Json(result)))
@@ -45,7 +47,7 @@ pub async fn sign_off(State(console): Shared) -> Reply<Json<SignOff>> {
     console.ask(|station| station.sign_off()).await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Wording {
     zone: Option<String>,

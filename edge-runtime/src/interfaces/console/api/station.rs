@@ -1,19 +1,19 @@
 //! The station as a whole.
 
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
 use axum::{
     Extension, Json,
     extract::{Path, Query, State},
     http::{HeaderMap, StatusCode, header},
-    response::{IntoResponse, Response},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
+use super::description::Answer;
 use super::{
     super::{Shared, access, server::Ends},
-    Reply,
+    DemoBelt, Reply,
     history::page_length,
 };
 use crate::{
@@ -22,17 +22,26 @@ use crate::{
     store::library::Change,
 };
 
-pub async fn about(State(console): Shared, local: Option<Extension<access::Local>>) -> Json<Value> {
-    Json(json!({
-        "version": env!("CARGO_PKG_VERSION"),
-        "host": access::host_name(),
-        "has_button": console.station.settings().pins.button.is_some(),
-        "needs_login": local.is_none(),
-        "demo": console.demo.as_deref(),
-    }))
+#[derive(Serialize, JsonSchema)]
+pub struct About {
+    version: &'static str,
+    host: Option<String>,
+    has_button: bool,
+    needs_login: bool,
+    demo: Option<Arc<DemoBelt>>,
 }
 
-#[derive(Deserialize)]
+pub async fn about(State(console): Shared, local: Option<Extension<access::Local>>) -> Json<About> {
+    Json(About {
+        version: env!("CARGO_PKG_VERSION"),
+        host: access::host_name(),
+        has_button: console.station.settings().pins.button.is_some(),
+        needs_login: local.is_none(),
+        demo: console.demo.clone(),
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Login {
     password: String,
@@ -42,19 +51,19 @@ pub async fn log_in(
     State(console): Shared,
     Extension(ends): Extension<Ends>,
     Json(login): Json<Login>,
-) -> Reply<Response> {
+) -> Reply<impl Answer> {
     Ok(set_cookie(access::log_in(&console, ends, login.password).await?))
 }
 
-pub async fn log_out(State(console): Shared, Extension(ends): Extension<Ends>, headers: HeaderMap) -> Response {
+pub async fn log_out(State(console): Shared, Extension(ends): Extension<Ends>, headers: HeaderMap) -> impl Answer {
     set_cookie(console.access.log_out(ends, &headers))
 }
 
-fn set_cookie(cookie: String) -> Response {
-    (StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]).into_response()
+fn set_cookie(cookie: String) -> impl Answer {
+    ([(header::SET_COOKIE, cookie)], StatusCode::NO_CONTENT)
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct FullStatus {
     #[serde(flatten)]
     status: Status,
@@ -78,7 +87,7 @@ pub async fn scores(State(console): Shared) -> Json<Vec<f64>> {
     Json(console.tally.scores())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Switch {
     locked: bool,
@@ -88,7 +97,7 @@ pub async fn set_lock(State(console): Shared, Json(switch): Json<Switch>) -> Rep
     console.switch(move |station| station.set_locked(switch.locked)).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Latest {
     limit: Option<u32>,

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use axum::{
     Json,
     extract::{Query, State},
-    http::{StatusCode, header},
-    response::IntoResponse,
+    http::StatusCode,
 };
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
+use super::description::Answer;
+use super::media::Svg;
 use super::{super::Shared, Reply, edit, edit_quietly};
 use crate::{
     base::{Error, RobotPoint},
@@ -32,7 +33,7 @@ pub async fn undo_calibration(State(console): Shared) -> Reply<StatusCode> {
     Ok(StatusCode::NO_CONTENT)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KnownPart {
     frame: u64,
@@ -61,36 +62,40 @@ pub async fn dismiss_sizes(State(console): Shared) -> Reply<StatusCode> {
     console.switch(Handle::dismiss_sizes).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scale {
     #[serde(deserialize_with = "Option::deserialize")]
     mm_per_pixel: Option<f64>,
 }
 
-pub async fn set_scale(State(console): Shared, Json(new): Json<Scale>) -> Reply<impl IntoResponse> {
+pub async fn set_scale(State(console): Shared, Json(new): Json<Scale>) -> Reply<impl Answer> {
     edit_quietly(&console, move |library| library.set_mm_per_pixel(new.mm_per_pixel)).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Squares {
     square_mm: f64,
 }
 
-pub async fn chessboard(Query(Squares { square_mm }): Query<Squares>) -> Reply<impl IntoResponse> {
-    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], Chessboard::svg(square_mm)?))
+pub async fn chessboard(Query(Squares { square_mm }): Query<Squares>) -> Reply<impl Answer> {
+    Ok(Svg(Chessboard::svg(square_mm)?))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Fit {
+    mm_per_pixel: f64,
+    corners: usize,
+    worst_mm: f64,
 }
 
 /// From the latest frame.
-pub async fn read_chessboard(
-    State(console): Shared,
-    Json(Squares { square_mm }): Json<Squares>,
-) -> Reply<impl IntoResponse> {
+pub async fn read_chessboard(State(console): Shared, Json(Squares { square_mm }): Json<Squares>) -> Reply<impl Answer> {
     let live = console.station.live().ok_or_else(|| Error::Refused("the camera gives no picture".to_owned()))?;
     let Chessboard { scale, corners, worst_mm } =
         console.ask(move |_| Chessboard::find(&live.frame.to_picture(), square_mm)).await?;
-    let answer = Json(json!({ "mm_per_pixel": scale.mm_per_pixel, "corners": corners, "worst_mm": worst_mm }));
+    let answer = Json(Fit { mm_per_pixel: scale.mm_per_pixel, corners, worst_mm });
     edit(&console, move |library| library.set_scale(Some(scale)).map(|()| answer)).await
 }
 
@@ -98,6 +103,6 @@ pub async fn robot(State(console): Shared) -> Reply<Json<Robot>> {
     console.ask(|station| station.read(Library::robot)).await.map(Json)
 }
 
-pub async fn set_robot_points(State(console): Shared, Json(points): Json<Vec<RobotPoint>>) -> Reply<impl IntoResponse> {
+pub async fn set_robot_points(State(console): Shared, Json(points): Json<Vec<RobotPoint>>) -> Reply<impl Answer> {
     edit(&console, move |library| library.set_robot_points(&points).and_then(|()| library.robot()).map(Json)).await
 }

@@ -14,7 +14,10 @@ let best = 0;
 /** The level that `share` of a histogram's `total` lies above. */
 function levelAbove(histogram, total, share) {
   let above = 0;
-  return histogram.findLastIndex((count) => (above += count) > share * total);
+  return histogram.findLastIndex((count) => {
+    above += count;
+    return above > share * total;
+  });
 }
 
 function measure({ data, width, height }) {

@@ -23,7 +23,9 @@ function answer(records) {
 function card(records) {
   const pictured = records.filter((record) => record.has_picture);
   const [first, several] = [pictured[0], records.length > 1];
-  const done = several ? `Undone. Its ${records.length} parts wait for review again.` : "Undone. It waits for review again.";
+  const done = several
+    ? `Undone. Its ${records.length} parts wait for review again.`
+    : "Undone. It waits for review again.";
   const undo = () =>
     undoAnswers([first.id])
       .then(show)
@@ -31,7 +33,11 @@ function card(records) {
   return make(
     "div.card.stack.answered",
     evidence(first),
-    several && make("div.members", pictured.map((record) => partPicture(record))),
+    several &&
+      make(
+        "div.members",
+        pictured.map((record) => partPicture(record)),
+      ),
     make("div.row", make("b.grow", answer(records), several && ` (${records.length} parts)`), button("Undo", undo)),
     !several && first.part_id && make("p.hint", `Id ${first.part_id}`),
   );

@@ -37,7 +37,11 @@ export function inTurn(read) {
   let next = null;
   const start = () => {
     next = null;
-    return (running = read().finally(() => (running = null)));
+    running = read().finally(() => (running = null));
+    return running;
   };
-  return () => next ?? (running ? (next = running.then(start, start)) : start());
+  return () => {
+    next ??= running?.then(start, start);
+    return next ?? start();
+  };
 }

@@ -26,7 +26,9 @@ function banner(status) {
   const nearest = last.verdict === "unfamiliar" && last.nearest !== null ? `Nearest: ${last.nearest}` : "";
   const lines = [
     words.subject(last) || nearest,
-    [`Part ${last.number}`, words.score(last.score), last.measures_mm && words.measures(last)].filter(Boolean).join(" · "),
+    [`Part ${last.number}`, words.score(last.score), last.measures_mm && words.measures(last)]
+      .filter(Boolean)
+      .join(" · "),
   ];
   if (overruled?.number === last.number && overruled.time === last.time)
     return ["stopped", "!", "OVERRULED", "Passed, not let through", ...lines];
@@ -48,12 +50,17 @@ on("overruled", (pass) => (overruled = pass));
 on("status", (status) => {
   const [look, ...texts] = banner(status);
   $("#verdict").className = look;
-  ["b", "strong", "em", "span", "small"].forEach((line, index) => setText($(line, $("#verdict")), texts[index]));
+  for (const [index, line] of ["b", "strong", "em", "span", "small"].entries()) {
+    setText($(line, $("#verdict")), texts[index]);
+  }
 
   const last = status?.ready && (!status.run || status.run.parts > 0) && status.last;
   showPicture(part, part, last?.part_id && `parts/${last.part_id}/picture?${last.time}`);
   const isExplained = look === "rejected" && last.difference !== null && last.explanation;
   showPicture(heatMap, $("#why"), isExplained && `live/heat-maps/${last.number}?${last.time}`);
   if (isExplained)
-    setText($("#why figcaption"), `Part ${last.number}, beside a view of ${last.nearest}. ${words.sentence(last.explanation)}`);
+    setText(
+      $("#why figcaption"),
+      `Part ${last.number}, beside a view of ${last.nearest}. ${words.sentence(last.explanation)}`,
+    );
 });

@@ -10,7 +10,8 @@ import { change, undoably } from "./undo.js";
 const THRESHOLD = { least: 0.001, most: 1, isOptional: true, example: 0.95 };
 
 function badPart({ id }, name) {
-  const remove = () => undoably(`Removed a bad part of ${name}.`, "DELETE", `bad-parts/${id}`).then(() => tile.remove());
+  const remove = () =>
+    undoably(`Removed a bad part of ${name}.`, "DELETE", `bad-parts/${id}`).then(() => tile.remove());
   const picture = make("img.shot", { src: url(`bad-parts/${id}/picture`), alt: "A bad part", loading: "lazy" });
   const tile = make("div", picture, button("Remove", remove, ".danger"));
   return tile;

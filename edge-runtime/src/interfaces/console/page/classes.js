@@ -3,7 +3,7 @@
 import { get, inTurn, url } from "./api.js";
 import { editLimits } from "./class-limits.js";
 import { ask, confirm, textField, warning } from "./dialog.js";
-import { $, acting, button, fill, make, settle, toast } from "./dom.js";
+import { $, button, fill, make, settle, toast } from "./dom.js";
 import { known, on } from "./feed.js";
 import { drawGauge, drawPickPoint, showGauges } from "./gauges.js";
 import { paintView } from "./paint.js";
@@ -55,7 +55,15 @@ async function showViews({ id, name }) {
       const painter = button("Paint", () => paintView(view.id));
       const gauger = button("Gauge", async () => (await drawGauge({ id, name }, view.id)) && showGauges({ id, name }));
       const picker = button("Pick point", () => drawPickPoint({ id, name }, view.id));
-      return make("div", viewPicture(view.id), make("span.hint", words.time(view.time)), painter, gauger, picker, remover);
+      return make(
+        "div",
+        viewPicture(view.id),
+        make("span.hint", words.time(view.time)),
+        painter,
+        gauger,
+        picker,
+        remover,
+      );
     };
     fill(grid, views, () => views.map(tile));
   });

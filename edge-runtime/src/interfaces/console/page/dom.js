@@ -1,5 +1,6 @@
 // Building the page. Text only ever becomes text nodes, so no name can turn into markup.
 
+/** @type {(selector: string, within?: ParentNode) => any} */
 export const $ = (selector, within = document) => within.querySelector(selector);
 
 /** `make("p.hint", {title}, child, ...)`. The properties may be left out, and a false child is skipped. */
@@ -49,7 +50,7 @@ export const placeToast = () => (topDialog() ?? document.body).append(toastEleme
 export const hideToast = () => (toastElement.hidden = true);
 
 /** `undo` takes back what the text tells of. */
-export function toast(text, { isProblem = false, undo } = {}) {
+export function toast(text, { isProblem = false, undo = null } = {}) {
   const takeBack = () => undo().then(() => toast("Undone."));
   toastElement.replaceChildren(make("span", text), undo ? button("Undo", takeBack) : "");
   Object.assign(toastElement, { hidden: false, className: isProblem ? "problem" : "" });

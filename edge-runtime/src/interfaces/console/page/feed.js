@@ -16,7 +16,8 @@ const news = new EventTarget();
 const announce = (kind, detail) => news.dispatchEvent(new CustomEvent(kind, { detail }));
 
 /** Listens for "status", "classes", one of the station's events, or "missed" when some of those may have been. */
-export const on = (kind, listener) => news.addEventListener(kind, (event) => listener(event.detail));
+export const on = (kind, listener) =>
+  news.addEventListener(kind, (/** @type {CustomEvent} */ event) => listener(event.detail));
 
 export const isInSight = () => known.about !== null && !document.hidden;
 

@@ -44,9 +44,17 @@ function histogram({ good, bad, min, max }) {
   const [low, high] = [Math.min(...all) - margin, Math.max(...all) + margin];
   const share = (/** @type {number} */ value) => (value - low) / (high - low);
   const counts = [good, bad].map((values) =>
-    Array.from({ length: BARS }, (_, bar) => values.filter((each) => each !== null && Math.floor(share(each) * BARS) === bar).length),
+    Array.from(
+      { length: BARS },
+      (_, bar) => values.filter((each) => each !== null && Math.floor(share(each) * BARS) === bar).length,
+    ),
   );
-  const canvas = make("canvas.spread", { width: 480, height: 110, role: "img", ariaLabel: "What the stored parts measure" });
+  const canvas = make("canvas.spread", {
+    width: 480,
+    height: 110,
+    role: "img",
+    ariaLabel: "What the stored parts measure",
+  });
   const pen = canvas.getContext("2d");
   const [width, floor] = [canvas.width / BARS, canvas.height - 20];
   const step = floor / Math.max(4, ...counts[0].map((count, bar) => count + counts[1][bar]));
@@ -115,7 +123,12 @@ export async function drawGauge({ id }, view) {
     if (taken.includes(name.value.trim())) throw new Error("The class has a gauge of that name. Remove it first.");
     const [[x, y], [toX, toY]] = ends;
     const area = [Math.min(x, toX), Math.min(y, toY), Math.abs(toX - x), Math.abs(toY - y)];
-    const gauge = { name: name.value, view, shape: { [kind]: kind === "width" ? ends.flat() : area }, ...limits.read() };
+    const gauge = {
+      name: name.value,
+      view,
+      shape: { [kind]: kind === "width" ? ends.flat() : area },
+      ...limits.read(),
+    };
     await save(id, gauge);
   };
   return ask("Draw a gauge", () => [kinds, element, hint, nameLabel, limits.element], { label: "Save", work });
@@ -133,12 +146,15 @@ export async function drawPickPoint({ id }, view) {
     at = pointOf(event);
     trace(clear(), { name: "", points: [at] }, "#fbc84b");
   };
-  const hint = make("p.hint", "Tap where the robot takes a part that lies this way up. Without a tap, that is its middle.");
+  const hint = make(
+    "p.hint",
+    "Tap where the robot takes a part that lies this way up. Without a tap, that is its middle.",
+  );
   const work = () => undoably("Saved the pick point.", "PUT", `classes/${id}/pick-point`, { view, at });
   await ask("Pick point", () => [element, hint], { label: "Save", work });
 }
 
-/** @type {?() => Promise<void>} Reads the gauges of the dialog that is open again. */
+/** @type {(() => Promise<void>) | null} Reads the gauges of the dialog that is open again. */
 let follow = null;
 on("classes", () => follow?.().catch(() => {}));
 
@@ -149,14 +165,22 @@ export async function showGauges(owner) {
     const edit = () => {
       const limits = limitFields(gauge.is_learnt ? {} : gauge);
       const work = () => save(id, { name: gauge.name, ...limits.read() });
-      return ask(`Limits of ${gauge.name}`, () => [histogram(gauge), limits.element], { label: "Save", work }).then(read);
+      return ask(`Limits of ${gauge.name}`, () => [histogram(gauge), limits.element], { label: "Save", work }).then(
+        read,
+      );
     };
     const remove = () => undoably(`Removed the gauge ${gauge.name}.`, "DELETE", `classes/${id}/gauges/${gauge.number}`);
     return make(
       "div.stack.gauge",
       make("h2", `${gauge.number}. ${gauge.name} (${gauge.kind})`),
-      gauge.trouble ? warning(`It ${gauge.trouble}, so every part is rejected.`) : [histogram(gauge), make("p.hint", summary(gauge))],
-      make("div.pairs", button("Limits", edit), button("Remove", () => remove().then(read), ".danger")),
+      gauge.trouble
+        ? warning(`It ${gauge.trouble}, so every part is rejected.`)
+        : [histogram(gauge), make("p.hint", summary(gauge))],
+      make(
+        "div.pairs",
+        button("Limits", edit),
+        button("Remove", () => remove().then(read), ".danger"),
+      ),
     );
   };
   const read = inTurn(async () => {

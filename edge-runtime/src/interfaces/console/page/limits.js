@@ -11,7 +11,9 @@ function limit(form, noun, rules) {
   tuningForm(form, noun, {
     keys,
     read: () => Object.fromEntries(keys.map((key) => [key, number(form.elements[key], ...rules[key])])),
-    show: (status) => keys.forEach((key) => setField(form.elements[key], status[key])),
+    show: (status) => {
+      for (const key of keys) setField(form.elements[key], status[key]);
+    },
   });
 }
 

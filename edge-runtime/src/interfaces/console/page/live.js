@@ -84,7 +84,9 @@ $("#picture").onpointerdown = () => {
   if (picture.frame) call("POST", "live/hold", { frame: picture.frame.frame }).catch(() => {});
 };
 for (const kind of ["pointerup", "pointercancel"]) {
-  addEventListener(kind, () => mode.isTouched && (release = setTimeout(() => setMode({ isTouched: false }), 300)));
+  addEventListener(kind, () => {
+    if (mode.isTouched) release = setTimeout(() => setMode({ isTouched: false }), 300);
+  });
 }
 $("#picture").onclick = (event) => {
   if (!picture.frame || mode.isAsking) return;
@@ -105,7 +107,9 @@ $("#pause").onclick = acting(async () => {
 $("#trigger").onclick = acting(() => call("POST", "trigger"));
 addEventListener("hashchange", () => setMode({ isPaused: false, isCatching: false }));
 
-on("status", (status) => status && ($("#trigger").hidden = status.trigger_mode === "picture"));
+on("status", (status) => {
+  if (status) $("#trigger").hidden = status.trigger_mode === "picture";
+});
 
 on("classes", (classes) => {
   const unnamed = classes.filter(({ name }) => /^part-\d+$/.test(name)).slice(-UNNAMED_SHOWN);

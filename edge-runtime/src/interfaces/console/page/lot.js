@@ -33,7 +33,8 @@ $("#set-lot").onclick = acting(() => {
   const [label, name] = textField("Lot", { value: old ?? "", maxLength: 64, placeholder: "None", autofocus: true });
   name.onfocus = () => name.select();
   const [resetLabel, resets] = checkbox("Reset the counters if the lot changes", true);
-  const work = () => call("PUT", "lot", { lot: name.value.trim() || null, reset_counts: resets.checked }).then(readStatus);
+  const work = () =>
+    call("PUT", "lot", { lot: name.value.trim() || null, reset_counts: resets.checked }).then(readStatus);
   const hint = make("p.hint", "Each part from now on is recorded under it. Leave it empty to end the lot.");
   return ask("Set the lot", () => [label, hint, resetLabel], { label: "Set", work });
 });

@@ -41,7 +41,8 @@ const PAGES = {
 
 function showPage() {
   const name = Object.keys(PAGES).find((name) => location.hash === `#${name}`) ?? "live";
-  for (const page of document.querySelectorAll("[data-page]")) page.hidden = page.dataset.page !== name;
+  for (const page of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-page]")))
+    page.hidden = page.dataset.page !== name;
   for (const link of $("nav").children) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   if (known.about) for (const part of PAGES[name]) acting(part.show)();
 }

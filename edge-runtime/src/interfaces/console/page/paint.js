@@ -44,7 +44,10 @@ export async function paintView(id) {
     choices({ ignore: "Ignore", erase: "Erase" }, (value) => (brush = value)),
     element,
     make("p.hint", "Ignore what differs on good parts, such as a date code."),
-    button("Clear all", () => draw((dabs = []))),
+    button("Clear all", () => {
+      dabs = [];
+      draw();
+    }),
   ];
   const work = () => undoably("Saved the painted areas.", "PUT", `views/${id}/dabs`, dabs);
   await ask("Paint areas", build, { label: "Save", work });

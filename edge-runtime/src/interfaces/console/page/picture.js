@@ -52,6 +52,7 @@ export class Picture {
   }
 
   /** Where a pointer is, in the camera's pixels. */
+  /** @type {(event: MouseEvent) => [number, number]} */
   locate({ clientX, clientY }) {
     const { left, top, width, height } = this.canvas.getBoundingClientRect();
     return [((clientX - left) * this.frame.width) / width, ((clientY - top) * this.frame.height) / height];

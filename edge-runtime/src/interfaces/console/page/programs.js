@@ -58,7 +58,10 @@ function edit(program) {
 
 function editChutes(program) {
   const passing = known.classes.filter(({ id }) => program.accepts?.includes(id) ?? true);
-  const field = ({ id, name }) => [id, ...textField(name, { type: "number", min: 1, max: 8, value: program.chutes[id] ?? "" })];
+  const field = ({ id, name }) => [
+    id,
+    ...textField(name, { type: "number", min: 1, max: 8, value: program.chutes[id] ?? "" }),
+  ];
   const fields = passing.map(field);
   const work = async () => {
     const { chutes } = (await get("programs")).find(({ id }) => id === program.id) ?? program;

@@ -23,7 +23,7 @@ const current = () => shown ?? (picture.frame && [0, 0, ...size()]);
 
 function draw() {
   if (picture.frame) place(outline, current(), picture.frame);
-  if (!isTyped) fields.forEach((field, index) => setField(field, current()?.[index]));
+  if (!isTyped) for (const [index, field] of fields.entries()) setField(field, current()?.[index]);
 }
 
 function display(region) {
@@ -60,7 +60,7 @@ function grab([x, y]) {
 Object.assign(picture.element, {
   onpointerdown(event) {
     if (!picture.frame) return;
-    document.activeElement.blur();
+    $(":focus")?.blur();
     picture.element.setPointerCapture(event.pointerId);
     drag = grab(picture.locate(event));
   },

@@ -13,7 +13,7 @@ const localTime = (moment) => new Date(moment - 60_000 * moment.getTimezoneOffse
 
 function span() {
   const query = new URLSearchParams(lot.value ? { lot: lot.value } : {});
-  for (const field of [from, to]) if (field.value) query.set(field.name, new Date(field.value).getTime());
+  for (const field of [from, to]) if (field.value) query.set(field.name, String(new Date(field.value).getTime()));
   return query;
 }
 

@@ -32,7 +32,10 @@ async function answer(records, shows, describe) {
   const done = ids.length - left.length;
   const extent = ids.length > 1 ? ` ${done} ${done === 1 ? "part is" : "parts are"} answered.` : "";
   const rest = left.length > 0 ? ` ${left.length} more may be damaged, and must be looked at.` : "";
-  toast(describe(taught) + extent + rest, { isProblem: isProblem || left.length > 0, undo: () => undoAnswers([ids[0]]) });
+  toast(describe(taught) + extent + rest, {
+    isProblem: isProblem || left.length > 0,
+    undo: () => undoAnswers([ids[0]]),
+  });
   drop(ids.filter((id) => !left.includes(id)));
   if (left.length > 0) await load();
 }
@@ -59,7 +62,8 @@ function answers(records) {
   const several = records.length > 1 ? ` (${records.length})` : "";
   const offered = [first.nearest_id, first.rival_id].map(classWithId).filter(Boolean);
   // Damage hardly shows in a group's small pictures, so such parts are taught one at a time, beside their heat maps.
-  const taught = (first.cause === "difference" || first.failed.includes("difference")) && !first.mirrored ? [first] : records;
+  const taught =
+    (first.cause === "difference" || first.failed.includes("difference")) && !first.mirrored ? [first] : records;
   const these = taught.length > 1 ? "These are" : "This is";
   const teachers = [
     ...offered.map((each) => button(`${these} ${each.name}`, () => teach(taught, each))),
@@ -105,7 +109,7 @@ function card(group) {
     return toggle;
   };
   // Once only odd ones are left, they are the group.
-  if (group.every(({ id }) => leftOut.has(id))) group.forEach(({ id }) => leftOut.delete(id));
+  if (group.every(({ id }) => leftOut.has(id))) for (const { id } of group) leftOut.delete(id);
   update();
   const members = group.length > 1 && [count, make("div.members", group.map(member))];
   const id = group.length === 1 && group[0].part_id && make("p.hint", `Id ${group[0].part_id}`);

@@ -19,11 +19,15 @@ const show = inTurn(async () => {
   const robot = await get("robot");
   const line = (/** @type {Point} */ point, /** @type {number} */ place) => {
     const missed = robot.residuals ? `, missed by ${robot.residuals[place].toFixed(3)}` : "";
-    const remove = () => save("Removed the point.", (points) => points.filter((other) => String(other.pixel) !== String(point.pixel)));
+    const remove = () =>
+      save("Removed the point.", (points) => points.filter((other) => String(other.pixel) !== String(point.pixel)));
     return make("li", make("div.grow", `${point.robot.join(", ")}${missed}`), button("Remove", remove, ".danger"));
   };
   fill($("ol", form), robot, () => robot.points.map(line));
-  setText($("[role=status]", form), robot.residuals ? "The frame is set." : "There is no frame until three points lie well off one line.");
+  setText(
+    $("[role=status]", form),
+    robot.residuals ? "The frame is set." : "There is no frame until three points lie well off one line.",
+  );
 });
 
 form.onsubmit = acting(() => {

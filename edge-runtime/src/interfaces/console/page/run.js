@@ -30,7 +30,10 @@ $("#teach-run").onclick = acting(() => {
   requireUnlocked();
   const [label, name] = textField("Name of a new class", { placeholder: "Or name it later" });
   const build = (close) => [
-    make("p", "Send 20 to 50 good parts of one kind past. Nothing is taught until you finish, so they may be rejected meanwhile."),
+    make(
+      "p",
+      "Send 20 to 50 good parts of one kind past. Nothing is taught until you finish, so they may be rejected meanwhile.",
+    ),
     label,
     known.classes.length > 0 && make("p.hint", "Or teach more of"),
     classChoices("teach", close),
@@ -49,8 +52,17 @@ async function finish(force) {
     const build = (close) => [
       make("p", summary),
       ...warnings.map((text) => warning(words.sentence(text))),
-      odd.length > 0 && make("a.button", { href: "#review" }, `Look at ${words.count(odd.length, "odd part")} in Review`),
-      undo && button("Undo it all", () => undo().then(() => toast("Undone.")).then(close), ".danger"),
+      odd.length > 0 &&
+        make("a.button", { href: "#review" }, `Look at ${words.count(odd.length, "odd part")} in Review`),
+      undo &&
+        button(
+          "Undo it all",
+          () =>
+            undo()
+              .then(() => toast("Undone."))
+              .then(close),
+          ".danger",
+        ),
     ];
     return ask("The run is finished", build, null, "Close");
   };
@@ -71,7 +83,13 @@ $("#finish-run").onclick = acting(async () => {
   await showResult?.();
 });
 $("#cancel-run").onclick = acting(() =>
-  confirm("Cancel the run?", "Nothing of it is taught or counted.", "Drop its parts", () => call("DELETE", "run").then(readStatus), "Go on"),
+  confirm(
+    "Cancel the run?",
+    "Nothing of it is taught or counted.",
+    "Drop its parts",
+    () => call("DELETE", "run").then(readStatus),
+    "Go on",
+  ),
 );
 
 on("status", (status) => {

@@ -20,11 +20,21 @@ async function replace(scale, done) {
 /** Asks which of the latest whole parts is meant, and has `use` work with it. */
 export function choosePart(title, use) {
   // The line runs on, so the choice is among the parts as they were at this moment.
-  const parts = latestParts().filter((part) => part.measures && part.part_id && !part.cut_off && part.reason !== "cut-off");
+  const parts = latestParts().filter(
+    (part) => part.measures && part.part_id && !part.cut_off && part.reason !== "cut-off",
+  );
   if (parts.length === 0) throw new Error("Send one whole part past first.");
   const choice = (part, close) =>
-    make("li", button([recentPicture(part), `Part ${part.number}: ${words.measures(part)}`], () => use(part).then(close)));
-  return ask(title, (close) => make("ol.lines.tiles", parts.map((part) => choice(part, close))));
+    make(
+      "li",
+      button([recentPicture(part), `Part ${part.number}: ${words.measures(part)}`], () => use(part).then(close)),
+    );
+  return ask(title, (close) =>
+    make(
+      "ol.lines.tiles",
+      parts.map((part) => choice(part, close)),
+    ),
+  );
 }
 
 form.onsubmit = acting(() => {

@@ -12,7 +12,7 @@ const WAIT_MS = 20_000;
 /** The next frame with just one whole part, which the station then keeps. */
 async function catchPart() {
   const deadline = performance.now() + WAIT_MS;
-  for (let frame; performance.now() < deadline;) {
+  for (let frame; performance.now() < deadline; ) {
     frame = await nextFrame(frame);
     const whole = frame.parts.filter((part) => !part.cut_off);
     if (whole.length !== 1) continue;

@@ -21,7 +21,8 @@ function consequences({ score, other, warnings, known_as: knownAs, flaw }, chose
   const isTaken = knownAs !== null;
   const against = chosen && `It scores ${words.score(score)} against ${chosen.name}`;
   const doubts = [
-    isTaken && `It is already known as ${knownAs}. Taught as another class too, parts of both may be rejected as ambiguous.`,
+    isTaken &&
+      `It is already known as ${knownAs}. Taught as another class too, parts of both may be rejected as ambiguous.`,
     flaw && `${flaw.class} rejects it: ${flaw.explanation}. Teach it only if it is a good part.`,
     !isTaken &&
       other?.close &&
@@ -43,7 +44,15 @@ function consequences({ score, other, warnings, known_as: knownAs, flaw }, chose
  * `nearest` is the name of the class to offer first, and `chosen` is a class to begin with. `keepAsBad(class)` keeps
  * the part as a bad one of the chosen class, or else of the nearest.
  */
-export function askWhatItShows({ title = "What is this part?", picture, nearest, chosen, forecast, send, keepAsBad }) {
+export function askWhatItShows({
+  title = "What is this part?",
+  picture,
+  nearest,
+  chosen = null,
+  forecast,
+  send,
+  keepAsBad = null,
+}) {
   const { program } = present();
   const [nameLabel, name] = textField("Name of a new class", { placeholder: "Or name it later" });
   const [acceptLabel, accept] = checkbox(`Passes in the program ${program.name}`, true);
@@ -67,10 +76,12 @@ export function askWhatItShows({ title = "What is this part?", picture, nearest,
     if (asked !== foreseen) return;
     if (answer instanceof Error) return outlook.replaceChildren(warning(answer.message));
     const [doubts, facts] = consequences(answer, chosen, accept.checked);
-    const heatMap = answer.flaw && make("img.heat", { src: `data:image/jpeg;base64,${answer.flaw.jpeg}`, alt: "Where it differs" });
+    const heatMap =
+      answer.flaw && make("img.heat", { src: `data:image/jpeg;base64,${answer.flaw.jpeg}`, alt: "Where it differs" });
     outlook.replaceChildren(heatMap ?? "", ...doubts.map(warning), ...facts.map((fact) => make("p", fact)));
     const itsClass = keepAsBad && (chosen ?? answer.other);
-    if (itsClass) bad.append(button(`This one is a bad ${itsClass.name}`, () => keepAsBad(itsClass).then(close), ".danger"));
+    if (itsClass)
+      bad.append(button(`This one is a bad ${itsClass.name}`, () => keepAsBad(itsClass).then(close), ".danger"));
     Object.assign(submitter, { disabled: false, className: doubts.length > 0 ? "danger" : "primary" });
   }
 
@@ -85,7 +96,7 @@ export function askWhatItShows({ title = "What is this part?", picture, nearest,
   // What is typed narrows the choice too, which finds a class in a large library and shows up a near duplicate.
   function offer() {
     const matches = known.classes.filter((each) => each.name.toLowerCase().includes(name.value.trim().toLowerCase()));
-    const rank = (each) => 2 * (each.id === chosen?.id) + (each.name === nearest);
+    const rank = (each) => 2 * Number(each.id === chosen?.id) + Number(each.name === nearest);
     const choice = (each) => make("button", { type: "button", value: each.id, onclick: () => choose(each) }, each.name);
     choices.replaceChildren(
       ...matches

@@ -9,7 +9,7 @@ import * as words from "./words.js";
 const discards = [];
 
 /** A field's number, with a decimal point or a decimal comma. Anything else is refused in words. */
-export function number(field, name, { least, most, isWhole = false, isOptional = false, example }) {
+export function number(field, name, { least, most, isWhole = false, isOptional = false, example = null }) {
   const text = field.value.trim();
   if (text === "" && isOptional) return null;
   const value = (isWhole ? /^\d+$/ : /^-?(\d+[.,]?\d*|[.,]\d+)$/).test(text) ? Number(text.replace(",", ".")) : NaN;
@@ -61,7 +61,9 @@ export function tuningForm(form, noun, { keys, read, show }) {
   return markEdited;
 }
 
-export const show = () => discards.forEach((discard) => discard());
+export function show() {
+  for (const discard of discards) discard();
+}
 
 let shownProgram;
 

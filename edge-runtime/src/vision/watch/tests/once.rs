@@ -101,3 +101,26 @@ fn a_wire_or_a_pale_part_is_due_whether_it_travels_or_is_put_down() {
         assert_eq!(watch(put_down).len(), 1, "{width} {level} at rest");
     }
 }
+
+#[test]
+fn a_dark_end_that_comes_into_view_before_its_pale_middle_is_no_part_of_its_own() {
+    for degrees in [-152.0_f32, -150.0, -130.0] {
+        let back = glam::Vec2::from_angle(degrees.to_radians());
+        let fuse = |along: i32| {
+            Picture::from_fn(640, 360, |x, y| {
+                let at = back.rotate(glam::Vec2::new((x as i32 - along) as f32, y as f32 - 180.0)).abs();
+                let is_cap = (35.0..80.0).contains(&at.x) && at.y < 24.0;
+                Rgb([if is_cap {
+                    84
+                } else if at.x < 80.0 && at.y < 22.0 {
+                    181
+                } else {
+                    190
+                }; 3])
+            })
+        };
+        let passages = watch((-330..900).step_by(28).map(fuse));
+        let lengths = Vec::from_iter(passages.iter().map(|passage| passage.best.part.diameter));
+        assert!(!lengths.is_empty() && lengths.iter().all(|&length| length > 150.0), "{degrees}: {lengths:?}");
+    }
+}
