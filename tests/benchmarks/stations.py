@@ -60,8 +60,9 @@ def report(program: str, stations: list[Path], is_run: bool) -> None:
         values = np.concatenate(each)
         print(f"  {name}: {100 * np.mean(values <= 2):.1f}% of {len(values)}; the median is {np.median(values):.2f}")
     for kind, answers in pairs.items():
-        parted = [answer["passed"] for answer in answers if len(answer["parts"]) == 2]
-        merged = sum(answer["passed"] for answer in answers if len(answer["parts"]) == 1)
+        # A pair's picture has another size than the views, so `passed` is always false for it.
+        known = [[part["verdict"] == "known" for part in answer["parts"]] for answer in answers]
+        parted, merged = [all(parts) for parts in known if len(parts) == 2], known.count([True])
         print(
             f"  {len(answers)} {kind} pairs: {len(parted)} have two verdicts, {sum(parted)} two passes; {merged} pass as one"
         )

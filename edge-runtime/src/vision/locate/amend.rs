@@ -2,21 +2,18 @@
 
 use glam::Vec2;
 
-use super::Region;
-use crate::vision::{
-    outline::{Canvas, Circle, Outline, Search},
-    picture::Picture,
-};
+use super::{Region, region_of, survey::Survey};
+use crate::vision::outline::{Canvas, Circle, Outline, Search};
 
 /// What the border cuts off may be the belt itself, between its walls, if it spans this share of the picture.
 const BELT: f32 = 0.6;
 /// Among more places than this, a wide window would join neighbours.
 const FEW: usize = 2;
 
-pub(super) fn amended(picture: &Picture, places: Vec<Region>) -> Vec<Region> {
-    let size = picture.size();
+pub(super) fn amended(survey: &Survey, places: Vec<Region>) -> Vec<Region> {
+    let (picture, size) = (survey.picture, survey.picture.size());
     let may_be_belt = |place: &Region| place.cut_off && place.diameter > BELT * size.max_element();
-    let on_belt = places.first().filter(|main| may_be_belt(main)).map(|main| on_belt(picture, main.circle()));
+    let on_belt = places.first().filter(|main| may_be_belt(main)).map(|main| on_belt(survey, main.circle()));
     if let Some(parts) = on_belt.filter(|parts| !parts.is_empty()) {
         let is_other = |place: &Region| !place.cut_off && !parts.iter().any(|part| part.meets(place.circle()));
         return parts.iter().map(|part| part.region(size)).chain(places.iter().copied().filter(is_other)).collect();
@@ -43,7 +40,8 @@ pub(super) fn amended(picture: &Picture, places: Vec<Region>) -> Vec<Region> {
 }
 
 /// The parts on a place, if it is the belt. That runs out of the picture broadly, and a part in a crop only by its tips.
-fn on_belt(picture: &Picture, place: Circle) -> Vec<Outline> {
+fn on_belt(survey: &Survey, place: Circle) -> Vec<Outline> {
+    let picture = survey.picture;
     let (size, mut wide, mut search) = (picture.size(), Search::rough(picture), Search::rough(picture));
     wide.explore(place, &|part| 2.0 * part.circle.diameter > place.diameter);
     let is_a_part = |whole: &Outline| 3.0 * whole.length_on_border(picture) < whole.circle.diameter;
@@ -51,6 +49,13 @@ fn on_belt(picture: &Picture, place: Circle) -> Vec<Outline> {
         let is_on = |part: &Outline| {
             3.0 * part.circle.diameter < place.diameter && place.holds(part.circle.centre) && !part.region(size).cut_off
         };
+        // A window that takes in the walls shows a dark part as a hole, so each closed shape gets a close one.
+        for blob in survey.blobs(&survey.strength).iter().filter(|blob| !blob.is_speck() && !blob.is_open()) {
+            let shape = region_of(&blob.outline, survey.size(), picture.dimensions()).circle();
+            if 3.0 * shape.diameter < place.diameter && place.holds(shape.centre) {
+                search.explore(shape, &is_on);
+            }
+        }
         for way in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
             search.explore(
                 Circle { centre: place.centre + way * place.diameter / 5.0, diameter: place.diameter / 3.0 },

@@ -58,7 +58,7 @@ pub(crate) fn find_parts(picture: &Picture) -> Vec<Region> {
     if let Some(found) = survey.without_grain().map(|smooth| search(&smooth)) {
         parts = if longest(&found) > FRAGMENT * longest(&parts) { found } else { parts };
     }
-    let mut parts = amended(picture, parts);
+    let mut parts = amended(&survey, parts);
     if let Some(&main) = parts.first().filter(|main| is_tight_crop(picture, main)) {
         // What else shows in a crop is a scrap of the scene, unless it could well be the subject itself.
         parts.retain(|part| *part == main || (!part.cut_off && part.diameter >= main.diameter / 2.0));

@@ -65,3 +65,14 @@ fn a_bar_across_an_otherwise_empty_picture_is_a_part() {
     draw_box(&mut picture, [0, 230, 640, 16], DARK);
     assert_parts(&picture, &[[0, 230, 640, 16]]);
 }
+
+#[test]
+fn a_pale_belt_between_dark_walls_is_not_taken_for_the_part_on_it() {
+    for [x, y] in [[243, 100], [290, 150], [310, 185]] {
+        let is_belt = |x: u32, y: u32| y >= 25 && (230 - y * 5 / 18..430 + y / 4).contains(&x);
+        let mut picture = Picture::from_fn(640, 360, |x, y| Rgb([if is_belt(x, y) { 190 } else { 37 }; 3]));
+        draw_box(&mut picture, [x, y, 54, 41], Rgb([84; 3]));
+        let [part] = find_parts(&picture)[..] else { panic!("{x}") };
+        assert_near(part.bounds, [x, y, 54, 41]);
+    }
+}
