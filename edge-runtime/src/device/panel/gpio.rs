@@ -25,14 +25,11 @@ pub(super) fn open(settings: &Settings) -> Result<Pins> {
     for (key, role, setting) in settings.roles() {
         let refuse = |reason: String| Error::Pin { key: key.clone(), reason };
         let line = find(&setting.line).map_err(refuse)?;
-        if let Some(info) = line.info().ok().filter(|info| info.is_used()) {
-            let user = info.consumer().unwrap_or("the kernel");
-            return Err(refuse(format!("the line {:?} is in use by {user}", setting.line)));
-        }
         pins = claim(pins, role, &line, setting).map_err(|error| {
-            refuse(match setting.pull {
-                Some(_) => format!("{error}; a pull needs Linux 5.5, and a board that has one"),
-                None => error.to_string(),
+            refuse(match (in_use(&line, setting), setting.pull) {
+                (Some(reason), _) => reason,
+                (None, Some(_)) => format!("{error}; a pull needs Linux 5.5, and a board that has one"),
+                (None, None) => error.to_string(),
             })
         })?;
         phases.extend(matches!(role, Role::Encoder).then_some((line, setting)));
@@ -40,8 +37,17 @@ pub(super) fn open(settings: &Settings) -> Result<Pins> {
     if phases.is_empty() {
         return Ok(pins);
     }
-    let mut encoder = Encoder::open(&phases).map_err(|reason| Error::Pin { key: "encoder".to_owned(), reason })?;
+    let mut encoder = Encoder::open(&phases).map_err(|reason| Error::Pin {
+        key: "encoder".to_owned(),
+        reason: phases.iter().find_map(|(line, setting)| in_use(line, setting)).unwrap_or(reason),
+    })?;
     Ok(pins.encoder(move || encoder.read()))
+}
+
+/// Only for a claim that has failed, since a board may grant a line that it calls used.
+fn in_use(line: &Line, setting: &PinSetting) -> Option<String> {
+    let info = line.info().ok().filter(|info| info.is_kernel())?;
+    Some(format!("the line {:?} is in use by {}", setting.line, info.consumer().unwrap_or("the kernel")))
 }
 
 /// Polarity is left to [`Pins`]: with the kernel's own, `CdevPin` mixes logical and wire levels.
