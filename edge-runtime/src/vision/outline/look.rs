@@ -6,6 +6,7 @@ use super::{
     Circle,
     mask::Mask,
     network::{BUILT_IN, Odds, SIDE, SPAN, planes},
+    parting::parted,
 };
 use crate::{
     base::quantile,
@@ -14,21 +15,8 @@ use crate::{
 
 /// In the picture's pixels.
 const MIN_SIDE: f32 = 12.0;
-/// Fewer of a window's pixels than this are no part.
-const MIN_PIXELS: u32 = 6;
-/// These are logarithms of odds. A line of contact goes on down to the first, once it has reached the second.
-const CONTACT: [f32; 2] = [-1.0, 0.0];
-/// A part reaches this in at least this share of its pixels.
-const SURE: (f32, f32) = (1.5, 0.4);
 /// The odds of a rim reach this along this share of a part's edge.
 const RIMMED: (f32, f32) = (-0.5, 0.6);
-/// Pieces of a part hang together down to this, where they come within a pixel or two.
-const LINKED: f32 = -1.0;
-/// Two parts meet along at most this share of the root of the smaller's area, unless it has that share of the other's.
-const NECK: f32 = 0.5;
-pub(super) const TWINS: f32 = 0.8;
-/// What a cut takes off is a part of its own from this share of the largest piece.
-const SCRAP: f32 = 0.06;
 
 /// What windows are cut from.
 pub(crate) trait Canvas {
@@ -116,62 +104,9 @@ impl Look {
             let edge = shown.without(part).grown().and(part).and(&inner);
             edge.and(&rim).count() as f32 > RIMMED.1 * edge.count() as f32
         };
-        let mut parts = parted(all, &odds, !is_polled);
+        let mut parts = parted(all, &odds, &border, !is_polled);
         parts.retain(is_rimmed);
         parts.sort_by_cached_key(|part| u32::MAX - part.count());
         Self { window, parts, all, heap: Mask::above(&odds.overlap, 0.0), odds, belt, border }
-    }
-}
-
-/// Cuts the pixels of all parts along the lines where two meet. A line that does not run right through cuts nothing.
-fn parted(all: Mask, odds: &Odds, mends: bool) -> Vec<Mask> {
-    let contact = Mask::above(&odds.contact, CONTACT[0]).reached_from(Mask::above(&odds.contact, CONTACT[1]));
-    let cut = contact.or(&contact.grown().grown().and(&Mask::above(&odds.rim, 0.0)));
-    let (sure, mut parts) = (Mask::above(&odds.part, SURE.0), Vec::new());
-    // The odds dip where a pale stretch meets a dark one.
-    for clump in Mask::above(&odds.part, LINKED).and(&all.grown()).pieces().iter().map(|linked| linked.and(&all)) {
-        let mut cores = clump.without(&cut).pieces();
-        let least = MIN_PIXELS.max((SCRAP * cores.first().map_or(0, Mask::count) as f32) as u32);
-        cores.retain(|core| core.count() >= least);
-        if cores.len() < 2 || !clump.meets(&contact) {
-            cores = vec![clump];
-        }
-        // Each takes back its side of the cut, and the scraps beyond it.
-        let mut left = cores.iter().fold(clump, Mask::without);
-        while cores.iter().any(|core| core.grown().meets(&left)) {
-            for core in &mut cores {
-                *core = core.or(&core.grown().and(&left));
-                left = left.without(core);
-            }
-        }
-        parts.extend(if mends { mended(cores) } else { cores });
-    }
-    parts.retain(|part| part.count() >= MIN_PIXELS && part.and(&sure).count() as f32 >= SURE.1 * part.count() as f32);
-    parts
-}
-
-/// Joins the pieces that meet along too much of their width, as a bolt's head and its shank do. Only twins lie so.
-fn mended(mut pieces: Vec<Mask>) -> Vec<Mask> {
-    loop {
-        let pairs = (0..pieces.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
-        let width = |(first, second): (usize, usize)| {
-            let [a, b] = [first, second].map(|at| pieces[at].count() as f32);
-            let are_twins = pieces.len() == 2 && a.min(b) > TWINS * a.max(b);
-            (
-                if are_twins {
-                    0.0
-                } else {
-                    pieces[first].grown().and(&pieces[second]).count() as f32 / a.min(b).sqrt()
-                },
-                first,
-                second,
-            )
-        };
-        match pairs.map(width).max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((width, first, second)) if width > NECK => {
-                pieces[first] = pieces.swap_remove(second).or(&pieces[first])
-            }
-            _ => return pieces,
-        }
     }
 }

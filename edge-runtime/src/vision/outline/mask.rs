@@ -69,6 +69,14 @@ impl Mask {
         }))
     }
 
+    pub fn grown_by(self, pixels: usize) -> Self {
+        (0..pixels).fold(self, |mask, _| mask.grown())
+    }
+
+    pub fn shrunk_by(self, pixels: usize) -> Self {
+        self.without(&Self(self.0.map(|row| !row & ROW)).grown_by(pixels))
+    }
+
     /// Its connected pieces, the largest first.
     pub fn pieces(mut self) -> Vec<Self> {
         let mut pieces = Vec::new();

@@ -4,6 +4,7 @@ mod circle;
 mod look;
 mod mask;
 pub mod network;
+mod parting;
 mod search;
 
 use std::sync::Arc;
@@ -56,7 +57,7 @@ impl Outline {
     }
 
     fn of(look: &Look, own: Mask) -> Self {
-        let (window, near) = (look.window, own.grown().grown());
+        let (window, near) = (look.window, own.grown_by(2));
         let others = Vec::from_iter(look.parts.iter().copied().filter(|&part| part != own));
         let rim = Vec::from_iter(own.ends().into_iter().map(|(place, way)| crossing(&look.odds.part, place, way)));
         let places = Vec::from_iter(rim.iter().map(|&(place, _)| window.outward(place)));
@@ -160,7 +161,7 @@ impl Outline {
             place + way * step * moment / mass
         };
         // Whose a pixel is cannot be told where it touches another.
-        let unclear = self.neighbours(self.circle).map_or(Mask::EMPTY, |others| others.grown().grown());
+        let unclear = self.neighbours(self.circle).map_or(Mask::EMPTY, |others| others.grown_by(2));
         let clear = Vec::from_iter(self.seen.rim.iter().filter(|end| !unclear.has(end.0)).map(refine));
         if 2 * clear.len() > self.seen.rim.len() { clear } else { self.seen.rim.iter().map(refine).collect() }
     }
@@ -208,14 +209,13 @@ impl Outline {
 
     /// The places at which it touches them.
     pub fn contacts(&self, circle: Circle) -> Vec<Vec2> {
-        let touching =
-            self.neighbours(circle).map_or(Mask::EMPTY, |others| others.and(&self.seen.near.grown().grown()));
+        let touching = self.neighbours(circle).map_or(Mask::EMPTY, |others| others.and(&self.seen.near.grown_by(2)));
         touching.places().map(|place| self.window.outward(place)).collect()
     }
 
     /// The picture with the belt's colour over its neighbours, if it has any.
     pub fn without_neighbours(&self, picture: &Picture, circle: Circle) -> Option<Picture> {
-        let (hidden, belt) = (self.neighbours(circle)?.grown().grown().without(&self.seen.own), self.seen.belt?);
+        let (hidden, belt) = (self.neighbours(circle)?.grown_by(2).without(&self.seen.own), self.seen.belt?);
         let mut cleared = picture.clone();
         for (x, y, pixel) in cleared.enumerate_pixels_mut() {
             if hidden.has(self.window.inward(Vec2::new(x as f32, y as f32) + 0.5)) {

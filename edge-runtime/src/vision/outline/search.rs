@@ -1,6 +1,6 @@
 //! From places to parts. Each part that a window shows too small, or not whole, gets a window of its own.
 
-use super::{Canvas, Circle, Outline, look::Look};
+use super::{Canvas, Circle, Outline, look::Look, parting::are_twins};
 
 /// For one picture. Far more parts than any belt shows fit in this, and clutter cannot hold a station up.
 const MAX_LOOKS: usize = 240;
@@ -61,9 +61,7 @@ impl<'a> Search<'a> {
             }
             [a, b] => {
                 let both = Circle::around(&Vec::from_iter(a.places().chain(b.places()).step_by(5)));
-                a.area.min(b.area) > super::look::TWINS * a.area.max(b.area)
-                    && place.is_like(both, AGREEING)
-                    && self.is_parted_again(place, [a, b])
+                are_twins([a.area, b.area]) && place.is_like(both, AGREEING) && self.is_parted_again(place, [a, b])
             }
             _ => false,
         };

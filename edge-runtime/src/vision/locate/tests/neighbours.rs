@@ -69,3 +69,10 @@ fn a_pale_plate_whose_outline_is_broken_is_one_part() {
     assert_eq!(parts.len(), 1, "{parts:?}");
     assert!((parts[0].diameter - 254.0).abs() < 12.0, "{parts:?}");
 }
+
+#[test]
+fn two_plates_that_meet_at_a_corner_are_two() {
+    let (mut picture, boxes) = (vignetted(640, 480), [[190, 150, 130, 90], [316, 236, 130, 90]]);
+    boxes.iter().for_each(|&bounds| draw_box(&mut picture, bounds, DARK));
+    assert_parts(&picture, &boxes);
+}
