@@ -83,7 +83,7 @@ pub(crate) struct CellMatching {
     pub toll: f32,
     /// What is there and should not be counts for this share, and what is missing for the rest.
     pub excess_share: f32,
-    /// A distance is the mean of so many of the worst cells, less this share of the median cell. What differs all over
+    /// A distance is the mean of so many of the worst fine cells, less this share of the median cell. What differs all over
     /// is more likely the light than a fault.
     pub worst: usize,
     pub bulk_share: f32,

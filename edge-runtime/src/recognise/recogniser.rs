@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use glam::Vec2;
 
 use super::{
-    checks::{DIFFERENCE, FINE},
+    checks::DIFFERENCE,
     matcher::Matcher,
     pattern::{Failure, Finding, Part, Recipe, Source, Strictness},
     rivals::{self, Candidate},
@@ -25,6 +25,9 @@ use crate::{
 /// A picture that holds a part, and where the part lies in it, and its centre in the camera's picture.
 pub(crate) type PartPixels<'a> = (Cow<'a, Picture>, Region, Vec2);
 type Frames = Vec<Features>;
+
+/// One frame is enough for a part that is so many times within its limit, or beyond it.
+const PLAIN: f32 = 2.0;
 
 /// The decisions on some parts, and the rules that made them, all as they stood at one moment.
 pub(crate) struct Recognition {
@@ -141,14 +144,27 @@ impl Matcher {
         }
     }
 
-    /// Each part's features in each picture, and its first picture.
+    /// Each part's features in each picture that it needs, and its first picture.
     fn measure_all<'a>(&self, parts: &'a [Vec<PartPixels>]) -> Result<(Vec<Frames>, Vec<Shot<'a>>)> {
         let measure_part = |pictures: &'a Vec<PartPixels>| {
-            let mut shots =
-                threads::INSPECTION.map(pictures, |(picture, part, _)| Shot::new(&self.model, picture, part))?;
-            Ok((shots.iter().map(|shot| shot.features.clone()).collect::<Frames>(), shots.swap_remove(0)))
+            let best = Shot::new(&self.model, &pictures[0].0, &pictures[0].1)?;
+            let mut frames = vec![best.features.clone()];
+            if pictures.len() > 1 && self.is_close_call(&frames) {
+                frames
+                    .extend(threads::INSPECTION.map(&pictures[1..], |(picture, part, _)| self.measure(picture, part))?);
+            }
+            Ok((frames, best))
         };
         parts.iter().map(measure_part).collect()
+    }
+
+    /// Whether more frames could change the shortlist, or what the nearest class makes of the score.
+    fn is_close_call(&self, frames: &Frames) -> bool {
+        let snapshot = self.snapshot();
+        let candidates = snapshot.gallery.shortlist(frames, self.rule(&snapshot));
+        let mut readings = candidates.iter().flat_map(|candidate| &candidate.readings);
+        let is_near = |ratio: f32| ratio < PLAIN && (candidates.len() > 1 || ratio > PLAIN.recip());
+        readings.any(|reading| is_near(reading.ratio()))
     }
 
     pub fn measure(&self, picture: &Picture, part: &Region) -> Result<Features> {
@@ -249,8 +265,8 @@ fn take_in(decision: &mut Decision, Finding { readings, failure, heat_map, gauge
             .or_insert(reading.ratio());
     }
     decision.gauges.extend(gauges.clone());
-    let close_looks = readings.iter().filter(|reading| [DIFFERENCE.name, FINE.name].contains(&reading.check));
-    let difference = close_looks.map(|reading| f64::from(reading.ratio())).reduce(f64::max);
+    let close_look = readings.iter().find(|reading| reading.check == DIFFERENCE.name);
+    let difference = close_look.map(|reading| f64::from(reading.ratio()));
     // A low score says little, if the part has the class's look or is its mirror image.
     let failure = failure.as_ref().filter(|failure| decision.cause.is_none() || (is_first && failure.is_alike));
     if is_first || failure.is_some() || (decision.cause.is_none() && difference > decision.difference) {

@@ -15,15 +15,9 @@ pub(super) use {
     mirror::MIRROR,
     size::{LENGTH, WIDTH},
 };
-pub(crate) use {
-    difference::{DIFFERENCE, FINE},
-    look::LOOK,
-};
+pub(crate) use {difference::DIFFERENCE, look::LOOK};
 
-use super::{
-    limit::Reading,
-    pattern::{Laid, heat::Maps},
-};
+use super::{limit::Reading, pattern::Laid};
 use crate::{
     base::{Cause, Unit},
     model::{Model, Size},
@@ -31,7 +25,7 @@ use crate::{
 };
 use glam::Vec2;
 
-pub(crate) static CHECKS: [Check; 12] = [
+pub(crate) static CHECKS: [Check; 11] = [
     MIRROR,
     LENGTH,
     WIDTH,
@@ -41,7 +35,6 @@ pub(crate) static CHECKS: [Check; 12] = [
     EDGE,
     HOLES,
     DIFFERENCE,
-    FINE,
     shape::SHAPE,
     LOOK,
 ];
@@ -86,8 +79,8 @@ pub(crate) struct Comparison<'a> {
     /// Never empty, and never the part itself.
     pub views: &'a [&'a Laid],
     /// How much the part differs in each cell, and what each cell counts for.
-    pub heat: &'a Maps,
-    pub weights: &'a Maps,
+    pub heat: &'a [f32],
+    pub weights: &'a [f32],
     /// See [`Check::needs_fit`]. It is 1 or more.
     pub discount: f32,
     /// The anchor's diameter on this part.

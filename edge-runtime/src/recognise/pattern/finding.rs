@@ -10,7 +10,7 @@ use crate::{
     base::{Cause, GaugeReading, HeatMap, Result, Tolerance, Unit},
     model::Model,
     recognise::{
-        checks::{CHECKS, Check, Comparison, DIFFERENCE, EDGE, FINE, Flaw, HOLES, LENGTH, LOOK, MIRROR, WIDTH},
+        checks::{CHECKS, Check, Comparison, DIFFERENCE, EDGE, Flaw, HOLES, LENGTH, LOOK, MIRROR, WIDTH},
         limit::Reading,
     },
     store::library::{Drawing, Shape},
@@ -153,20 +153,16 @@ fn failure(readings: &[Reading], found: &Comparison) -> Option<(Failure, Vec<Vec
     Some((Failure { cause: check.cause, words, is_mirrored, is_alike: has_look || is_mirrored }, places))
 }
 
-/// For each fine cell, the greater share of its limit that it or its coarse cell has reached.
+/// For each fine cell, the share of the limit that it has reached.
 fn shares(
     readings: &[Reading],
     Comparison { model, heat, weights, .. }: &Comparison,
     grid: UVec2,
 ) -> ImageBuffer<Luma<f32>, Vec<f32>> {
-    let [coarse, fine] = [(0, DIFFERENCE), (1, FINE)].map(|(scale, check)| {
-        let limit = readings.iter().find(|reading| reading.check == check.name).map_or(1.0, |found| found.limit);
-        let bulk = heat::bulk(&heat[scale], &weights[scale], &model.metadata().limits.cells);
-        Vec::from_iter(heat[scale].iter().zip(&weights[scale]).map(|(heat, weight)| (heat * weight - bulk) / limit))
-    });
-    let [_, coarse] = heat::at_both_scales(&coarse, grid.x as usize);
-    let both = coarse.into_iter().zip(fine).map(|(coarse, fine)| coarse.max(fine));
-    ImageBuffer::from_raw(2 * grid.x, 2 * grid.y, both.collect()).unwrap_or_default()
+    let limit = readings.iter().find(|reading| reading.check == DIFFERENCE.name).map_or(1.0, |found| found.limit);
+    let bulk = heat::bulk(heat, weights, &model.metadata().limits.cells);
+    let shares = heat.iter().zip(*weights).map(|(heat, weight)| (heat * weight - bulk) / limit);
+    ImageBuffer::from_raw(2 * grid.x, 2 * grid.y, shares.collect()).unwrap_or_default()
 }
 
 /// Tints places of the anchor's frame.

@@ -12,16 +12,16 @@ const REACH: isize = 2;
 const BLOCK: usize = Cells::BLOCK;
 /// Of more views, only so many that are roughly the most alike are searched. So a run gives a pose no more.
 pub(in crate::recognise) const MAX_SEARCHED: usize = 20;
+/// A cell is forgiven for what good parts show up to this many fine cells away, since a few parts mark a place roughly.
+const FORGIVEN: usize = 5;
 
-/// A number for each coarse cell, and one for each fine cell.
-pub(crate) type Maps = [Vec<f32>; 2];
-
-/// For each cell, how far the part is there from the most alike of the views; and the nearest view's place among them.
-pub(in crate::recognise) fn against(part: &[Cells; 2], views: &[&[Cells; 2]], how: &CellMatching) -> (Maps, usize) {
+/// For each fine cell, how far the part is there from the most alike of the views; and the nearest view's place among them.
+/// That is the mean of both scales: a fault shows in both, and how good parts vary mostly in one.
+pub(in crate::recognise) fn against(part: &[Cells; 2], views: &[&[Cells; 2]], how: &CellMatching) -> (Vec<f32>, usize) {
     let mut ranked =
         Vec::<(u64, usize)>::from_iter(views.iter().map(|view| distance_in_place(&part[0], &view[0])).zip(0..));
     ranked.sort_unstable();
-    let heat = [0, 1].map(|scale| {
+    let [coarse, fine]: [Vec<f32>; 2] = [0, 1].map(|scale| {
         let (part, toll) = (&part[scale], how.toll.min(1.0) / (1 + scale) as f32);
         let searched = Vec::from_iter(ranked.iter().take(MAX_SEARCHED).map(|&(_, view)| &views[view][scale]));
         let least = search(part, &searched, (toll / part.per_square) as u32);
@@ -29,43 +29,55 @@ pub(in crate::recognise) fn against(part: &[Cells; 2], views: &[&[Cells; 2]], ho
             |(&excess, &lack): (&u32, &u32)| how.excess_share * excess as f32 + (1.0 - how.excess_share) * lack as f32;
         least[0].iter().zip(&least[1]).map(|both| mix(both) * part.per_square).collect()
     });
-    (heat, ranked.first().map_or(0, |nearest| nearest.1))
+    let heat =
+        in_fine_cells(&coarse, part[0].columns).into_iter().zip(fine).map(|(coarse, fine)| coarse.midpoint(fine));
+    (heat.collect(), ranked.first().map_or(0, |nearest| nearest.1))
 }
 
-/// Each coarse cell's number, for each of its four fine cells too.
-pub(in crate::recognise) fn at_both_scales(coarse: &[f32], columns: usize) -> Maps {
-    let rows = coarse.chunks(columns).flat_map(|row| [row, row]);
-    [coarse.to_vec(), rows.flatten().flat_map(|&cell| [cell, cell]).collect()]
+/// Each coarse cell's number, for each of its four fine cells.
+pub(in crate::recognise) fn in_fine_cells(coarse: &[f32], columns: usize) -> Vec<f32> {
+    coarse.chunks(columns).flat_map(|row| [row, row]).flatten().flat_map(|&cell| [cell, cell]).collect()
 }
 
-/// What some good parts show of where they may differ.
+/// What some good parts show of where they may differ, in fine cells.
 pub(in crate::recognise) struct Variation<'a> {
     /// 1 for the cells that count, and 0 for the others.
-    mask: Maps,
+    mask: Vec<f32>,
     columns: usize,
-    sums: Maps,
-    counted: Vec<&'a Maps>,
+    sums: Vec<f32>,
+    counted: Vec<&'a [f32]>,
 }
 
 impl<'a> Variation<'a> {
     /// `mask` and `columns` are those of the coarse cells.
-    pub fn of(heats: Vec<&'a Maps>, mask: &[f32], columns: usize) -> Self {
-        let mask = at_both_scales(mask, columns);
-        let mut sums = mask.each_ref().map(|mask| vec![0.0; mask.len()]);
-        for heat in &heats {
-            sums.iter_mut().flatten().zip(heat.iter().flatten()).for_each(|(sum, heat)| *sum += heat);
-        }
-        Self { mask, columns, sums, counted: heats }
+    pub fn of(heats: Vec<&'a [f32]>, mask: &[f32], columns: usize) -> Self {
+        let mask = in_fine_cells(mask, columns);
+        let sums = (0..mask.len()).map(|cell| heats.iter().map(|heat| heat[cell]).sum()).collect();
+        Self { mask, columns: 2 * columns, sums, counted: heats }
     }
 
-    /// What each cell counts for. A part's own heat, if it is among them, excuses nothing.
-    pub fn weights(&self, own: Option<&Maps>) -> Maps {
-        let mut sums = self.sums.clone();
-        if let Some(own) = own.filter(|&own| self.counted.iter().any(|&heat| std::ptr::eq(heat, own))) {
-            sums.iter_mut().flatten().zip(own.iter().flatten()).for_each(|(sum, heat)| *sum -= heat);
-        }
-        [0, 1].map(|scale| weights(&sums[scale], &self.mask[scale], self.columns << scale))
+    /// What each cell counts for: the less, the more good parts differ in it or near it. A part's own heat, if it is
+    /// among them, excuses nothing.
+    pub fn weights(&self, own: Option<&[f32]>) -> Vec<f32> {
+        let Self { mask, columns, sums, counted } = self;
+        let own = own.filter(|&own| counted.iter().any(|&heat| std::ptr::eq(heat, own)));
+        let others = |cell: usize| mask[cell] * (sums[cell] - own.map_or(0.0, |own| own[cell]));
+        let across = widened(&Vec::from_iter((0..mask.len()).map(others)), *columns, 1);
+        let usual = widened(&across, mask.len() / columns, *columns);
+        let mean =
+            usual.iter().zip(mask).map(|(usual, mask)| usual * mask).sum::<f32>() / mask.iter().sum::<f32>().max(1.0);
+        usual.iter().zip(mask).map(|(usual, mask)| mask * 2.0 * (mean + 1e-6) / (usual + mean + 2e-6)).collect()
     }
+}
+
+/// The most of the cells near each, along lines of `length` cells that lie `stride` apart.
+fn widened(cells: &[f32], length: usize, stride: usize) -> Vec<f32> {
+    let most = |cell: usize| {
+        let along = cell / stride % length;
+        let near = along.saturating_sub(FORGIVEN)..(along + FORGIVEN + 1).min(length);
+        near.map(|other| cells[cell + other * stride - along * stride]).fold(0.0, f32::max)
+    };
+    (0..cells.len()).map(most).collect()
 }
 
 /// One number for a heat map.
@@ -83,21 +95,6 @@ pub(in crate::recognise) fn bulk(heat: &[f32], weights: &[f32], how: &CellMatchi
 
 fn counted(heat: &[f32], weights: &[f32]) -> Vec<f32> {
     heat.iter().zip(weights).filter(|(_, weight)| **weight > 0.0).map(|(heat, weight)| heat * weight).collect()
-}
-
-/// Weights that forgive a cell by how much good parts differ in it or beside it. `sums` has those parts' heat, and `mask`
-/// is 0 for the cells that do not count.
-fn weights(sums: &[f32], mask: &[f32], columns: usize) -> Vec<f32> {
-    let near = |at: usize, count: usize| at.saturating_sub(1)..(at + 2).min(count);
-    let around = |cell: usize| {
-        let cells = near(cell / columns, mask.len() / columns)
-            .flat_map(|y| near(cell % columns, columns).map(move |x| y * columns + x));
-        cells.map(|cell| sums[cell] * mask[cell]).fold(0.0, f32::max)
-    };
-    let usual = Vec::from_iter((0..mask.len()).map(around));
-    let mean =
-        usual.iter().zip(mask).map(|(usual, mask)| usual * mask).sum::<f32>() / mask.iter().sum::<f32>().max(1.0);
-    usual.iter().zip(mask).map(|(usual, mask)| mask * 2.0 * (mean + 1e-6) / (usual + mean + 2e-6)).collect()
 }
 
 fn distance_in_place(part: &Cells, view: &Cells) -> u64 {

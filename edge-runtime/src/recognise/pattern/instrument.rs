@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     InFull,
-    heat::{self, Maps, Variation},
+    heat::{self, Variation},
     standard::Ground,
 };
 use crate::{
@@ -29,7 +29,7 @@ pub(super) enum Instrument {
     /// With the views' usual colour.
     Colour(Area, Vec3),
     /// With the views' cells, and what each cell counts for.
-    Look(Area, Vec<[Cells; 2]>, Maps),
+    Look(Area, Vec<[Cells; 2]>, Vec<f32>),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -151,8 +151,9 @@ impl Instrument {
         if mask.iter().all(|&counts| counts == 0.0) {
             mask.fill(1.0);
         }
-        let mut taught =
-            Vec::from_iter(specimens.iter().zip(&heats).filter(|each| each.0.is_taught).flat_map(|each| each.1));
+        let mut taught = Vec::from_iter(
+            specimens.iter().zip(&heats).filter(|each| each.0.is_taught).flat_map(|each| each.1.as_deref()),
+        );
         taught.truncate(if taught.len() > 2 { usize::MAX } else { 0 });
         let variation = Variation::of(taught, &mask, grid.x as usize);
         let taken =
@@ -195,7 +196,7 @@ impl Instrument {
 }
 
 /// An area that a fault fills is still at fault, so nothing is forgiven of all its cells.
-fn look(model: &Model, heat: &Maps, weights: &Maps) -> Taken {
+fn look(model: &Model, heat: &[f32], weights: &[f32]) -> Taken {
     let how = CellMatching { bulk_share: 0.0, ..model.metadata().limits.cells };
-    Taken::Value(heat.iter().zip(weights).map(|(heat, weights)| heat::distance(heat, weights, &how)).sum::<f32>() / 2.0)
+    Taken::Value(heat::distance(heat, weights, &how))
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, iter};
 use glam::{Affine2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::heat::{self, Maps};
+use super::heat;
 use crate::{
     base::{Result, Unit},
     model::{CELL_SIDE, Cells, Model},
@@ -184,11 +184,11 @@ impl Sighting {
     }
 
     /// How much it differs from the views in each cell, and the place of the most alike one.
-    pub fn heat(&self, model: &Model, views: &[&Laid]) -> (Maps, usize) {
+    pub fn heat(&self, model: &Model, views: &[&Laid]) -> (Vec<f32>, usize) {
         let (cells, views) = (&self.laid.cells, Vec::from_iter(views.iter().map(|view| &view.cells)));
         let (mut heat, nearest) = heat::against(cells, &views, &model.metadata().limits.cells);
-        let seen = heat::at_both_scales(&self.seen, cells[0].columns);
-        heat.iter_mut().flatten().zip(seen.iter().flatten()).for_each(|(heat, seen)| *heat *= seen);
+        let seen = heat::in_fine_cells(&self.seen, cells[0].columns);
+        heat.iter_mut().zip(seen).for_each(|(heat, seen)| *heat *= seen);
         (heat, nearest)
     }
 
@@ -198,8 +198,8 @@ impl Sighting {
         model: &'a Model,
         layout: &'a Layout,
         views: &'a [&'a Laid],
-        heat: &'a Maps,
-        weights: &'a Maps,
+        heat: &'a [f32],
+        weights: &'a [f32],
     ) -> Comparison<'a> {
         let (part, turned, discount) = (&self.laid, self.turned.as_deref(), self.discount);
         let Whereabouts { circle, size } = self.whereabouts;

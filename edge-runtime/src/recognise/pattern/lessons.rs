@@ -6,7 +6,7 @@ use glam::{Affine2, Vec2};
 
 use super::{
     Strictness,
-    heat::at_both_scales,
+    heat::in_fine_cells,
     laid::{Part, Sighting},
     standard::{Ground, Member, Standard, worst},
 };
@@ -171,7 +171,7 @@ impl Draft {
         let poses = drafts.iter().enumerate().map(|(place, draft)| (&draft.layout, views(place)));
         let is_near = |(place, sighting): &(usize, Sighting)| {
             let Self { layout, mask, .. } = &drafts[*place];
-            let unlearnt = Standard { weights: at_both_scales(mask, layout.grid.x as usize), ..Standard::default() };
+            let unlearnt = Standard { weights: in_fine_cells(mask, layout.grid.x as usize), ..Standard::default() };
             worst(&unlearnt.measure(model, layout, sighting, &views(*place)), &limits) <= 1.0
         };
         Sighting::on_poses(model, poses.collect(), part)

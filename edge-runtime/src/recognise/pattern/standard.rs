@@ -4,11 +4,7 @@ use std::array;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Laid, Strictness,
-    heat::{Maps, Variation},
-    laid::Sighting,
-};
+use super::{Laid, Strictness, heat::Variation, laid::Sighting};
 use crate::{
     base::threads::TEACHING,
     model::Model,
@@ -36,7 +32,7 @@ pub(super) struct Standard {
     /// How many of the pose's views it compares with, from the first.
     pub views: usize,
     /// What each cell's heat is multiplied by. 0 leaves it out.
-    pub weights: Maps,
+    pub weights: Vec<f32>,
     pub samples: Vec<Measured>,
     /// With their ids.
     pub bad_parts: Vec<(i64, Numbers)>,
@@ -75,8 +71,8 @@ impl Standard {
             Vec::from_iter(trials.into_iter().zip(heats).map(|((member, others), heat)| (member, others, heat)));
         // Two parts differ in the same places from either side, and would excuse each other there.
         let taught = trials.iter().filter(|trial| trial.0.stage <= stage && trials.len() > 2);
-        let variation = Variation::of(taught.map(|trial| &trial.2).collect(), mask, layout.grid.x as usize);
-        let measure = |(member, others, heat): &(&&Member, Vec<&Laid>, Maps)| {
+        let variation = Variation::of(taught.map(|trial| &trial.2[..]).collect(), mask, layout.grid.x as usize);
+        let measure = |(member, others, heat): &(&&Member, Vec<&Laid>, Vec<f32>)| {
             let numbers =
                 member.sighting.compare(model, layout, others, heat, &variation.weights(Some(heat))).numbers();
             Measured { lesson: member.lesson, stage: member.stage, numbers }
