@@ -65,7 +65,9 @@ fn an_import_replaces_its_namesake_is_undone_whole_and_a_wrong_file_changes_noth
     scratch.run("import --data data fork.classes").fails_with(&["millimetres", "scale"]);
     scratch.run("scale --data data --length-mm 80 3.png").ok();
     let before = scratch.fingerprints("data");
-    scratch.run("import --data data 3.png").fails_with(&[]);
+    scratch.run("import --data data 3.png").fails_with(&["3.png cannot be imported"]);
+    scratch.run("import --data new missing.classes").fails_with(&["missing.classes cannot be read"]);
+    assert!(!scratch.path("new").exists());
     scratch.run("import --data data --class spoon fork.classes").fails_with(&["spoon"]);
     scratch.run("restore --data data fork.classes").fails_with(&["import"]);
     assert_eq!(scratch.fingerprints("data"), before);

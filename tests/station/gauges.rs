@@ -141,6 +141,7 @@ fn a_wrong_one_is_refused_with_its_cause_and_nothing_is_stored() {
         ("a --min 1", "no gauge named \"a\""),
         (&format!("{SLOT} --min 31 --max 30"), "must not be above"),
         (&format!("{SLOT} --max NaN"), "from 0 to below"),
+        (&format!("{SCREW} --max 5"), "must be below 1"),
     ] {
         scratch.gauge(words).fails_with(&[cause]);
     }
@@ -148,6 +149,7 @@ fn a_wrong_one_is_refused_with_its_cause_and_nothing_is_stored() {
     assert_eq!(scratch.run("changes --data data --json").ok().column("action"), ["teach"]);
     (0..8).for_each(|number| drop(scratch.gauge(&format!("{number}{PAD}")).ok()));
     scratch.gauge(PAD).fails_with(&["8 gauges"]);
+    scratch.gauge("0PAD --on 0.png --colour 86,118,24,16").fails_with(&["only in case", "\"0pad\""]);
 }
 
 #[test]
@@ -232,7 +234,38 @@ fn a_chessboard_makes_a_width_true_across_a_distorted_and_slanted_picture() {
             .unwrap()
             .contains("width='250mm' height='180mm' viewBox='0 0 25 18'")
     );
-    scratch.run("scale --data data --square-mm 10 --write-chessboard 0.png").fails_with(&["0.png", "exists"]);
+    scratch.run("scale --data data --square-mm 20 --write-chessboard board.svg").fails_with(&["board.svg", "exists"]);
+    scratch.run("scale --data data --square-mm 10 --write-chessboard new.png").fails_with(&["new.png", "end in .svg"]);
+}
+
+#[test]
+fn a_scale_holds_for_the_resolution_that_it_was_set_at() {
+    let (scratch, finer) = (Scratch::with_fork(1), Camera { size: [600, 600], mm_per_pixel: 0.25, ..PLAIN });
+    scratch.save("board.png", &finer.chessboard(10.0));
+    scratch.save("fine.png", &finer.shoot(FORK, Vec2::ZERO, 0.0));
+    for (words, cause) in [
+        ("scale --data data --square-mm 10 board.png", "one resolution"),
+        ("scale --data data --length-mm 80 fine.png", "fine.png: the picture is"),
+        ("robot add --data data --at 0,0 fine.png", "fine.png: the picture is"),
+    ] {
+        scratch.run(words).fails_with(&[cause, "600", "300"]);
+    }
+    assert_eq!(scratch.run("changes --data data --json").ok().column("action"), ["teach"]);
+
+    scratch.run("scale --data new --square-mm 10 board.png").ok();
+    scratch.run("enroll --data new --name fork 0.png").ok();
+    let asked = scratch.run("identify --data new --json 0.png");
+    assert!(asked.json()[0]["passed"] == false && asked.stderr.contains("(the scale)"), "{}", asked.stderr);
+}
+
+#[test]
+fn moving_one_limit_keeps_the_other() {
+    let scratch = Scratch::with_fork(1);
+    scratch.gauge(&format!("{SLOT} --min 29.5 --max 30.5")).ok();
+    scratch.gauge("slot --max 30.8").ok();
+    let listed = scratch.run("gauge list --data data --json").ok();
+    assert_eq!([listed.column("min"), listed.column("max")], [["29.5"], ["30.8"]]);
+    scratch.assert_refuses(Fork { slot: 14.5, ..FORK }, "gauge", "from 29.5 to 30.8");
 }
 
 #[test]

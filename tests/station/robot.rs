@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use crate::{
     Scratch,
-    forks::{Camera, FORK, SCREW, SKEWED},
+    forks::{Camera, FORK, PLAIN, SCREW, SKEWED},
 };
 
 /// The robot's y runs the other way, and its frame is turned and far off.
@@ -66,7 +66,7 @@ fn five_points_undo_a_slant_and_three_do_with_a_chessboard() {
 fn points_on_one_line_give_no_frame_and_a_reject_gets_no_pick() {
     let scratch = Scratch::with_fork(1);
     let add = |x: f32, y: f32| {
-        scratch.save("point.png", &crate::forks::PLAIN.shoot(FORK, Vec2::new(x, y), 0.0));
+        scratch.save("point.png", &PLAIN.shoot(FORK, Vec2::new(x, y), 0.0));
         scratch.run(&format!("robot add --data data --at {x},{y} point.png")).ok().stdout
     };
     assert!([add(-20.0, 0.0), add(0.0, 0.0), add(20.0, 1.0)].iter().all(|said| said.contains("no frame yet")));
@@ -76,4 +76,23 @@ fn points_on_one_line_give_no_frame_and_a_reject_gets_no_pick() {
     assert!(scratch.ask(crate::forks::Fork { size: Vec2::splat(1.3), ..FORK })[0]["pick"].is_null());
     scratch.undo_last();
     assert!(scratch.run("robot show --data data").ok().stdout.contains("no frame yet"));
+}
+
+#[test]
+fn a_mistyped_point_is_refused_and_a_rescale_says_that_the_frame_ends() {
+    let scratch = Scratch::with_fork(1);
+    let add = |at: [f32; 2], typed: &str| {
+        scratch.save("point.png", &PLAIN.shoot(FORK, at.into(), 0.0));
+        scratch.run(&format!("robot add --data data --at {typed} point.png"))
+    };
+    add([-20.0, 0.0], "80,100").ok();
+    add([20.0, 0.0], "120,100").ok();
+    add([0.0, 25.0], "100,1250").fails_with(&["cannot all be right"]);
+    assert!(add([0.0, 25.0], "100,125").ok().stdout.contains("the frame is set"));
+    add([0.0, -25.0], "100,125").fails_with(&["cannot all be right"]);
+
+    let finer = Camera { size: [600, 600], mm_per_pixel: 0.25, ..PLAIN };
+    scratch.save("fine.png", &finer.shoot(FORK, Vec2::ZERO, 0.0));
+    let said = scratch.run("rescale --data data --name fork fine.png").ok();
+    assert!((said.stdout + &said.stderr).contains("a rescale ends the robot's frame"));
 }

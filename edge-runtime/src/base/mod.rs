@@ -33,6 +33,7 @@ pub use measures::Measures;
 pub(crate) use measures::thousandths;
 pub(crate) use robot::RobotFrame;
 pub use robot::{Pick, RobotPoint};
+pub(crate) use scale::Lens;
 pub use scale::Scale;
 pub(crate) use statistics::{median, quantile};
 pub use unreadable::{ModelFault, PictureFault};

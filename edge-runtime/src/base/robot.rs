@@ -8,6 +8,10 @@ use super::{Freedom, Mapping, Measures, Scale, thousandths};
 
 /// Points lie on a line unless one is this share of their span from it.
 const OFF_THE_LINE: f64 = 0.1;
+/// No camera's slant makes a pixel this many times longer in one place or direction than in another.
+const MAX_STRETCH: f64 = 2.0;
+/// No lens bends a place by this share of the points' span.
+const MAX_MISS: f64 = 0.05;
 
 /// A place that the station has seen and the robot has touched.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,7 +45,7 @@ impl RobotFrame {
     /// `None` until three points lie well off one line, in the picture and for the robot. Four also show the camera's
     /// slant, unless a chessboard has shown that.
     pub fn fit(points: &[RobotPoint], scale: Option<Scale>) -> Option<Self> {
-        let lens = scale.and_then(|scale| scale.lens);
+        let lens = scale.and_then(|scale| scale.lens).map(|lens| lens.mapping);
         let pairs =
             Vec::from_iter(points.iter().map(|point| [straightened(lens, point.pixel.into()), point.robot.into()]));
         let is_spread = |side: usize| {
@@ -54,6 +58,18 @@ impl RobotFrame {
         };
         let freedom = if lens.is_none() && points.len() > 3 { Freedom::Slant } else { Freedom::Affine };
         Some(Self { lens, mapping: Mapping::fit(&pairs, freedom).filter(|_| is_spread(0) && is_spread(1))? })
+    }
+
+    /// Whether one camera could have seen all of them. Three points fit some frame, however wrong one is.
+    pub fn is_plausible(points: &[RobotPoint], scale: Option<Scale>) -> bool {
+        let apart = |a: [f64; 2], b: [f64; 2]| DVec2::from(a).distance(b.into());
+        let pairs =
+            points.iter().flat_map(|a| points.iter().map(|b| [apart(a.pixel, b.pixel), apart(a.robot, b.robot)]));
+        let [pixels, span] = [0, 1].map(|side| pairs.clone().map(|pair| pair[side]).fold(0.0, f64::max));
+        let units = pairs.filter(|pair| pair[0] > OFF_THE_LINE * pixels).map(|pair| pair[1] / pair[0]);
+        let fits = |frame: Self| points.iter().all(|point| frame.residual(point) <= MAX_MISS * span);
+        units.clone().fold(0.0, f64::max) <= MAX_STRETCH * units.fold(f64::MAX, f64::min)
+            && Self::fit(points, scale).is_none_or(fits)
     }
 
     fn place(&self, pixel: DVec2) -> DVec2 {

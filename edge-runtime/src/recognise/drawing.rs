@@ -318,6 +318,8 @@ impl Station {
     fn tolerance(&self, kind: GaugeKind, [min, max]: [Option<f64>; 2], rescale: f32) -> Result<Tolerance> {
         if min.into_iter().chain(max).any(|limit| !(0.0..1e6).contains(&limit)) {
             return Err(Error::Refused("a gauge's limits must be from 0 to below a million".to_owned()));
+        } else if kind == GaugeKind::Look && max >= Some(1.0) {
+            return Err(Error::Refused("a look is from 0 to 1, so its most must be below 1".to_owned()));
         } else if min.zip(max).is_some_and(|(min, max)| min > max) {
             return Err(Error::Refused("a gauge's least value must not be above its most".to_owned()));
         }

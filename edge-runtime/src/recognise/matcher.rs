@@ -229,7 +229,7 @@ impl Matcher {
             format!("{:.4} was found with {how}, so {threshold:.4} applies", last.threshold)
         });
         let size_drift = self.size_drift();
-        let camera = size_drift.misfits(&snapshot.captures).filter(|_| self.uses_size());
+        let camera = size_drift.misfits(&snapshot).filter(|_| self.uses_size());
         let sizes =
             size_drift.doubt(&snapshot).or(snapshot.switches().size_doubt.open.clone()).filter(|_| self.uses_size());
         let is_doubted =

@@ -8,7 +8,7 @@ use std::{
 use glam::{DMat3, DVec2, IVec2, Mat2, Vec2};
 
 use super::{crop, outline::Canvas, picture::Picture, profile::colour_at};
-use crate::base::{Error, Freedom, Mapping, Result, Scale};
+use crate::base::{Error, Freedom, Lens, Mapping, Result, Scale};
 
 /// Corners are looked for in a copy of at most this many pixels a side, on a ring of this radius there.
 const SIDE: f32 = 800.0;
@@ -82,7 +82,10 @@ impl Chessboard {
         let border = (0..9).map(|at| lens.apply(size * DVec2::new((at % 3).into(), (at / 3).into()) / 2.0));
         lens.to_plane = DMat3::from_translation(-border.fold(DVec2::MAX, DVec2::min)) * lens.to_plane;
         Ok(Self {
-            scale: Scale { mm_per_pixel: right.perp_dot(down).sqrt(), lens: Some(lens) },
+            scale: Scale {
+                mm_per_pixel: right.perp_dot(down).sqrt(),
+                lens: Some(Lens { mapping: lens, picture: picture.dimensions() }),
+            },
             corners: pairs.len(),
             worst_mm,
         })

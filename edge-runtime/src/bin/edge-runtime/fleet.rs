@@ -1,8 +1,8 @@
 //! The `export` and `import` commands.
 
-use std::path::PathBuf;
+use std::{fs, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use edge_runtime::{
     Class, Library,
@@ -34,9 +34,12 @@ impl Classes {
     }
 
     pub fn import(self) -> Result<()> {
+        fs::metadata(&self.file).with_context(|| format!("{} cannot be read", self.file.display()))?;
         self.data.create_if_missing()?;
         let mut library = self.data.open()?;
-        let (imported, program) = (library.import(&self.file, &self.class)?, library.active_program()?);
+        let imported = library.import(&self.file, &self.class);
+        let imported = imported.with_context(|| format!("{} cannot be imported", self.file.display()))?;
+        let program = library.active_program()?;
         for (verb, classes) in [("added", &imported.added), ("replaced", &imported.replaced)] {
             classes.iter().try_for_each(|class| say(format_args!("{verb} {}", class.name)))?;
         }

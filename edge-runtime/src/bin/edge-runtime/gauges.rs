@@ -64,7 +64,8 @@ pub struct Set {
     pictured: Pictured,
     /// The gauge's name. One that the class has is replaced
     name: String,
-    /// A picture of one good part, whose pixels the place is in. Without it, only the limits change
+    /// A picture of one good part, whose pixels the place is in. Without it, only the limits that are given change;
+    /// with none given, both are learnt again
     #[arg(long, value_name = "PICTURE", requires = "place")]
     on: Option<PathBuf>,
     /// The distance between the edges that lie nearest to the two ends of a line
@@ -151,7 +152,18 @@ impl Set {
             Some((path, shape)) => self.pictured.draw_on(&mut station, path, |station, on| {
                 station.set_gauge(class_id, &self.name, on, shape, limits)
             })?,
-            None => station.set_gauge_limits(class_id, &self.name, limits)?,
+            None => {
+                // Moving one limit must not open the other side.
+                let is_kept =
+                    |gauge: &GaugeSurvey| gauge.name == self.name.trim() && !gauge.is_learnt && limits != [None; 2];
+                let kept = station
+                    .gauges(class_id)?
+                    .into_iter()
+                    .find(is_kept)
+                    .map(|gauge| gauge.tolerance)
+                    .unwrap_or_default();
+                station.set_gauge_limits(class_id, &self.name, [self.min.or(kept.min), self.max.or(kept.max)])?;
+            }
         }
         let name = station.library().changes(1)?.pop().map(|change| change.detail);
         for gauge in station.gauges(class_id)?.iter().filter(|gauge| Some(&gauge.name) == name.as_ref()) {
@@ -185,7 +197,8 @@ fn histogram(GaugeSurvey { good, bad, tolerance, .. }: &GaugeSurvey) -> String {
         let limit = |limit: Option<f64>, name: &str| {
             limit.filter(|&limit| step(limit) == bar).map(|limit| format!("\n{limit:>10.3} ---- {name}"))
         };
-        let own = format!("\n{:>10.3} {good}{bad}", low + (high - low) * bar as f64 / BARS as f64);
+        let from = low + (high - low) * bar as f64 / BARS as f64;
+        let own = format!("\n{:>10.3} {good}{bad}", tolerance.min.filter(|&min| step(min) == bar).unwrap_or(from));
         String::from_iter(
             [limit(tolerance.min, "least"), Some(own.trim_end().to_owned()), limit(tolerance.max, "most")]
                 .into_iter()

@@ -9,6 +9,7 @@ use edge_runtime::{Library, Robot, RobotPoint, interfaces::output::say};
 use crate::{
     args::{Data, DepthChoice, RegionChoice, StationChoice, numbers},
     gauges::Pictured,
+    scale::require_usual_camera,
 };
 
 #[derive(Subcommand)]
@@ -53,6 +54,7 @@ impl Robots {
                     Some(region) => station.identify_in_region(&picture, region)?,
                     None => station.identify(&picture)?,
                 };
+                require_usual_camera(&station, &path)?;
                 let whole = answer.parts.iter().filter(|part| !part.cut_off).count();
                 ensure!(whole == 1 && answer.parts.len() == 1, "{}: it must show one whole part alone", path.display());
                 ensure!(

@@ -14,7 +14,7 @@ use crate::{
         gallery::Gallery,
         matcher::{LibrarySnapshot, Matcher},
     },
-    store::library::{Captures, Geometry},
+    store::library::Geometry,
     vision::quality::Warning,
 };
 
@@ -67,11 +67,14 @@ impl SizeDrift {
         Some(format!("parts were {shift:.2} times their taught size"))
     }
 
-    /// In words, the views that were taught with another geometry than the present one.
-    pub fn misfits(&self, captures: &Captures) -> Option<String> {
+    /// In words, the views and the scale that were taken with another geometry than the present one.
+    pub fn misfits(&self, LibrarySnapshot { captures, scale, .. }: &LibrarySnapshot) -> Option<String> {
         let now = self.geometry.as_ref()?;
-        let others = captures.geometries().filter(|(geometry, _)| !geometry.fits(now));
-        let others: Vec<_> = others.map(|(geometry, views)| format!("{geometry} (views: {views})")).collect();
+        let views = captures.geometries().map(|(geometry, views)| (geometry.clone(), format!("views: {views}")));
+        let lens =
+            scale.and_then(|scale| scale.lens).map(|lens| (Geometry::new(lens.picture, None), "the scale".into()));
+        let others = views.chain(lens).filter(|(geometry, _)| !geometry.fits(now));
+        let others = Vec::from_iter(others.map(|(geometry, what)| format!("{geometry} ({what})")));
         (!others.is_empty()).then(|| format!("the picture is {now}, and the library has {}", others.join(" and ")))
     }
 }

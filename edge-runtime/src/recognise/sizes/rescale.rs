@@ -142,6 +142,10 @@ impl Station {
         if let Some(RescaledClass { class, .. }) = classes.iter().find(|each| left.contains(&each.class.id)) {
             warnings.push(format!("views from another camera or resolution remain; rescale from {:?}", class.name));
         }
+        for (is_set, what) in [(snapshot.scale.is_some(), "the scale"), (snapshot.robot.is_some(), "the robot's frame")]
+        {
+            warnings.extend((is_set && !views.is_empty()).then(|| format!("a rescale ends {what}, so set that again")));
+        }
         drop(snapshot);
 
         let applied = !options.dry_run && !views.is_empty();

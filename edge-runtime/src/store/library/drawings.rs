@@ -141,6 +141,12 @@ impl Library {
             let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
             adopt(change, class_id)?;
             let gauges = gauges_of(change, class_id)?;
+            let is_twin =
+                |other: &String| name.iter().any(|name| name != other && name.to_lowercase() == other.to_lowercase());
+            if let Some((_, other, _)) = gauges.iter().find(|gauge| is_twin(&gauge.1)) {
+                let reason = format!("that differs only in case from the gauge {other:?}; use that, or another name");
+                return Err(Error::Refused(reason).into());
+            }
             let old = gauges.iter().find(|(id, other, _)| Some(other) == name.as_ref() || replaced.contains(id));
             let detail = name.as_ref().or(old.map(|old| &old.1)).cloned().unwrap_or_default();
             let free = (1..=MAX_GAUGES).find(|number| gauges.iter().all(|gauge| gauge.2 != *number));

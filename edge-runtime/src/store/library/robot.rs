@@ -50,6 +50,11 @@ impl Library {
     /// Replaces them.
     pub fn set_robot_points(&mut self, points: &[RobotPoint]) -> Result<()> {
         check(points)?;
+        if !RobotFrame::is_plausible(points, self.scale()?) {
+            let reason = "these points cannot all be right, since they lie otherwise for the robot than in the picture; \
+                          check the numbers of this one, and then of the earlier ones";
+            return Err(Error::Refused(reason.to_owned()));
+        }
         self.edit(|change| {
             let old = change.query_row(SELECT, [], |row| row.try_into())?;
             let new = store(change, points)?;

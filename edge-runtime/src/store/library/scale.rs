@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use super::{Library, Logged, Undoing, samples, undo::changed_since};
+use super::{Geometry, Library, Logged, Undoing, samples, undo::changed_since};
 use crate::{
     base::{Error, Result, Scale},
     store::database::Abort,
@@ -42,6 +42,13 @@ impl Library {
         if let Some(scale) = mm_per_pixel.filter(|scale| !SCALES.contains(scale)) {
             let (least, most) = SCALES.into_inner();
             return Err(Error::Refused(format!("the scale is {scale} mm a pixel; it must be from {least} to {most}")));
+        }
+        if let Some(lens) = scale.and_then(|scale| scale.lens) {
+            let (shown, captures) = (Geometry::new(lens.picture, None), self.captures()?);
+            if let Some((taught, _)) = captures.geometries().find(|(taught, _)| !taught.fits(&shown)) {
+                let reason = format!("the chessboard's picture is {shown}, and parts were taught at {taught}");
+                return Err(Error::Refused(format!("{reason}; a scale holds for one resolution")));
+            }
         }
         self.edit(|change| {
             let sql = "SELECT mm_per_pixel, lens, scaled_after FROM station";
