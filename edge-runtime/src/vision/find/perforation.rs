@@ -68,9 +68,9 @@ impl Holes {
         (4 * tried.filter(is_part).count() < MIN_HOLES).then_some(Self { diameter, thickness })
     }
 
-    /// Whether something is too thick to be one hole or a row of them.
+    /// Whether something is too thick to be a row of holes. That is thicker than one of them, if they are square.
     pub fn are_thinner_than(self, thickness: f32) -> bool {
-        thickness > ALIKE * self.thickness
+        thickness > self.diameter
     }
 
     /// Looks through windows all over the view, which shift with each frame. `last` has the last frame's parts, each
@@ -83,7 +83,7 @@ impl Holes {
             (0..counts.y as u32).flat_map(|y| (0..counts.x as u32).map(move |x| Vec2::new(x as f32, y as f32)));
         let circles = places.map(|place| Circle { centre: (place + shift) * size / counts, diameter });
         search.poll(circles, &Vec::from_iter(last.iter().map(|(part, _)| part.circle)), &|part| {
-            self.are_thinner_than(part.thickness())
+            part.thickness() > ALIKE * self.thickness
         });
 
         // A part that no window shows moves on with the others for a while.

@@ -6,7 +6,7 @@ use super::{
     Circle,
     mask::Mask,
     network::{BUILT_IN, Odds, SIDE, SPAN, planes},
-    parting::parted,
+    parting::{parted, possible_contact},
 };
 use crate::{
     base::quantile,
@@ -72,6 +72,8 @@ pub(super) struct Look {
     pub all: Mask,
     /// Where parts lie on each other.
     pub heap: Mask,
+    /// Where two may meet.
+    pub contact: Mask,
     /// The usual colour of what is no part.
     pub belt: Option<[u8; 3]>,
     /// The window's border, where the picture goes on beyond it.
@@ -104,9 +106,10 @@ impl Look {
             let edge = shown.without(part).grown().and(part).and(&inner);
             edge.and(&rim).count() as f32 > RIMMED.1 * edge.count() as f32
         };
+        let contact = possible_contact(&odds);
         let mut parts = parted(all, &odds, &border, !is_polled);
         parts.retain(is_rimmed);
         parts.sort_by_cached_key(|part| u32::MAX - part.count());
-        Self { window, parts, all, heap: Mask::above(&odds.overlap, 0.0), odds, belt, border }
+        Self { window, parts, all, heap: Mask::above(&odds.overlap, 0.0), contact, odds, belt, border }
     }
 }

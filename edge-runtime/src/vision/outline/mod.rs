@@ -37,6 +37,8 @@ pub(crate) struct Outline {
     pub is_heaped: bool,
     /// Whether it goes on beyond its window.
     is_clipped: bool,
+    /// Whether two parts may meet within it.
+    has_contact: bool,
     seen: Arc<Seen>,
 }
 
@@ -70,6 +72,7 @@ impl Outline {
             area: own.count() as f32 * window.step.powi(2),
             is_heaped: others.iter().any(is_under),
             is_clipped: own.meets(&look.border),
+            has_contact: own.meets(&look.contact),
             seen: Arc::new(Seen { own, near, others: look.all.without(&own), rim, belt: look.belt }),
         }
     }

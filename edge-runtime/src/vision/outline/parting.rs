@@ -22,9 +22,13 @@ pub(super) fn are_twins([a, b]: [f32; 2]) -> bool {
     a.min(b) > TWINS * a.max(b)
 }
 
+pub(super) fn possible_contact(odds: &Odds) -> Mask {
+    Mask::above(&odds.contact, CONTACT[0])
+}
+
 /// Cuts them where two meet. `border` is the window's, where the picture goes on beyond it.
 pub(super) fn parted(all: Mask, odds: &Odds, border: &Mask, mends: bool) -> Vec<Mask> {
-    let lines = Mask::above(&odds.contact, CONTACT[0]).reached_from(Mask::above(&odds.contact, CONTACT[1]));
+    let lines = possible_contact(odds).reached_from(Mask::above(&odds.contact, CONTACT[1]));
     let (rim, sure, mut parts) = (Mask::above(&odds.rim, 0.0), Mask::above(&odds.part, SURE.0), Vec::new());
     // The odds dip where a pale stretch meets a dark one.
     for clump in Mask::above(&odds.part, LINKED).and(&all.grown()).pieces().iter().map(|linked| linked.and(&all)) {

@@ -1,5 +1,7 @@
 //! From places to parts. Each part that a window shows too small, or not whole, gets a window of its own.
 
+use std::iter;
+
 use super::{Canvas, Circle, Outline, look::Look, parting::are_twins};
 
 /// For one picture. Far more parts than any belt shows fit in this, and clutter cannot hold a station up.
@@ -13,6 +15,9 @@ const AROUND: f32 = 2.2;
 pub(crate) const LONGER: f32 = 1.15;
 /// Two outlines are of one part if this share of either lies in the other.
 const SAME_PART: f32 = 0.5;
+
+/// The outliner sees a contact best through a window that fits one part. So a pair gets windows for these shares of it.
+const CLOSER: [f32; 3] = [0.85, 0.7, 0.6];
 
 /// Two windows agree on a part within this share of its diameter.
 pub(crate) const AGREEING: f32 = 0.15;
@@ -55,28 +60,40 @@ impl<'a> Search<'a> {
     /// What was found, if it plainly is not the one part that edges show at a place: two alike ones that touch there,
     /// or one that `may_be_longer` by a pale stretch. Edges are the surer guide to all else.
     pub fn amendment(self, place: Circle, may_be_longer: bool) -> Vec<Outline> {
-        let is_plain = match &self.found[..] {
-            [only] => {
-                may_be_longer && only.circle.diameter > LONGER * place.diameter && only.circle.holds(place.centre)
+        let parts = match &self.found[..] {
+            [only] if may_be_longer && only.circle.diameter > LONGER * place.diameter => {
+                only.circle.holds(place.centre).then(|| self.found.clone())
             }
-            [a, b] => {
-                let both = Circle::around(&Vec::from_iter(a.places().chain(b.places()).step_by(5)));
-                are_twins([a.area, b.area]) && place.is_like(both, AGREEING) && self.is_parted_again(place, [a, b])
-            }
-            _ => false,
+            [only] if !only.has_contact => None,
+            [_] | [_, _] => self.twins_at(place),
+            _ => None,
         };
         let is_whole = |part: &Outline| !part.is_clipped && !part.region(self.canvas.size()).cut_off;
-        if is_plain && self.found.iter().all(is_whole) { self.found } else { Vec::new() }
+        parts.filter(|parts| parts.iter().all(is_whole)).unwrap_or_default()
     }
 
-    /// A part with a waist is cut in two through one window in many, and two parts through most.
-    fn is_parted_again(&self, place: Circle, pair: [&Outline; 2]) -> bool {
-        let is_parted = |share: &&f32| {
-            let look = Look::at(self.canvas, Circle { diameter: **share * place.diameter, ..place }, false);
-            let parts = Vec::from_iter(Outline::all(&look).map(|part| part.circle));
-            pair.iter().all(|own| parts.iter().any(|part| own.circle.is_like(*part, AGREEING)))
+    /// Those that all windows on a place show, or all but one. A part with a waist is cut in two through one in many.
+    fn twins_at(&self, place: Circle) -> Option<Vec<Outline>> {
+        let through = |share: f32| {
+            let mut search = Search::rough(self.canvas);
+            search.explore(Circle { diameter: share * place.diameter, ..place }, &|part| part.meets(place));
+            search.found
         };
-        [0.85, 0.92, 1.15].iter().filter(is_parted).count() >= 2
+        let fill_it = |a: &Outline, b: &Outline| {
+            let both = Circle::around(&Vec::from_iter(a.places().chain(b.places()).step_by(5)));
+            are_twins([a.area, b.area]) && place.is_like(both, AGREEING)
+        };
+        let (mut twins, mut has_missed) = (None::<Vec<Outline>>, false);
+        for parts in iter::once(self.found.clone()).chain(CLOSER.into_iter().map(through)) {
+            let is_shown = |twin: &Outline| parts.iter().any(|part| twin.circle.is_like(part.circle, AGREEING));
+            match (&twins, &parts[..]) {
+                (None, [a, b]) if fill_it(a, b) => twins = Some(parts),
+                (Some(twins), _) if twins.iter().all(is_shown) => {}
+                _ if has_missed => return None,
+                _ => has_missed = true,
+            }
+        }
+        twins
     }
 
     /// Takes the parts that some overlapping windows show whole, each as most of them show it.

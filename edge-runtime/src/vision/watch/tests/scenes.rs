@@ -169,3 +169,13 @@ fn parts_keep_their_size_on_a_crowded_belt() {
     let widths = BTreeSet::from_iter(passages.iter().map(|passage| passage.best.part.bounds[2]));
     assert_eq!((passages.len(), widths), (48, BTreeSet::from([22])));
 }
+
+#[test]
+fn rows_of_square_holes_are_no_parts_and_a_part_on_them_is_due() {
+    let belt = |x: i32| {
+        let row = |y: i32| (-1..16).map(move |hole| [16 * hole + x.rem_euclid(16), y, 12, 12, 30]);
+        blocks(&Vec::from_iter([14, 50, 82, 118].into_iter().flat_map(row)))
+    };
+    assert_eq!(sizes(&watch(running(6, belt).take(30))), [[0; 2]; 0]);
+    assert_eq!(sizes(&watch(running(6, |x| with_disc(belt(x), (x, 72), 20, 230)))), [[40, 40]]);
+}
