@@ -111,9 +111,9 @@ def fit(sets: dict[tuple[str, int], Evidence], start: Limits) -> Limits:
     for check in "mirror", "length", "shape", "look":
         free += [(limits["checks"][check], key) for key in ("prior", "noise", "spreads")]
     # No simulated part is as even as a pressed or printed one, so drawn parts have set this noise and all floors.
-    # Fits put its spreads anywhere from 1.3 to 1.4 at much the same cost, so they are held at the tight end.
+    # Its spreads cost much the same from 1.4 to 1.7, so they are held in the middle.
     free += [(limits["checks"]["difference"], "prior")]
-    # The priors of `fine`, `edge`, `holes` and the gauges were set by hand, on these stations and on drawn parts.
+    # The priors of `edge`, `holes` and the gauges were set by hand, on these stations and on drawn parts.
     # Every wrong size here is wrong both ways, which either check alone would refuse.
     limits["checks"]["width"] = limits["checks"]["length"]
     first = np.array([table[key] for table, key in free])

@@ -5,6 +5,7 @@ pub(crate) mod crop;
 mod find;
 mod frame;
 pub mod locate;
+mod mask;
 pub(crate) mod measure;
 pub(crate) mod outline;
 pub mod picture;

@@ -30,7 +30,14 @@ pub enum Robots {
     },
     /// List the points, each with how far the frame misses it
     Show(Data),
-    /// Forget the points
+    /// Forget one point
+    Remove {
+        #[command(flatten)]
+        data: Data,
+        /// Its number, as `robot show` gives it
+        number: usize,
+    },
+    /// Forget all points
     Clear(Data),
     /// Say where the robot takes a class's parts that lie as this one does
     Pick {
@@ -69,6 +76,14 @@ impl Robots {
                 show(&library)
             }
             Self::Show(data) => show(&Library::open_existing(&data.data)?),
+            Self::Remove { data, number } => {
+                let mut library = Library::open_existing(&data.data)?;
+                let mut points = library.robot()?.points;
+                ensure!((1..=points.len()).contains(&number), "there is no point {number}; `robot show` lists them");
+                points.remove(number - 1);
+                library.set_robot_points(&points)?;
+                show(&library)
+            }
             Self::Clear(data) => {
                 Library::open_existing(&data.data)?.set_robot_points(&[])?;
                 say("results give no place for a robot now")

@@ -3,8 +3,7 @@
 use glam::{UVec2, Vec2};
 
 use super::{
-    Circle,
-    mask::Mask,
+    Circle, Mask,
     network::{BUILT_IN, Odds, SIDE, SPAN, planes},
     parting::{parted, possible_contact},
 };

@@ -2,7 +2,6 @@
 
 mod circle;
 mod look;
-mod mask;
 pub mod network;
 mod parting;
 mod search;
@@ -13,7 +12,6 @@ pub(crate) use circle::Circle;
 use glam::{Vec2, Vec3};
 pub(crate) use look::Canvas;
 use look::{Look, Window};
-use mask::Mask;
 use network::SIDE;
 pub(crate) use search::{AGREEING, LONGER, Search};
 
@@ -24,6 +22,8 @@ use crate::base::median;
 const HEAPED: f32 = 0.05;
 /// What lies beside a part is a speck, up to this share of its area.
 const COMPANION: f32 = 0.15;
+
+type Mask = super::mask::Mask<{ network::SIDE }>;
 
 /// One part, in the pixels of its picture.
 #[derive(Clone)]

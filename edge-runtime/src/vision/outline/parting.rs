@@ -1,6 +1,6 @@
 //! From the pixels of all parts in a window to those of each.
 
-use super::{mask::Mask, network::Odds};
+use super::{Mask, network::Odds};
 
 /// Fewer of a window's pixels than this are no part.
 const MIN_PIXELS: u32 = 6;

@@ -1,19 +1,21 @@
-//! A set of a window's pixels.
+//! A set of the pixels of a small square.
 
 use std::{array, iter, ops::Range};
 
 use glam::Vec2;
 
-use super::network::SIDE;
-
-const ROW: u128 = (1 << SIDE) - 1;
-
-/// A row is one number.
+/// A row is one number, so the side is at most 128.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Mask([u128; SIDE]);
+pub(super) struct Mask<const SIDE: usize>([u128; SIDE]);
 
-impl Mask {
+impl<const SIDE: usize> Mask<SIDE> {
     pub const EMPTY: Self = Self([0; SIDE]);
+    const ROW: u128 = u128::MAX >> (128 - SIDE);
+
+    /// Pixels are numbered row by row.
+    pub fn of(is_set: impl Fn(usize) -> bool) -> Self {
+        Self(array::from_fn(|y| (0..SIDE).fold(0, |row, x| row | u128::from(is_set(y * SIDE + x)) << x)))
+    }
 
     pub fn above(odds: &[f32], level: f32) -> Self {
         let half = |odds: &[f32]| odds.iter().rev().fold(0_u64, |bits, &odds| bits << 1 | u64::from(odds > level));
@@ -37,7 +39,11 @@ impl Mask {
     }
 
     pub fn without(self, other: &Self) -> Self {
-        self.and(&Self(other.0.map(|row| !row)))
+        self.and(&other.inverse())
+    }
+
+    pub fn inverse(&self) -> Self {
+        Self(self.0.map(|row| !row & Self::ROW))
     }
 
     pub fn count(&self) -> u32 {
@@ -53,19 +59,27 @@ impl Mask {
         is_inside && self.0[place.y as usize] >> place.x as usize & 1 == 1
     }
 
-    /// The middle of each pixel.
-    pub fn places(&self) -> impl Iterator<Item = Vec2> {
+    pub fn remove(&mut self, pixel: usize) {
+        self.0[pixel / SIDE] &= !(1 << (pixel % SIDE));
+    }
+
+    pub fn pixels(&self) -> impl Iterator<Item = usize> {
         self.0.iter().enumerate().flat_map(|(y, &row)| {
             let rests = iter::successors(Some(row), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| Vec2::new(rest.trailing_zeros() as f32, y as f32) + 0.5)
+            rests.take_while(|&rest| rest != 0).map(move |rest| y * SIDE + rest.trailing_zeros() as usize)
         })
+    }
+
+    /// The middle of each pixel.
+    pub fn places(&self) -> impl Iterator<Item = Vec2> {
+        self.pixels().map(|pixel| Vec2::new((pixel % SIDE) as f32, (pixel / SIDE) as f32) + 0.5)
     }
 
     /// By one pixel, to all eight sides.
     pub fn grown(&self) -> Self {
         Self(array::from_fn(|y| {
             let row = self.0[y.saturating_sub(1)] | self.0[y] | self.0[(y + 1).min(SIDE - 1)];
-            (row | row << 1 | row >> 1) & ROW
+            (row | row << 1 | row >> 1) & Self::ROW
         }))
     }
 
@@ -74,7 +88,7 @@ impl Mask {
     }
 
     pub fn shrunk_by(self, pixels: usize) -> Self {
-        self.without(&Self(self.0.map(|row| !row & ROW)).grown_by(pixels))
+        self.inverse().grown_by(pixels).inverse()
     }
 
     /// Its connected pieces, the largest first.
