@@ -240,7 +240,10 @@ fn a_chessboard_makes_a_width_true_across_a_distorted_and_slanted_picture() {
 
 #[test]
 fn a_scale_holds_for_the_resolution_that_it_was_set_at() {
-    let (scratch, finer) = (Scratch::with_fork(1), Camera { size: [600, 600], mm_per_pixel: 0.25, ..PLAIN });
+    // A picture that the part nearly fills would be a crop, which tells no resolution.
+    let (scratch, finer) = (Scratch::new(), Camera { size: [960, 720], mm_per_pixel: 0.25, ..PLAIN });
+    scratch.save("0.png", &Camera { size: [480, 360], ..PLAIN }.shoot(FORK, Vec2::ZERO, 0.0));
+    scratch.run("enroll --data data --name fork 0.png").ok();
     scratch.save("board.png", &finer.chessboard(10.0));
     scratch.save("fine.png", &finer.shoot(FORK, Vec2::ZERO, 0.0));
     for (words, cause) in [
@@ -248,7 +251,7 @@ fn a_scale_holds_for_the_resolution_that_it_was_set_at() {
         ("scale --data data --length-mm 80 fine.png", "fine.png: the picture is"),
         ("robot add --data data --at 0,0 fine.png", "fine.png: the picture is"),
     ] {
-        scratch.run(words).fails_with(&[cause, "600", "300"]);
+        scratch.run(words).fails_with(&[cause, "960", "480"]);
     }
     assert_eq!(scratch.run("changes --data data --json").ok().column("action"), ["teach"]);
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, btree_map::Entry};
 
 use sha2::{Digest, Sha256};
 
-use super::{Run, Station, copies::Thumbnails};
+use super::{Run, Station, copies::Exposure};
 use crate::{
     base::{Error, Result},
     model::Size,
@@ -27,7 +27,7 @@ pub struct TrialTally {
     circumstances: Circumstances,
     counts: BTreeMap<(Option<i64>, TrialKind), Count>,
     /// By class, once they have been read.
-    taught: BTreeMap<i64, Vec<Thumbnails>>,
+    taught: BTreeMap<i64, Vec<Exposure>>,
 }
 
 #[derive(Default)]
@@ -91,14 +91,11 @@ impl Station {
             let samples = self.matcher.snapshot().guidance.samples.get(&class_id).cloned().unwrap_or_default();
             let samples = samples.iter().map(|kept| self.library.kept_picture(Shelf::Samples, kept.id));
             let views = self.library.views(class_id)?.into_iter().map(|view| self.library.view(view.id));
-            let taught = views.chain(samples).filter_map(Result::transpose).map(|view| {
-                let view = view?.reduced();
-                Ok(Thumbnails::of(&view, &view.close_up))
-            });
+            let taught = views.chain(samples).filter_map(Result::transpose).map(|view| Ok(Exposure::of(&view?)));
             unread.insert(taught.collect::<Result<_>>()?);
         }
-        let is_taught = |own: Thumbnails| tally.taught[&class_id].iter().any(|taught| own.is_same_shot(taught));
-        if run.views().any(|view| is_taught(Thumbnails::of(view, &view.close_up))) {
+        let is_taught = |own: Exposure| tally.taught[&class_id].iter().any(|taught| own.is_same_as(taught));
+        if run.views().map(Exposure::of).any(is_taught) {
             let reason = "the class was taught from the very same pictures; a trial needs fresh parts";
             return Err(Error::Refused(reason.to_owned()));
         }

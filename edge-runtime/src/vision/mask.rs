@@ -91,6 +91,11 @@ impl<const SIDE: usize> Mask<SIDE> {
         self.inverse().grown_by(pixels).inverse()
     }
 
+    /// With all that it encloses.
+    pub fn filled(&self) -> Self {
+        self.inverse().reached_from(Self::within([1..SIDE - 1, 1..SIDE - 1]).inverse()).inverse()
+    }
+
     /// Its connected pieces, the largest first.
     pub fn pieces(mut self) -> Vec<Self> {
         let mut pieces = Vec::new();

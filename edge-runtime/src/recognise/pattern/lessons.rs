@@ -13,7 +13,7 @@ use super::{
 use crate::{
     base::{Result, threads},
     model::{CELL_SIDE, Features, Model, Size},
-    recognise::copies::Thumbnails,
+    recognise::copies::Exposure,
     store::library::{Dab, Shape, View},
     vision::shape::{Alignment, Hand, Layout},
 };
@@ -194,11 +194,11 @@ impl Draft {
 /// For each lesson, the place of the first that shows the very same part: in one hold of the button, or as a copy of its
 /// picture. Samples are known to be of different parts.
 pub(in crate::recognise) fn identities(lessons: &[Lesson]) -> Vec<usize> {
-    let (mut views, mut identities) = (Vec::<(usize, i64, Thumbnails)>::new(), Vec::from_iter(0..lessons.len()));
+    let (mut views, mut identities) = (Vec::<(usize, i64, Exposure)>::new(), Vec::from_iter(0..lessons.len()));
     for (place, Lesson { view, role, .. }) in lessons.iter().enumerate() {
         if let Role::View { part, .. } = *role {
-            let own = Thumbnails::of(view, &view.close_up);
-            let first = views.iter().find(|other| other.1 == part || own.is_same_shot(&other.2));
+            let own = Exposure::of(view);
+            let first = views.iter().find(|other| other.1 == part || own.is_same_as(&other.2));
             identities[place] = first.map_or(place, |first| identities[first.0]);
             views.push((place, part, own));
         }

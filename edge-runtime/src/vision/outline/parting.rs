@@ -67,7 +67,8 @@ fn may_be_twins(pair: [&Mask; 2], border: &Mask) -> bool {
 
 /// Where a clump is two thick twins that meet in a point, which the outliner often takes for no contact.
 fn waist(clump: Mask, border: &Mask) -> Mask {
-    let [a, b] = bodies(clump.shrunk_by(WAIST))[..] else { return Mask::EMPTY };
+    // What lies between a part's holes is no waist.
+    let [a, b] = bodies(clump.filled().shrunk_by(WAIST))[..] else { return Mask::EMPTY };
     let [a, b] = [a, b].map(|body| body.grown_by(2 * WAIST).and(&clump));
     let is_all = (clump.without(&a).without(&b).count() as f32) < SCRAP * clump.count() as f32;
     if is_all && may_be_twins([&a, &b], border) { a.and(&b) } else { Mask::EMPTY }

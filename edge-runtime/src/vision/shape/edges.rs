@@ -24,9 +24,7 @@ pub(super) fn enclosed(part: &Pictured) -> (Vec<Vec2>, Vec2, f32) {
     let (least, sharp) = (least_edge(&edges, &disc), sharpened(&edges, SIDE, SOFT_RADIUS));
     let least_sharp = least_edge(&sharp, &disc).min(least);
     let sharp_edges = Mask::above(&edges, least).and(&Mask::above(&sharp, least_sharp)).and(&disc);
-    let outside =
-        sharp_edges.grown_by(CLOSING).inverse().reached_from(Mask::within([1..SIDE - 1, 1..SIDE - 1]).inverse());
-    let mut mask = largest_piece(outside.grown_by(CLOSING).inverse());
+    let mut mask = largest_piece(sharp_edges.grown_by(CLOSING).filled().shrunk_by(CLOSING));
     peel_to_ridges(&mut mask, &edges);
     // With no edges to go by, the circle that was found must do.
     if mask.count() < 16 {
