@@ -74,6 +74,10 @@ fn points_on_one_line_give_no_frame_and_a_reject_gets_no_pick() {
     add(0.0, 25.0);
     assert!(scratch.ask(FORK)[0]["pick"]["x"].as_f64().unwrap().abs() < 0.5);
     assert!(scratch.ask(crate::forks::Fork { size: Vec2::splat(1.3), ..FORK })[0]["pick"].is_null());
+    scratch.undo_last();
+    assert!(scratch.run("robot show --data data").ok().stdout.contains("no frame yet"));
+
+    add(0.0, 25.0);
     let left = scratch.run("robot remove --data data 2").ok().stdout;
     assert!(left.contains("is -20,0") && !left.contains("is 0,0") && left.contains("the frame is set"), "{left}");
     assert!(scratch.run("robot remove --data data 4").stderr.contains("there is no point 4"));
