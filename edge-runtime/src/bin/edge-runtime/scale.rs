@@ -54,7 +54,9 @@ impl Scale {
         };
         let board = self.picture.as_ref().zip(self.square_mm).map(find).transpose()?;
         // A new station needs its scale before it imports classes.
-        board.iter().try_for_each(|_| self.station.data.create_if_missing())?;
+        if board.is_some() {
+            self.station.data.create_if_missing()?;
+        }
         let mut library = self.station.library()?;
         if let Some((path, length)) = self.picture.as_ref().zip(self.length_mm) {
             ensure!(length > 0.0, "the length is {length}; it must be above 0");

@@ -106,7 +106,7 @@ impl Look {
             edge.and(&rim).count() as f32 > RIMMED.1 * edge.count() as f32
         };
         let contact = possible_contact(&odds);
-        let mut parts = parted(all, &odds, &border, !is_polled);
+        let mut parts = parted(all, &odds, &contact, &border, !is_polled);
         parts.retain(is_rimmed);
         parts.sort_by_cached_key(|part| u32::MAX - part.count());
         Self { window, parts, all, heap: Mask::above(&odds.overlap, 0.0), contact, odds, belt, border }

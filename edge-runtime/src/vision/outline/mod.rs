@@ -23,7 +23,7 @@ const HEAPED: f32 = 0.05;
 /// What lies beside a part is a speck, up to this share of its area.
 const COMPANION: f32 = 0.15;
 
-type Mask = super::mask::Mask<{ network::SIDE }>;
+type Mask = super::mask::Mask<SIDE>;
 
 /// One part, in the pixels of its picture.
 #[derive(Clone)]

@@ -27,14 +27,14 @@ pub(super) fn possible_contact(odds: &Odds) -> Mask {
 }
 
 /// Cuts them where two meet. `border` is the window's, where the picture goes on beyond it.
-pub(super) fn parted(all: Mask, odds: &Odds, border: &Mask, mends: bool) -> Vec<Mask> {
-    let lines = possible_contact(odds).reached_from(Mask::above(&odds.contact, CONTACT[1]));
+pub(super) fn parted(all: Mask, odds: &Odds, possible_contact: &Mask, border: &Mask, mends: bool) -> Vec<Mask> {
+    let lines = possible_contact.reached_from(Mask::above(&odds.contact, CONTACT[1]));
     let (rim, sure, mut parts) = (Mask::above(&odds.rim, 0.0), Mask::above(&odds.part, SURE.0), Vec::new());
     // The odds dip where a pale stretch meets a dark one.
     for clump in Mask::above(&odds.part, LINKED).and(&all.grown()).pieces().iter().map(|linked| linked.and(&all)) {
-        let contact = lines.and(&clump.grown()).or(&waist(clump, border));
+        let cut = lines.and(&clump.grown()).or(&waist(clump, border)).grown_by(2);
         // The outliner's lines stop short of the clump's edge.
-        let mut cores = bodies(clump.without(&contact.grown_by(2)).without(&contact.grown_by(4).and(&rim)));
+        let mut cores = bodies(clump.without(&cut).without(&cut.grown_by(2).and(&rim)));
         if cores.len() < 2 {
             cores = vec![clump];
         }
