@@ -86,7 +86,7 @@ impl<U: Unit> Packed<U> {
             let row = block.len().next_multiple_of(lanes);
             bench.pixels.reshape(row / lanes, lanes, bench.patches.steps());
             for (panel, first) in block.clone().step_by(lanes).enumerate() {
-                bench.patches.pack(to, first, bench.pixels.panel_mut(panel));
+                bench.patches.pack(to, first, lanes, bench.pixels.panel_mut(panel));
             }
             bench.sums.resize(self.kernel.channels * row, U::Sum::default());
             let mut planes = output.chunks_mut(area).zip(&self.bias);

@@ -119,9 +119,10 @@ impl<U: Unit> Panels<U> {
         self.units.resize(length.max(self.units.len()), U::default());
     }
 
+    /// With the slack after it, which may be the next panel's start.
     pub fn panel_mut(&mut self, index: usize) -> &mut [U] {
         let start = self.start(index);
-        &mut self.units[start..][..self.lanes * self.steps]
+        &mut self.units[start..][..self.lanes * self.steps + Self::SLACK]
     }
 
     fn panel(&self, index: usize) -> &[U] {
@@ -224,7 +225,7 @@ impl<U: Unit> Kernel<U> {
         let has_pixel_columns = (self.pixels, self.channels) == (16, 16);
         for panel in panels {
             let mut sides = [(pixels.address(panel), item_size), (weights.address(weight_panel), row * item_size)];
-            sides.rotate_left(has_pixel_columns.into());
+            sides.swap(0, has_pixel_columns.into());
             let [(pa, row_byte_stride), (pb, col_byte_stride)] = sides.map(|(panel, stride)| (panel, stride as isize));
             let ptr = sums[panel * self.pixels..].as_mut_ptr().cast();
             let program = [

@@ -8,10 +8,12 @@ use super::{
     kernel::Unit,
     maps::{Quad, Shape, Window},
 };
+use crate::base::simd::wide;
 
 /// Places are packed about this many bytes at a time, which stay in the cache while all the weights pass.
 const BLOCK_BYTES: usize = 128 << 10;
 const MAX_BLOCK_PLACES: usize = 256;
+pub(super) const MAX_RUN: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Patches<U> {
@@ -41,20 +43,33 @@ impl<U: Unit> Patches<U> {
         }
 
         self.padded.clear();
-        self.padded.resize(planes * height * width, unit([zero_point; 4], 0));
-        for phase in 0..stride.min(shape.width) {
-            let first = column(padding + phase);
-            for (plane, padded) in self.padded.chunks_mut(height * width).enumerate() {
-                let rows = input[plane * U::DEPTH / 4 * shape.area()..].chunks(shape.width).take(shape.height);
-                for (padded, row) in padded.chunks_mut(width).skip(padding).zip(rows) {
-                    let padded = padded[first..].iter_mut();
-                    match stride {
-                        1 => padded.zip(row).for_each(|(to, &quad)| *to = unit(quad, plane)),
-                        _ => padded.zip(row[phase..].chunks(stride)).for_each(|(to, row)| *to = unit(row[0], plane)),
+        self.padded.resize(planes * height * width + MAX_RUN, unit([zero_point; 4], 0));
+        let padded = &mut self.padded[..planes * height * width];
+        wide(
+            #[inline(always)]
+            move || {
+                for phase in 0..stride.min(shape.width) {
+                    let first = column(padding + phase);
+                    for (plane, padded) in padded.chunks_mut(height * width).enumerate() {
+                        let rows = input[plane * U::DEPTH / 4 * shape.area()..].chunks(shape.width).take(shape.height);
+                        for (padded, row) in padded.chunks_mut(width).skip(padding).zip(rows) {
+                            let padded = padded[first..].iter_mut();
+                            match stride {
+                                1 => padded.zip(row).for_each(|(to, &quad)| *to = unit(quad, plane)),
+                                2 if shape.width.is_multiple_of(2) => {
+                                    padded
+                                        .zip(row.as_chunks::<2>().0)
+                                        .for_each(|(to, pair)| *to = unit(pair[phase], plane));
+                                }
+                                _ => padded
+                                    .zip(row[phase..].chunks(stride))
+                                    .for_each(|(to, row)| *to = unit(row[0], plane)),
+                            }
+                        }
                     }
                 }
-            }
-        }
+            },
+        );
     }
 
     pub fn steps(&self) -> usize {
@@ -68,24 +83,33 @@ impl<U: Unit> Patches<U> {
         (0..places).step_by(block).map(move |first| first..places.min(first + block))
     }
 
-    /// Gathers what the places from `first` on see.
-    pub fn pack(&self, places: Shape, first: usize, panel: &mut [U]) {
-        match (places.width | (panel.len() / self.steps())).trailing_zeros() {
-            0 => self.pack_runs::<1>(places, first, panel),
-            1 => self.pack_runs::<2>(places, first, panel),
-            2 => self.pack_runs::<4>(places, first, panel),
-            _ => self.pack_runs::<8>(places, first, panel),
+    /// Gathers what `lanes` places from `first` on see. It may spoil [`MAX_RUN`] units after the panel.
+    pub fn pack(&self, places: Shape, first: usize, lanes: usize, panel: &mut [U]) {
+        match lanes {
+            ..=8 => self.pack_runs::<8>(places, first, lanes, panel),
+            _ => self.pack_runs::<MAX_RUN>(places, first, lanes, panel),
         }
     }
 
-    fn pack_runs<const RUN: usize>(&self, places: Shape, first: usize, panel: &mut [U]) {
-        let panel = panel.as_chunks_mut::<RUN>().0;
-        let runs = panel.len() / self.steps();
-        for (run, place) in (first..places.area()).step_by(RUN).take(runs).enumerate() {
-            let seen = &self.padded[place / places.width * self.row + place % places.width..];
-            for (record, &tap) in panel.chunks_exact_mut(runs).zip(&self.taps) {
-                record[run].copy_from_slice(&seen[tap as usize..tap as usize + RUN]);
-            }
+    /// Copying a whole run is quicker than minding where a row ends, and the next copy overwrites what was too much.
+    fn pack_runs<const RUN: usize>(&self, places: Shape, first: usize, lanes: usize, panel: &mut [U]) {
+        let (mut runs, mut place) = (Vec::new(), first);
+        while place < places.area().min(first + lanes) {
+            let (row, column) = (place / places.width, place % places.width);
+            runs.push((place - first, row * self.row + column));
+            place += RUN.min(places.width - column);
         }
+        let (padded, taps, runs) = (&self.padded[..], &self.taps[..], &runs[..]);
+        wide(
+            #[inline(always)]
+            move || {
+                for (step, &tap) in taps.iter().enumerate() {
+                    for &(lane, start) in runs {
+                        let (from, to) = (start + tap as usize, step * lanes + lane);
+                        panel[to..to + RUN].copy_from_slice(&padded[from..from + RUN]);
+                    }
+                }
+            },
+        );
     }
 }

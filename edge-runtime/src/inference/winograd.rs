@@ -9,7 +9,7 @@ use super::{
     conv::{Conv, finish},
     kernel::{Kernel, Panels},
     maps::{Quad, Shape, Window},
-    patches::Patches,
+    patches::{MAX_RUN, Patches},
 };
 use crate::base::simd::wide;
 
@@ -74,12 +74,12 @@ impl Winograd {
         let Tiles { patches, seen, terms, products, sums, levels } = memory;
         let tiles = Shape { height: to.height.div_ceil(2), width: to.width.div_ceil(2), ..to };
         patches.lay_out(self.window, self.zero_point, from, input);
-        seen.resize(LANES * patches.steps(), Pair::default());
+        seen.resize(LANES * patches.steps() + MAX_RUN, Pair::default());
         for block in patches.blocks(tiles.area(), LANES) {
             let row = block.len().next_multiple_of(LANES);
             terms.iter_mut().for_each(|terms| terms.reshape(row / LANES, LANES, patches.steps() / TERMS));
             for (panel, first) in block.clone().step_by(LANES).enumerate() {
-                patches.pack(tiles, first, seen);
+                patches.pack(tiles, first, LANES, seen);
                 to_terms(seen, terms.each_mut().map(|terms| terms.panel_mut(panel)));
             }
             products.resize(TERMS * CHANNELS * row, 0);

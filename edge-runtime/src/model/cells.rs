@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Model;
 use crate::{
-    base::{Error, Result, simd::to_byte},
+    base::{
+        Error, Result,
+        simd::{to_byte, wide},
+    },
     inference::{Quad, Shape},
     vision::picture::Picture,
 };
@@ -14,7 +17,7 @@ pub(crate) const CELL_SIDE: u32 = 8;
 /// Each stage's part of a descriptor has this length. No single value comes near it, so bytes hold them.
 const LENGTH: f32 = 400.0;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Cells {
     pub columns: usize,
     pub rows: usize,
@@ -35,14 +38,29 @@ impl Cells {
             .map(|(shape, _)| shape.channels.next_multiple_of(4))
             .sum::<usize>()
             .next_multiple_of(Self::BLOCK);
-        let (mut values, mut sums) = (Vec::with_capacity(columns * rows * depth), Vec::new());
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-            for (shape, map) in maps {
-                pool(*shape, map, shape.width / columns, [row, column], &mut sums);
-                let scale = LENGTH / (sums.iter().map(|sum| sum * sum).sum::<u32>() as f32).sqrt().max(1.0);
-                values.extend(sums.iter().map(|&sum| to_byte(sum as f32 * scale) as u8));
-            }
-            values.resize(values.len().next_multiple_of(Self::BLOCK), 0);
+        let (mut values, mut start) = (vec![0; columns * rows * depth], 0);
+        for (shape, map) in maps {
+            let (side, channels) = (shape.width / columns, shape.channels.next_multiple_of(4));
+            let (mut sums, places) = (vec![0_u32; channels], map.as_flattened());
+            wide(
+                #[inline(always)]
+                || {
+                    for (cell, values) in values.chunks_mut(depth).enumerate() {
+                        let corner = side * (cell / columns * shape.width + cell % columns);
+                        sums.fill(0);
+                        for place in (0..side).flat_map(|y| corner + y * shape.width..corner + y * shape.width + side) {
+                            sums.iter_mut()
+                                .zip(&places[place * channels..])
+                                .for_each(|(sum, &level)| *sum += u32::from(level));
+                        }
+                        let scale = LENGTH / (sums.iter().map(|sum| sum * sum).sum::<u32>() as f32).sqrt().max(1.0);
+                        for (value, &sum) in values[start..].iter_mut().zip(&sums) {
+                            *value = to_byte(sum as i32 as f32 * scale) as u8;
+                        }
+                    }
+                },
+            );
+            start += channels;
         }
         Self { columns, rows, per_square: 0.5 / (maps.len() as f32 * LENGTH * LENGTH), values }
     }
@@ -73,22 +91,17 @@ impl Model {
         let (width, height) = (picture.width() as usize, picture.height() as usize);
         let (columns, rows) = (width / CELL_SIDE as usize, height / CELL_SIDE as usize);
         let shape = Shape { channels: input.channels(), height, width };
-        let maps = self.tower.run_early(shape, &input.planes(picture), |shape, map| (shape, map.to_vec()));
+        let maps = self.tower.run_early(shape, &input.planes(picture), |shape, map| (shape, by_place(shape, map)));
         let maps = maps.ok_or_else(|| Error::Tower("it has no feature maps for a close look".to_owned()))?;
         Ok([Cells::of(&maps, columns, rows), Cells::of(&maps[..1], 2 * columns, 2 * rows)])
     }
 }
 
-/// Each channel's sum over the places of a map that lie in one cell, which is `side` places wide.
-fn pool(shape: Shape, map: &[Quad], side: usize, [row, column]: [usize; 2], sums: &mut Vec<u32>) {
-    sums.clear();
-    sums.resize(shape.channels.next_multiple_of(4), 0);
-    for y in row * side..(row + 1) * side {
-        for x in column * side..(column + 1) * side {
-            let quads = map[y * shape.width + x..].iter().step_by(shape.area());
-            for (sums, quad) in sums.as_chunks_mut::<4>().0.iter_mut().zip(quads) {
-                *sums = std::array::from_fn(|lane| sums[lane] + u32::from(quad[lane]));
-            }
-        }
+/// With all the channels of each place together.
+fn by_place(shape: Shape, map: &[Quad]) -> Vec<Quad> {
+    let (mut places, planes) = (vec![Quad::default(); map.len()], shape.channels.div_ceil(4));
+    for (place, quads) in places.chunks_mut(planes).enumerate() {
+        quads.iter_mut().enumerate().for_each(|(plane, quad)| *quad = map[plane * shape.area() + place]);
     }
+    places
 }

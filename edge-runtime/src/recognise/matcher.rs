@@ -165,7 +165,7 @@ impl Matcher {
         let (leniency, size_tolerance) =
             (snapshot.guidance.close_looks.get(&class_id)?.leniency(), self.tuning(snapshot).size_tolerance);
         let size = if size_tolerance.is_some() { Size::Ignored } else { self.size };
-        let strictness = Strictness { leniency, size, room: 1.0, size_tolerance, scale: snapshot.scale };
+        let strictness = Strictness { leniency, size_tolerance, scale: snapshot.scale, ..Strictness::usual(size) };
         Some((Recipe::of(snapshot, &self.model, class_id, self.size, None)?, strictness))
     }
 

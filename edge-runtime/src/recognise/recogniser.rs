@@ -199,8 +199,9 @@ impl Matcher {
                 // The nearest class explains a reject too. Any other matters only if it may pass the part.
                 let matters = if place == 0 { *is_alike } else { decision.cause.is_none() };
                 let close_look = matters.then(|| self.close_look_of(&snapshot, id)).flatten();
-                let close_look =
-                    close_look.map(|(recipe, strictness)| (recipe, Strictness { room: *room, ..strictness }));
+                let close_look = close_look.map(|(recipe, strictness)| {
+                    (recipe, Strictness { room: *room, explains: place == 0, ..strictness })
+                });
                 let is_wanted =
                     close_look.is_some() && snapshot.guidance.settling(id).is_some_and(Settling::wants_parts);
                 classes.push(Entrant { close_look, mark: snapshot.class_marks.get(&id).copied(), is_wanted });
@@ -270,7 +271,7 @@ fn take_in(decision: &mut Decision, Finding { readings, failure, heat_map, gauge
     // A low score says little, if the part has the class's look or is its mirror image.
     let failure = failure.as_ref().filter(|failure| decision.cause.is_none() || (is_first && failure.is_alike));
     if is_first || failure.is_some() || (decision.cause.is_none() && difference > decision.difference) {
-        decision.heat_map = Some(heat_map.clone());
+        decision.heat_map.clone_from(heat_map);
     }
     decision.difference = difference.into_iter().chain(decision.difference).reduce(f64::max);
     if let Some(Failure { cause, words, is_mirrored, .. }) = failure {

@@ -1,15 +1,11 @@
 //! From a part in a picture to the tower's input.
 
-use fast_image_resize::{
-    FilterType, ResizeAlg, ResizeOptions, Resizer,
-    images::{TypedImage, TypedImageRef},
-    pixels::U8x3,
-};
 use glam::{IVec4, Mat4, Vec3, Vec4, vec4};
 use image::Rgb;
 
+pub(crate) use super::pixels::resample;
 use crate::{
-    base::simd::to_byte,
+    base::{quantile, simd::to_byte},
     vision::{locate::Region, picture::Picture},
 };
 
@@ -48,34 +44,40 @@ pub(crate) fn square(picture: &Picture, region: &Region, side: u32) -> Picture {
     if inside.dimensions() == (side, side) {
         return inside;
     }
-    Picture::from_fn(side, side, |x, y| {
-        *inside.get_pixel(x.saturating_sub(left).min(width - 1), y.saturating_sub(top).min(height - 1))
-    })
+    let (mut square, [left, width]) = (Picture::new(side, side), [left, width].map(|length| length as usize));
+    for (y, row) in (0_u32..).zip(square.as_chunks_mut::<3>().0.chunks_mut(side as usize)) {
+        let shown = &inside.as_chunks().0[y.saturating_sub(top).min(height - 1) as usize * width..][..width];
+        row[..left].fill(shown[0]);
+        row[left..left + width].copy_from_slice(shown);
+        row[left + width..].fill(shown[width - 1]);
+    }
+    square
 }
 
 /// Fades the corners into the background's colour, which hides neighbours and makes every rotation look alike.
 pub(crate) fn round_off(square: &mut Picture) {
-    let radius = square.width() as f32 / 2.0;
-    let distance = |x: u32, y: u32| {
-        let (dx, dy) = (x as f32 + 0.5 - radius, y as f32 + 0.5 - radius);
-        (dx * dx + dy * dy).sqrt() / radius
-    };
-    let rim = square.enumerate_pixels().filter(|&(x, y, _)| (0.92..1.08).contains(&distance(x, y)));
-    let mut rim: Vec<[u8; 3]> = rim.map(|(_, _, pixel)| pixel.0).collect();
+    let (side, radius) = (square.width() as usize, square.width() as f32 / 2.0);
+    let squares = Vec::from_iter((0..side).map(|at| (at as f32 + 0.5 - radius).powi(2)));
+    let mut distances = Vec::with_capacity(side * side);
+    squares.iter().for_each(|down| distances.extend(squares.iter().map(|across| (across + down).sqrt() / radius)));
+    let pixels = square.as_chunks_mut::<3>().0;
+    let rim = pixels.iter().zip(&distances).filter(|&(_, distance)| (0.92..1.08).contains(distance));
+    let rim = Vec::from_iter(rim.map(|(&pixel, _)| pixel));
     if rim.is_empty() {
         return;
     }
-    let middle = rim.len() / 2;
-    let background = [0, 1, 2].map(|channel| rim.select_nth_unstable_by_key(middle, |pixel| pixel[channel]).1[channel]);
-    for (x, y, pixel) in square.enumerate_pixels_mut() {
-        let fade = ((distance(x, y) - 0.94) / 0.12).clamp(0.0, 1.0);
-        if fade == 0.0 {
-            continue;
-        }
-        for (level, background) in pixel.0.iter_mut().zip(background) {
+    let background = usual_colour(&rim);
+    for (pixel, distance) in pixels.iter_mut().zip(distances).filter(|&(_, distance)| distance > 0.94) {
+        let fade = ((distance - 0.94) / 0.12).min(1.0);
+        for (level, background) in pixel.iter_mut().zip(background) {
             *level = (f32::from(*level) * (1.0 - fade) + f32::from(background) * fade + 0.5) as u8;
         }
     }
+}
+
+/// Each channel's median.
+pub(crate) fn usual_colour(pixels: &[[u8; 3]]) -> [u8; 3] {
+    [0, 1, 2].map(|channel| quantile(pixels.iter().map(|pixel| pixel[channel]), 0.5))
 }
 
 /// Turns a square about its centre. imageproc's bicubic warp does the same, but takes as long as the tower.
@@ -116,25 +118,6 @@ pub(crate) fn shrink(picture: &Picture, scale: f32) -> Picture {
     resample(picture, [0.0, 0.0, width.into(), height.into()], scaled(width), scaled(height))
 }
 
-pub(crate) fn resample(picture: &Picture, [x, y, width, height]: [f64; 4], to_width: u32, to_height: u32) -> Picture {
-    // Rounding must not push the box past the picture's edge.
-    let fit = |from: f64, span: f64, length: u32| if from + span > f64::from(length) { span - 1e-6 } else { span };
-    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Bilinear)).crop(
-        x,
-        y,
-        fit(x, width, picture.width()),
-        fit(y, height, picture.height()),
-    );
-    // The untyped calls would compile every pixel type, which is more code than the rest of this crate.
-    let source = TypedImageRef::<U8x3>::from_buffer(picture.width(), picture.height(), picture.as_raw())
-        .expect("a picture holds three bytes a pixel");
-    let mut output = Picture::new(to_width, to_height);
-    let mut target =
-        TypedImage::<U8x3>::from_buffer(to_width, to_height, &mut output).expect("a picture holds three bytes a pixel");
-    Resizer::new().resize_typed(&source, &mut target, &options).expect("the box lies inside the picture");
-    output
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -151,6 +134,25 @@ mod tests {
         let cropped = square(&Picture::from_fn(100, 60, dot), &around([6.0, 22.0], 40.0 / WINDOW), 40);
         let lit: Vec<_> = cropped.enumerate_pixels().filter(|pixel| pixel.2[0] > 127).map(|(x, y, _)| (x, y)).collect();
         assert_eq!((lit.len(), lit[0], lit[15]), (16, (18, 18), (21, 21)));
+    }
+
+    #[test]
+    fn enlarging_and_reducing_a_box_are_the_triangle_filter() {
+        let picture = Picture::from_fn(60, 50, |x, y| Rgb([x * y, 37 * x, 91 * y].map(|level| level as u8)));
+        for (width, height) in [(1, 1), (7, 5), (30, 20), (41, 33), (100, 90)] {
+            for (x, y, pixel) in resample(&picture, [0.3, 20.6, 41.0, 29.4], width, height).enumerate_pixels() {
+                let weight = |at: u32, new: u32, from: f64, step: f64| {
+                    (step.max(1.0) - (f64::from(at) + 0.5 - from - (f64::from(new) + 0.5) * step).abs()).max(0.0)
+                };
+                let (mut sum, mut total) = (glam::DVec3::ZERO, 0.0);
+                for (column, row, source) in picture.enumerate_pixels() {
+                    let share = weight(column, x, 0.3, 41.0 / f64::from(width))
+                        * weight(row, y, 20.6, 29.4 / f64::from(height));
+                    (sum, total) = (sum + share * glam::DVec3::from(source.0.map(f64::from)), total + share);
+                }
+                assert!((sum / total).abs_diff_eq(pixel.0.map(f64::from).into(), 1.5), "{width}: {x}, {y}");
+            }
+        }
     }
 
     #[test]

@@ -64,9 +64,15 @@ impl<const SIDE: usize> Mask<SIDE> {
     }
 
     pub fn pixels(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(y, &row)| {
-            let rests = iter::successors(Some(row), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| y * SIDE + rest.trailing_zeros() as usize)
+        let (mut y, mut rest) = (0, self.0[0]);
+        iter::from_fn(move || {
+            while rest == 0 {
+                y += 1;
+                rest = *self.0.get(y)?;
+            }
+            let x = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            Some(y * SIDE + x)
         })
     }
 

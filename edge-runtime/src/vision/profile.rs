@@ -1,9 +1,13 @@
 //! The edges that a line crosses, each to a fraction of a pixel.
 
-use glam::{Vec2, Vec3A};
+use std::iter;
+
+use glam::{I64Vec2, IVec3, UVec2, Vec2, Vec3A};
 
 use super::picture::Picture;
 
+/// What one level of a colour is in [`colours_along`].
+pub(crate) const LEVEL: i32 = 1 << 16;
 /// Between the places that are read, in pixels.
 const STEP: f32 = 0.5;
 /// An edge that changes the colour by fewer levels is noise.
@@ -24,11 +28,14 @@ pub(crate) struct Edge {
 /// The plain edges within `reach` of `middle` along the unit vector `way`. So many lines are averaged, a pixel apart.
 pub(crate) fn edges(picture: &Picture, middle: Vec2, way: Vec2, reach: f32, lines: u32) -> Vec<Edge> {
     let half = (reach / STEP).ceil() as i32 + 2;
-    let colour = |step: i32| {
-        let first = middle + way * (STEP * step as f32) - way.perp() * (lines - 1) as f32 / 2.0;
-        (0..lines).map(|line| colour_at(picture, first + way.perp() * line as f32)).sum::<Vec3A>() / lines as f32
-    };
-    let colours = Vec::from_iter((-half..=half).map(colour));
+    let mut colours = vec![Vec3A::ZERO; (2 * half + 1) as usize];
+    for line in 0..lines {
+        let first = middle - way * (STEP * half as f32) + way.perp() * (line as f32 - (lines - 1) as f32 / 2.0);
+        let share = (LEVEL as f32 * lines as f32).recip();
+        for (sum, colour) in colours.iter_mut().zip(colours_along(picture, first, way * STEP)) {
+            *sum += share * colour.as_vec3a();
+        }
+    }
     let slope = |near: &[Vec3A]| (near[4] + 2.0 * (near[3] - near[1]) - near[0]).length() / (8.0 * STEP);
     let slopes = Vec::from_iter(colours.windows(5).map(slope));
     let least = LEAST_SHARE * slopes.iter().copied().fold(0.0, f32::max);
@@ -64,14 +71,45 @@ pub(crate) fn nearest(edges: impl IntoIterator<Item = Edge>, to: f32) -> Option<
 }
 
 /// Interpolated. Beyond the picture its edge is repeated.
-#[inline(always)]
 pub(crate) fn colour_at(picture: &Picture, place: Vec2) -> Vec3A {
-    let (pixels, width, height) = (picture.as_chunks::<3>().0, picture.width() as usize, picture.height() as usize);
-    let place = (place - 0.5).max(Vec2::ZERO).min(Vec2::new((width - 1) as f32, (height - 1) as f32));
-    let (x, y) = (place.x as usize, place.y as usize);
-    let at = |x: usize, y: usize| Vec3A::from(pixels[y.min(height - 1) * width + x.min(width - 1)].map(f32::from));
-    let row = |y: usize| at(x, y).lerp(at(x + 1, y), place.x - x as f32);
-    row(y).lerp(row(y + 1), place.y - y as f32)
+    colours_along(picture, place, Vec2::ZERO).next().unwrap_or_default().as_vec3a() / LEVEL as f32
+}
+
+/// The same at each place of an endless line, in [`LEVEL`]s. Whole numbers are several times as fast as floats here.
+#[inline(always)]
+pub(crate) fn colours_along(picture: &Picture, first: Vec2, step: Vec2) -> impl Iterator<Item = IVec3> {
+    /// For the fraction of a pixel. The highest eight of them are interpolated by.
+    const BITS: u32 = 24;
+    const EVEN_BYTES: u64 = 0x00ff_00ff_00ff_00ff;
+    let whole = |place: Vec2| (place.clamp(Vec2::splat(-1e6), Vec2::splat(1e6)) * (1 << BITS) as f32).as_i64vec2();
+    let (bytes, size) = (&picture.as_raw()[..], UVec2::from(picture.dimensions()).as_i64vec2());
+    let (mut next, step, last) = (whole(first - 0.5) + (1 << (BITS - 9)), whole(step), (size - 1) << BITS);
+    iter::repeat_with(
+        #[inline(always)]
+        move || {
+            let place = next.min(last).max(I64Vec2::ZERO);
+            let (pixel, past) = (place >> BITS, place >> (BITS - 8) & 0xff);
+            next += step;
+            // Eight bytes hold a pixel and the next, which counts for nothing where a row ends.
+            let pair = |at: i64| {
+                let rest = bytes.get(3 * at as usize..).unwrap_or_default();
+                u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
+            };
+            let (upper, lower) = (pair(pixel.y * size.x + pixel.x), pair((pixel.y + 1) * size.x + pixel.x));
+            let down = |shift: u32| {
+                (upper >> shift & EVEN_BYTES) * (256 - past.y) as u64 + (lower >> shift & EVEN_BYTES) * past.y as u64
+            };
+            let (even, odd, level) = (down(0), down(8), |levels: u64| i32::from(levels as u16));
+            let left = IVec3::new(level(even), level(odd), level(even >> 16));
+            let right = IVec3::new(level(odd >> 16), level(even >> 32), level(odd >> 32));
+            256 * left + (right - left) * past.x as i32
+        },
+    )
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; 8] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
 }
 
 #[cfg(test)]
@@ -94,6 +132,15 @@ mod tests {
             assert_eq!(found.len(), 2, "{softness} {shift}");
             assert!((found[0].at + 15.0 - shift).abs() < 0.1 && (found[1].at - 15.2).abs() < 0.1, "{found:?}");
         }
+    }
+
+    #[test]
+    fn colours_are_interpolated_and_the_edge_is_repeated() {
+        let picture = Picture::from_fn(3, 2, |x, y| Rgb([100 * x, 40 + 200 * y, 255 - x * y].map(|level| level as u8)));
+        let at = |x, y| colour_at(&picture, Vec2::new(x, y)).to_array();
+        assert_eq!([at(0.5, 0.5), at(-9.0, -9.0)], [[0.0, 40.0, 255.0]; 2]);
+        assert_eq!([at(2.5, 1.5), at(9.0, f32::INFINITY)], [[200.0, 240.0, 253.0]; 2]);
+        assert_eq!(at(1.75, 1.0), [125.0, 140.0, 254.375]);
     }
 
     #[test]

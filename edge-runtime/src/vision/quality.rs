@@ -5,12 +5,14 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    base::median,
+    base::{median, quantile},
     vision::{crop, locate::Region, luma, picture::Picture},
 };
 
 const MIN_DIAMETER: f32 = 32.0;
 const MEASURED_SIDE: u32 = 96;
+/// The share of the pixels that are not specks.
+const NEARLY_ALL: f32 = 0.995;
 /// The steepest edges of a sharp part cross at least this share of its contrast in one measured pixel.
 const MIN_SHARPNESS: f32 = 0.16;
 /// One part's odds vary by more than this from picture to picture, so a class this near the threshold may reach it.
@@ -94,23 +96,27 @@ impl Optics {
         // Enlarging a small part would make it look blurred.
         let side = MEASURED_SIDE.min(part.diameter as u32).max(2);
         let square = crop::square(picture, part, side);
-        let rim = (0..side).flat_map(|at| [(at, 0), (at, side - 1), (0, at), (side - 1, at)]);
-        let brightness = median(rim.map(|place| f32::from(luma(square[place].0))).collect()).unwrap_or_default();
-        let [contrast, steepness] = contrast_and_steepness(&square);
+        let (levels, side) = (Vec::from_iter(square.pixels().map(|pixel| luma(pixel.0))), side as usize);
+        let rim = (0..side).flat_map(|at| [at, side * (side - 1) + at, side * at, side * at + side - 1]);
+        let brightness = median(rim.map(|at| f32::from(levels[at])).collect()).unwrap_or_default();
+        let (contrast, steepness) = (contrast(&levels), steepness(&levels, side));
         Self { brightness, contrast, sharpness: steepness / contrast }
     }
 }
 
-fn contrast_and_steepness(square: &Picture) -> [f32; 2] {
-    let level = |x: u32, y: u32| f32::from(luma(square[(x, y)].0));
-    let inner = 1..square.width();
-    let places = || inner.clone().flat_map(|y| inner.clone().map(move |x| (x, y)));
-    let slope = |(x, y)| (level(x, y) - level(x - 1, y)).hypot(level(x, y) - level(x, y - 1));
-    let quantile = |mut values: Vec<f32>, share: f32| {
-        let rank = (share * (values.len() - 1) as f32) as usize;
-        *values.select_nth_unstable_by(rank, f32::total_cmp).1
-    };
-    let levels: Vec<f32> = places().map(|(x, y)| level(x, y)).collect();
-    let contrast = quantile(levels.clone(), 0.995) - quantile(levels, 0.005);
-    [contrast.max(1.0), quantile(places().map(slope).collect(), 0.995)]
+fn contrast(levels: &[u8]) -> f32 {
+    let [low, high] = [1.0 - NEARLY_ALL, NEARLY_ALL].map(|share| quantile(levels.iter().copied(), share));
+    f32::from((high - low).max(1))
+}
+
+fn steepness(levels: &[u8], side: usize) -> f32 {
+    let mut squares = Vec::with_capacity(levels.len());
+    for (above, row) in levels.chunks(side).zip(levels.chunks(side).skip(1)) {
+        let square = |a: u8, b: u8| u32::from(a.abs_diff(b)).pow(2);
+        squares.extend(
+            row[1..].iter().zip(row).zip(&above[1..]).map(|((&own, &left), &up)| square(own, left) + square(own, up)),
+        );
+    }
+    let rank = (NEARLY_ALL * (squares.len() - 1) as f32) as usize;
+    (*squares.select_nth_unstable(rank).1 as f32).sqrt()
 }

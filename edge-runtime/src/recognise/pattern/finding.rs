@@ -20,10 +20,12 @@ use crate::{
 /// The name that the worst gauge has among the checks.
 const GAUGE: &str = "gauge";
 
+#[derive(Default)]
 pub(crate) struct Finding {
     pub readings: Vec<Reading>,
     pub failure: Option<Failure>,
-    pub heat_map: Arc<HeatMap>,
+    /// A part that was refused early has none.
+    pub heat_map: Option<Arc<HeatMap>>,
     /// The part's box, which points as the class's does.
     pub bounds: Option<OrientedBox>,
     /// Only the first standard's finding has these two. The pick point is in the camera's pixels.
@@ -53,16 +55,7 @@ impl Pattern {
         let (heat, nearest) = sighting.heat(model, &laid);
         let mut found = sighting.compare(model, layout, &laid, &heat, &pose.standards[at.1].weights);
         strictness.scale.inspect(|scale| found.diameter = (found.diameter.0 * scale.mm_per_pixel as f32, Unit::Mm));
-        let mut limits = self.limits(model, at, strictness);
-        for (check, limit) in
-            CHECKS.iter().zip(&mut limits).filter(|(check, _)| [LENGTH.name, WIDTH.name].contains(&check.name))
-        {
-            // What somebody has set is meant as it stands.
-            *limit = strictness
-                .size_tolerance
-                .map_or(*limit, |percent| (percent / 100.0).ln_1p() / found.discount_of(check));
-        }
-        let readings = readings(&found.numbers(), &limits);
+        let readings = self.read(at, &found, strictness);
         let (failure, places) = failure(&readings, &found).unzip();
         let mut heat_map = HeatMap {
             part: sighting.crop.clone(),
@@ -73,7 +66,34 @@ impl Pattern {
         let bounds = layout
             .bounds(sighting.alignment.to_part)
             .map(|bounds| part.isolated.as_found(part.isolated.bounds_along(bounds)));
-        Finding { readings, failure, heat_map: Arc::new(heat_map), bounds, gauges: BTreeMap::new(), pick: None }
+        Finding { readings, failure, heat_map: Some(Arc::new(heat_map)), bounds, ..Finding::default() }
+    }
+
+    /// What the first standard of the pose at this place has against a part that has no cells yet, if anything.
+    pub(super) fn refuse_early(
+        &self,
+        model: &Model,
+        place: usize,
+        sighting: &Sighting,
+        strictness: Strictness,
+    ) -> Option<Finding> {
+        let laid = self.poses[place].laid(0);
+        let found = sighting.compare(model, &self.poses[place].layout, &laid, &[], &[]);
+        let (failure, _) = failure(&self.read((place, 0), &found, strictness), &found)?;
+        Some(Finding { failure: Some(failure), ..Finding::default() })
+    }
+
+    fn read(&self, at: (usize, usize), found: &Comparison, strictness: Strictness) -> Vec<Reading> {
+        let mut limits = self.limits(found.model, at, strictness);
+        for (check, limit) in
+            CHECKS.iter().zip(&mut limits).filter(|(check, _)| [LENGTH.name, WIDTH.name].contains(&check.name))
+        {
+            // What somebody has set is meant as it stands.
+            *limit = strictness
+                .size_tolerance
+                .map_or(*limit, |percent| (percent / 100.0).ln_1p() / found.discount_of(check));
+        }
+        readings(&found.numbers(), &limits)
     }
 
     /// Adds what is drawn on the class to a finding on the pose at this place.
@@ -128,7 +148,9 @@ impl Pattern {
             finding.failure = Some(Failure { cause: Cause::Gauge, words, is_mirrored: false, is_alike: true });
             let sides = corners.iter().zip(corners.iter().cycle().skip(1));
             let outline = sides.flat_map(|(from, to)| (0..64).map(|step| from.lerp(*to, step as f32 / 64.0)));
-            mark(Arc::make_mut(&mut finding.heat_map), &pose.layout, outline.collect());
+            if let Some(heat_map) = &mut finding.heat_map {
+                mark(Arc::make_mut(heat_map), &pose.layout, outline.collect());
+            }
         }
         Ok(())
     }

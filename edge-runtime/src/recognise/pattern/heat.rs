@@ -117,22 +117,32 @@ fn search(part: &Cells, views: &[&Cells], toll: u32) -> [Vec<u32>; 2] {
     steps.sort_by_key(|step| step.length_squared());
     let (views, mut own) = (Vec::from_iter(views.iter().map(|view| view.blocks())), vec![[0; BLOCK]; depth]);
     let [mut of_part, mut of_view] = [(); 2].map(|()| vec![u32::MAX; size.element_product()]);
+    let mut open = [(0, 0); (2 * REACH + 1).pow(2) as usize];
     wide(
         #[inline(always)]
         || {
+            let span = (views.len() > 2).then(|| span_of(&views));
             // Once every cell has its distance in place, many a step is not worth its toll.
             for steps in [&steps[..1], &steps[1..]] {
                 for (cell, blocks) in part.blocks().chunks_exact(depth).enumerate() {
                     own.iter_mut().zip(blocks).for_each(|(own, block)| *own = block.map(i16::from));
-                    let place = USizeVec2::new(cell % size.x, cell / size.x);
+                    let (place, mut count) = (USizeVec2::new(cell % size.x, cell / size.x), 0);
                     for &step in steps {
                         let to = place.wrapping_add_signed(step);
-                        if to.cmpge(size).any() {
-                            continue;
+                        if to.cmplt(size).all() {
+                            let (other, toll) = (to.y * size.x + to.x, toll * step.length_squared() as u32);
+                            let mut least = toll;
+                            if let Some([lows, highs]) = &span {
+                                for (at, own) in (other * depth..).zip(blocks) {
+                                    least += square_distance_to_span(own, &lows[at], &highs[at]);
+                                }
+                            }
+                            open[count] = (other, toll);
+                            count += usize::from(least < of_part[cell].max(of_view[other]));
                         }
-                        let (other, toll) = (to.y * size.x + to.x, toll * step.length_squared() as u32);
-                        let bound = of_part[cell].max(of_view[other]).saturating_sub(toll);
-                        let least = least_distance(&own, &views, other, bound).saturating_add(toll);
+                    }
+                    for &(other, toll) in &open[..count] {
+                        let least = least_distance(&own, &views, other) + toll;
                         (of_part[cell], of_view[other]) = (of_part[cell].min(least), of_view[other].min(least));
                     }
                 }
@@ -142,20 +152,48 @@ fn search(part: &Cells, views: &[&Cells], toll: u32) -> [Vec<u32>; 2] {
     [of_part, of_view]
 }
 
-/// To that cell of the nearest view, or `bound` if none is nearer.
+/// To that cell of the nearest view.
 #[inline(always)]
-fn least_distance(own: &[[i16; BLOCK]], views: &[&[[u8; BLOCK]]], cell: usize, mut bound: u32) -> u32 {
-    for view in if bound > 0 { views } else { &[] } {
+fn least_distance(own: &[[i16; BLOCK]], views: &[&[[u8; BLOCK]]], cell: usize) -> u32 {
+    let mut least = u32::MAX;
+    if let [own] = own {
+        for view in views {
+            least = least.min(square_distance(own, &view[cell]));
+        }
+        return least;
+    }
+    for view in views {
         let mut sum = 0;
         for (own, other) in own.iter().zip(&view[cell * own.len()..]) {
             sum += square_distance(own, other);
-            if sum >= bound {
-                break;
-            }
         }
-        bound = bound.min(sum);
+        least = least.min(sum);
     }
-    bound
+    least
+}
+
+/// The lowest and the highest that each value is in any of the views.
+#[inline(always)]
+fn span_of(views: &[&[[u8; BLOCK]]]) -> [Vec<[u8; BLOCK]>; 2] {
+    let [mut lows, mut highs] = [views[0].to_vec(), views[0].to_vec()];
+    for view in &views[1..] {
+        let ends = lows.as_flattened_mut().iter_mut().zip(highs.as_flattened_mut());
+        for ((low, high), &value) in ends.zip(view.as_flattened()) {
+            (*low, *high) = (value.min(*low), value.max(*high));
+        }
+    }
+    [lows, highs]
+}
+
+/// No view is nearer than this, so one sum can spare those of them all.
+#[inline(always)]
+fn square_distance_to_span(own: &[u8; BLOCK], lows: &[u8; BLOCK], highs: &[u8; BLOCK]) -> u32 {
+    let mut sum = 0_i32;
+    for at in 0..BLOCK {
+        let gap = i32::from(lows[at].saturating_sub(own[at]) | own[at].saturating_sub(highs[at]));
+        sum = sum.wrapping_add(gap.wrapping_mul(gap));
+    }
+    sum.cast_unsigned()
 }
 
 #[inline(always)]

@@ -132,7 +132,8 @@ pub(super) struct Sighting {
 }
 
 impl Sighting {
-    pub fn new(model: &Model, layout: &Layout, part: &Part, alignment: Alignment) -> Result<Self> {
+    /// It has no cells until it is [looked at closely](Self::with_cells), which is most of the work.
+    pub fn new(model: &Model, layout: &Layout, part: &Part, alignment: Alignment) -> Self {
         let crop = layout.crop(&part.isolated, alignment.to_part);
         let size = layout.bounds(alignment.to_part).map_or(Vec2::NAN, |bounds| {
             part.size * part.isolated.circle.diameter * part.isolated.bounds_along(bounds).size
@@ -150,7 +151,7 @@ impl Sighting {
             .for_each(|(offset, _)| *offset = f32::NAN);
         let laid = Laid {
             embeddings,
-            cells: model.cells(&crop)?,
+            cells: Default::default(),
             offsets,
             sketch: sketch(&crop),
             extent: size.map(f32::ln),
@@ -161,7 +162,12 @@ impl Sighting {
         let turned = turned.map(|turned| sketch(&layout.crop(&part.isolated, turned.to_part)));
         let discount = 1.0 + model.metadata().limits.learning.per_misfit * alignment.misfit;
         let seen = Vec::from_iter(layout.cell_centres().map(|place| f32::from(!touches(place))));
-        Ok(Self { alignment, crop, laid, turned, discount, whereabouts: part.whereabouts(), seen })
+        Self { alignment, crop, laid, turned, discount, whereabouts: part.whereabouts(), seen }
+    }
+
+    pub fn with_cells(mut self, model: &Model) -> Result<Self> {
+        self.laid.cells = model.cells(&self.crop)?;
+        Ok(self)
     }
 
     /// On the pose that it fits best, and then on that of its most alike view. So a part that is like a view is always
@@ -170,7 +176,7 @@ impl Sighting {
         model: &Model,
         poses: Vec<(&Layout, Vec<&Laid>)>,
         part: &Part,
-    ) -> impl Iterator<Item = Result<(usize, Self)>> {
+    ) -> impl Iterator<Item = (usize, Self)> {
         let best = Layout::best(poses.iter().map(|pose| pose.0), &part.thumbnail, Hand::Same);
         let best = best.map(|(place, alignment)| (place, poses[place].0, alignment));
         let alike = iter::once_with(move || {
@@ -179,7 +185,7 @@ impl Sighting {
             let (place, _) = looks.enumerate().min_by(|a, b| a.1.total_cmp(&b.1))?;
             (place != best?.0).then(|| (place, poses[place].0, poses[place].0.align(&part.thumbnail, Hand::Same)))
         });
-        let sight = |(place, layout, alignment)| Ok((place, Self::new(model, layout, part, alignment)?));
+        let sight = |(place, layout, alignment)| (place, Self::new(model, layout, part, alignment));
         best.into_iter().chain(alike.flatten()).map(sight)
     }
 

@@ -82,9 +82,8 @@ impl Pattern {
     /// It is measured on each pose that the like of it would be tried on.
     fn add_bad_part(&mut self, model: &Model, id: i64, lesson: &Lesson) -> Result<()> {
         let part = lesson.part(model);
-        let sightings = self.sightings(model, &part).collect::<Result<Vec<_>>>()?;
-        for (place, sighting) in sightings {
-            let pose = &mut self.poses[place];
+        for (place, sighting) in Vec::from_iter(self.sightings(model, &part)) {
+            let (pose, sighting) = (&mut self.poses[place], sighting.with_cells(model)?);
             for mount in pose.mounts.iter_mut().flatten() {
                 mount.add_bad_part(model, id, &part.in_full(), sighting.alignment.to_part)?;
             }

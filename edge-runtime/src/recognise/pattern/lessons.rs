@@ -118,7 +118,7 @@ impl Draft {
                                 Self::new(model, part, id, &drafts),
                                 Alignment { to_part: Affine2::IDENTITY, misfit: 0.0 },
                             );
-                            let sighting = Sighting::new(model, &draft.layout, part, alignment)?;
+                            let sighting = Sighting::new(model, &draft.layout, part, alignment).with_cells(model)?;
                             drafts.push(draft);
                             (drafts.len() - 1, sighting)
                         }
@@ -169,14 +169,14 @@ impl Draft {
             Vec::from_iter(drafts[place].members[..drafts[place].views].iter().map(|view| &view.sighting.laid))
         };
         let poses = drafts.iter().enumerate().map(|(place, draft)| (&draft.layout, views(place)));
-        let is_near = |(place, sighting): &(usize, Sighting)| {
-            let Self { layout, mask, .. } = &drafts[*place];
+        for (place, sighting) in Sighting::on_poses(model, poses.collect(), part) {
+            let (Self { layout, mask, .. }, sighting) = (&drafts[place], sighting.with_cells(model)?);
             let unlearnt = Standard { weights: in_fine_cells(mask, layout.grid.x as usize), ..Standard::default() };
-            worst(&unlearnt.measure(model, layout, sighting, &views(*place)), &limits) <= 1.0
-        };
-        Sighting::on_poses(model, poses.collect(), part)
-            .find(|sighted| sighted.as_ref().map_or(true, is_near))
-            .transpose()
+            if worst(&unlearnt.measure(model, layout, &sighting, &views(place)), &limits) <= 1.0 {
+                return Ok(Some((place, sighting)));
+            }
+        }
+        Ok(None)
     }
 
     fn paint(&mut self, model: &Model, to_anchor: Affine2, dabs: &[Dab]) {

@@ -75,11 +75,13 @@ pub(crate) struct Strictness {
     /// In percent. It takes the place of the learnt limits on length and width.
     pub size_tolerance: Option<f32>,
     pub scale: Option<Scale>,
+    /// Whether a refusal must say all that is wrong, and where. If not, the first check to fail ends the work.
+    pub explains: bool,
 }
 
 impl Strictness {
     pub fn usual(size: Size) -> Self {
-        Self { leniency: 1.0, size, room: 1.0, size_tolerance: None, scale: None }
+        Self { leniency: 1.0, size, room: 1.0, size_tolerance: None, scale: None, explains: true }
     }
 }
 
@@ -102,6 +104,9 @@ impl Pattern {
         strictness: Strictness,
     ) -> Result<Vec<Finding>> {
         let Some((place, sighting, first)) = self.pose_of(model, part, strictness)? else { return Ok(Vec::new()) };
+        if first.heat_map.is_none() {
+            return Ok(vec![first]);
+        }
         let settled = (1..self.poses[place].standards.len())
             .map(|which| self.find(model, (place, which), part, &sighting, strictness));
         let mut findings = Vec::from_iter([first].into_iter().chain(settled));
@@ -116,8 +121,14 @@ impl Pattern {
         strictness: Strictness,
     ) -> Result<Option<(usize, Sighting, Finding)>> {
         let mut refused = None;
-        for sighted in self.sightings(model, part) {
-            let (place, sighting) = sighted?;
+        for (place, sighting) in self.sightings(model, part) {
+            if (refused.is_some() || !strictness.explains)
+                && let Some(finding) = self.refuse_early(model, place, &sighting, strictness)
+            {
+                refused.get_or_insert((place, sighting, finding));
+                continue;
+            }
+            let sighting = sighting.with_cells(model)?;
             let finding = self.find(model, (place, 0), part, &sighting, strictness);
             if finding.failure.is_none() {
                 return Ok(Some((place, sighting, finding)));
@@ -142,7 +153,7 @@ impl Pattern {
         self.poses.iter().filter_map(move |pose| pose.mounts.get(drawing)?.as_ref())
     }
 
-    fn sightings(&self, model: &Model, part: &Part) -> impl Iterator<Item = Result<(usize, Sighting)>> {
+    fn sightings(&self, model: &Model, part: &Part) -> impl Iterator<Item = (usize, Sighting)> {
         let poses = self.poses.iter().map(|pose| (&pose.layout, pose.laid(0)));
         Sighting::on_poses(model, poses.collect(), part)
     }
@@ -212,17 +223,10 @@ impl Pattern {
 
     pub fn numbers(&self, model: &Model, part: &Part) -> Result<Vec<(usize, Numbers)>> {
         let numbers = |(place, sighting): (usize, Sighting)| {
-            (
-                place,
-                self.poses[place].standards[0].measure(
-                    model,
-                    &self.poses[place].layout,
-                    &sighting,
-                    &self.poses[place].laid(0),
-                ),
-            )
+            let pose = &self.poses[place];
+            Ok((place, pose.standards[0].measure(model, &pose.layout, &sighting.with_cells(model)?, &pose.laid(0))))
         };
-        self.sightings(model, part).map(|sighted| sighted.map(numbers)).collect()
+        self.sightings(model, part).map(numbers).collect()
     }
 
     fn bytes(&self) -> usize {

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Goes up whenever the same pictures would give another pattern, so that stored ones are made again.
-const VERSION: u8 = 7;
+const VERSION: u8 = 8;
 /// Of a class with more views, the pattern has the newest half of this number, and an even choice of the others.
 const MAX_VIEWS: usize = 100;
 

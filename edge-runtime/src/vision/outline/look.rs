@@ -7,10 +7,7 @@ use super::{
     network::{BUILT_IN, Odds, SIDE, SPAN, planes},
     parting::{parted, possible_contact},
 };
-use crate::{
-    base::quantile,
-    vision::{Frame, crop, locate::Region, picture::Picture},
-};
+use crate::vision::{Frame, crop, locate::Region, picture::Picture};
 
 /// In the picture's pixels.
 const MIN_SIDE: f32 = 12.0;
@@ -94,9 +91,8 @@ impl Look {
         let shown = Mask::within(spans(low, high));
         let all = Mask::above(&odds.part, 0.0).and(&shown);
         let bare =
-            Vec::from_iter(shown.without(&all.grown()).places().step_by(11).map(|at| picture[at.as_uvec2().into()]));
-        let belt =
-            (!bare.is_empty()).then(|| [0, 1, 2].map(|channel| quantile(bare.iter().map(|pixel| pixel[channel]), 0.5)));
+            Vec::from_iter(shown.without(&all.grown()).places().step_by(11).map(|at| picture[at.as_uvec2().into()].0));
+        let belt = (!bare.is_empty()).then(|| crop::usual_colour(&bare));
         let border = Mask::within(spans(low + 1.0, high - 1.0)).without(&Mask::within([1..SIDE - 1, 1..SIDE - 1]));
         let inner = Mask::within(spans(low + 2.0, high - 2.0)).and(&Mask::within([2..SIDE - 2, 2..SIDE - 2]));
         let rim = Mask::above(&odds.rim, RIMMED.0).grown();

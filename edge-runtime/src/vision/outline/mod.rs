@@ -15,7 +15,11 @@ use look::{Look, Window};
 use network::SIDE;
 pub(crate) use search::{AGREEING, LONGER, Search};
 
-use super::{locate::Region, picture::Picture, profile::colour_at};
+use super::{
+    locate::Region,
+    picture::Picture,
+    profile::{LEVEL, colour_at, colours_along},
+};
 use crate::base::median;
 
 /// Parts lie on each other from this share of one's area. Tall ones that only touch hide a little of each other.
@@ -95,6 +99,13 @@ impl Outline {
         self.share_in(other).max(other.share_in(self)) > 0.25
     }
 
+    /// Whether it is one whole part, which fills a place as its edges do.
+    fn is_plainly(&self, place: Circle) -> bool {
+        /// In the place's diameters.
+        const ALIKE: f32 = 0.1;
+        !self.is_clipped && !self.has_contact && place.is_like(self.circle, ALIKE)
+    }
+
     /// Whether it lies in a place, or that in it.
     pub fn meets(&self, place: Circle) -> bool {
         place.holds(self.circle.centre) || self.circle.holds(place.centre)
@@ -154,8 +165,9 @@ impl Outline {
         let step = (self.window.step / 2.0).max(0.5);
         let refine = |&(place, way): &(Vec2, Vec2)| {
             let place = self.window.outward(place);
+            let mut line = colours_along(picture, place - way * step * (REACH as f32 + 0.5), way * step);
             let colours: [_; 2 * REACH as usize + 2] =
-                std::array::from_fn(|at| colour_at(picture, place + way * step * (at as f32 - REACH as f32 - 0.5)));
+                std::array::from_fn(|_| line.next().unwrap_or_default().as_vec3a() / LEVEL as f32);
             let (mut moment, mut mass) = (0.0, 1.0);
             for (offset, pair) in (-REACH..).zip(colours.windows(2)) {
                 let weight = pair[0].distance_squared(pair[1]).powi(2) / (1 + offset * offset) as f32;
@@ -220,9 +232,13 @@ impl Outline {
     pub fn without_neighbours(&self, picture: &Picture, circle: Circle) -> Option<Picture> {
         let (hidden, belt) = (self.neighbours(circle)?.grown_by(2).without(&self.seen.own), self.seen.belt?);
         let mut cleared = picture.clone();
-        for (x, y, pixel) in cleared.enumerate_pixels_mut() {
-            if hidden.has(self.window.inward(Vec2::new(x as f32, y as f32) + 0.5)) {
-                pixel.0 = belt;
+        let span = |at: f32, origin: f32, length: u32| {
+            let [from, to] = [-0.5, 0.5].map(|side| (origin + self.window.step * (at + side) - 0.5).ceil() as u32);
+            from..to.min(length)
+        };
+        for place in hidden.places() {
+            for y in span(place.y, self.window.origin.y, picture.height()) {
+                span(place.x, self.window.origin.x, picture.width()).for_each(|x| cleared[(x, y)].0 = belt);
             }
         }
         Some(cleared)

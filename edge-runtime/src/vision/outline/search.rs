@@ -50,7 +50,14 @@ impl<'a> Search<'a> {
     pub fn explore_around(&mut self, place: Circle, is_wanted: &dyn Fn(&Outline) -> bool) {
         let (known, diameter) = (self.found.len(), AROUND * place.diameter);
         if diameter < self.canvas.size().max_element() {
-            self.explore(Circle { diameter, ..place }, is_wanted);
+            let wide = Circle { diameter, ..place };
+            match self.outlines(wide, is_wanted) {
+                // A closer look would have nothing to amend.
+                parts if matches!(&parts[..], [only] if only.is_plainly(place)) => {
+                    parts.into_iter().for_each(|part| self.add(part))
+                }
+                parts => self.refit(wide, parts, is_wanted, MAX_REFITS),
+            }
         }
         if self.found.len() == known {
             self.explore(place, is_wanted);
@@ -121,14 +128,23 @@ impl<'a> Search<'a> {
     }
 
     fn look(&mut self, asked: Circle, is_wanted: &dyn Fn(&Outline) -> bool, refits: usize) {
+        let parts = self.outlines(asked, is_wanted);
+        self.refit(asked, parts, is_wanted, refits);
+    }
+
+    /// Those that one window shows, the whole ones first.
+    fn outlines(&mut self, asked: Circle, is_wanted: &dyn Fn(&Outline) -> bool) -> Vec<Outline> {
         if self.looks >= MAX_LOOKS {
-            return;
+            return Vec::new();
         }
         self.looks += 1;
-        let look = Look::at(self.canvas, asked, false);
-        let (clipped, whole): (Vec<_>, Vec<_>) =
-            Outline::all(&look).filter(is_wanted).partition(|part| part.is_clipped);
-        for part in whole.into_iter().chain(clipped) {
+        let mut parts = Vec::from_iter(Outline::all(&Look::at(self.canvas, asked, false)).filter(is_wanted));
+        parts.sort_by_key(|part| part.is_clipped);
+        parts
+    }
+
+    fn refit(&mut self, asked: Circle, parts: Vec<Outline>, is_wanted: &dyn Fn(&Outline) -> bool, refits: usize) {
+        for part in parts {
             let Circle { centre, diameter } = part.circle;
             if self.is_known(&part) {
                 continue;

@@ -6,7 +6,7 @@ mod tests;
 
 use std::{fmt, mem, sync::Arc};
 
-pub(crate) use shrink::Shrinker;
+pub(crate) use shrink::{Shrinker, resample};
 
 use crate::{
     base::simd::wide,
@@ -39,6 +39,21 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    fn of(picture: &Picture) -> Self {
+        let (width, height) = picture.dimensions();
+        Self { encoding: PixelFormat::Rgb, width, height, stride: 3 * width }
+    }
+
+    /// A buffer from its row `y` on.
+    fn row(self, buffer: &[u8], y: usize) -> &[u8] {
+        &buffer[y * self.stride as usize..]
+    }
+
+    /// NV12's rows of colour follow those of luma.
+    fn colour_row(self, y: usize) -> usize {
+        self.height as usize + y / 2
+    }
+
     /// Copies a camera's buffer, which the driver needs back.
     pub fn read(self, buffer: &[u8]) -> Result<Pixels, String> {
         let (width, height) = (self.width as usize, self.height as usize);
@@ -82,8 +97,7 @@ pub(crate) struct Pixels {
 
 impl From<Picture> for Pixels {
     fn from(picture: Picture) -> Self {
-        let (width, height) = picture.dimensions();
-        Self::new(Layout { encoding: PixelFormat::Rgb, width, height, stride: 3 * width }, picture.into_raw())
+        Self::new(Layout::of(&picture), picture.into_raw())
     }
 }
 
@@ -160,13 +174,8 @@ impl Pixels {
         picture
     }
 
-    /// The buffer from its row `y` on. NV12's rows of colour follow those of luma.
     fn row(&self, y: usize) -> &[u8] {
-        &self.buffer.0[y * self.layout.stride as usize..]
-    }
-
-    fn colour_row(&self, y: usize) -> usize {
-        self.layout.height as usize + y / 2
+        self.layout.row(&self.buffer.0, y)
     }
 
     /// For the encodings in which two pixels share their colour.
@@ -174,7 +183,7 @@ impl Pixels {
     fn convert_pairs(&self, first: usize, y: usize, pairs: &mut [[u32; 2]]) {
         let pairs = pairs.iter_mut();
         if self.layout.encoding == PixelFormat::Nv12 {
-            let [luma, colour] = [y, self.colour_row(y)].map(|y| &self.row(y).as_chunks::<2>().0[first..]);
+            let [luma, colour] = [y, self.layout.colour_row(y)].map(|y| &self.row(y).as_chunks::<2>().0[first..]);
             for (pair, (&[left, right], &[u, v])) in pairs.zip(luma.iter().zip(colour)) {
                 *pair = [from_yuv(left, u, v), from_yuv(right, u, v)];
             }

@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::vision::crop;
 
 impl Layout {
     fn convert(self, buffer: &[u8]) -> Result<Picture, String> {
@@ -109,7 +108,8 @@ proptest! {
         prop_assert_eq!(&window.to_picture(), &picture);
         prop_assert_eq!(window.pixel(width - 1, height / 2), picture[(width - 1, height / 2)].0);
 
-        let expected = crop::shrink(&picture, scale);
+        let [across, down] = [width, height].map(|length| ((length as f32 * scale).round() as u32).max(1));
+        let expected = image::imageops::resize(&picture, across, down, image::imageops::FilterType::Triangle);
         let mut small = Picture::new(expected.width(), expected.height());
         Shrinker::default().shrink(&window, &mut small);
         prop_assert!(small.iter().zip(expected.iter()).all(|(found, expected)| found.abs_diff(*expected) <= 2));

@@ -132,11 +132,12 @@ impl Template {
         let (level, own, other) = (&self.levels[number], &self.thumbnail.levels[number], &part.levels[number]);
         let to_pixels = from_part(own.side);
         let mut best = Alignment { to_part, misfit: 2.0 };
-        let mut seen = Vec::with_capacity(level.pixels.len());
+        let mut seen = vec![Vec4::ZERO; level.pixels.len()];
         for _ in 0..STEPS[number] {
             let map = to_pixels * to_part;
-            seen.clear();
-            seen.extend(level.pixels.iter().map(|&at| other.at(map.transform_point2(place(own, at)))));
+            for (value, &at) in seen.iter_mut().zip(&level.pixels) {
+                *value = other.at(map.transform_point2(place(own, at)));
+            }
             let mean = seen.iter().sum::<Vec4>() / seen.len().max(1) as f32;
             let length = seen.iter().map(|value| (value - mean) * (value - mean)).sum::<Vec4>().element_sum().sqrt();
             let gain = level.length / length.max(1e-3);
@@ -144,7 +145,9 @@ impl Template {
             for (&at, value) in level.pixels.iter().zip(&seen) {
                 let error = gain * (value - mean) - (own.pixels[usize::from(at)] - level.mean);
                 squares += error * error;
-                pulls.iter_mut().zip(effects(own, at)).for_each(|(pull, effect)| *pull += effect * error);
+                let [across, down] = own.slopes(at.into());
+                let effects = effects([across * error, down * error], place(own, at));
+                pulls.iter_mut().zip(effects).for_each(|(pull, effect)| *pull += effect);
             }
             let misfit = squares.element_sum() / (2.0 * level.length.powi(2));
             if misfit < best.misfit {
@@ -175,12 +178,14 @@ impl Level {
             let place = place(plane, at);
             place.length() < SPAN / 2.0 && to_box.transform_point2(place).abs().cmple(area.size / 2.0).all()
         };
-        let pixels: Vec<u16> = inner.filter(counts).collect();
+        // The fine picture is so blurred that every other pixel says as much as all do.
+        let is_taken = |at: &u16| u32::from(side) < Thumbnail::SIDE || (at / side + at).is_multiple_of(2);
+        let pixels: Vec<u16> = inner.filter(is_taken).filter(counts).collect();
         let values = || pixels.iter().map(|&at| plane.pixels[usize::from(at)]);
         let mean = values().sum::<Vec4>() / pixels.len().max(1) as f32;
         let length = values().map(|value| value.distance_squared(mean)).sum::<f32>().sqrt().max(1e-3);
         let mut curvature = [[0.0; 6]; 6];
-        for effects in pixels.iter().map(|&at| effects(plane, at)) {
+        for effects in pixels.iter().map(|&at| effects(plane.slopes(at.into()), place(plane, at))) {
             for (row, a) in curvature.iter_mut().zip(effects) {
                 row.iter_mut().zip(effects).for_each(|(sum, b)| *sum += a.dot(b));
             }
@@ -198,10 +203,9 @@ fn place(plane: &Plane, at: u16) -> Vec2 {
     (Vec2::new(x.into(), y.into()) + 0.5) * (SPAN / plane.side as f32) - SPAN / 2.0
 }
 
-/// How a pixel changes with each of a map's six numbers.
+/// How a pixel with these slopes changes with each of a map's six numbers.
 #[inline(always)]
-fn effects(plane: &Plane, at: u16) -> [Vec4; 6] {
-    let ([across, down], Vec2 { x, y }) = (plane.slopes(at.into()), place(plane, at));
+fn effects([across, down]: [Vec4; 2], Vec2 { x, y }: Vec2) -> [Vec4; 6] {
     [across * x, down * x, across * y, down * y, across, down]
 }
 

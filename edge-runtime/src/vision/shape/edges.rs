@@ -1,5 +1,7 @@
 //! What a part covers: all that its sharp edges enclose. A shadow's edges are soft, and are left out.
 
+use std::sync::LazyLock;
+
 use glam::Vec2;
 
 use super::{
@@ -17,13 +19,19 @@ const SOFT_RADIUS: usize = 3;
 /// The rim is placed to this share of a pixel.
 const SUBPIXELS: f32 = 8.0;
 
+/// Where a part may lie, and where only a neighbour reaches.
+static DISC: LazyLock<Mask> = LazyLock::new(|| mask_of(|place| place.length() < 0.56));
+static RIM: LazyLock<Mask> = LazyLock::new(|| mask_of(|place| place.length() > 0.55));
+/// Every third pixel of the disc, and of the belt around it.
+static SAMPLED: LazyLock<[Vec<usize>; 2]> =
+    LazyLock::new(|| [*DISC, DISC.inverse()].map(|mask| mask.pixels().step_by(3).collect()));
+
 /// Places on its rim, the middle of its area, and that area, in the frame that it was found in.
 pub(super) fn enclosed(part: &Pictured) -> (Vec<Vec2>, Vec2, f32) {
     let edges = Plane::of(&part.square(SIDE as u32)).blurred().edges();
-    let disc = mask_of(|place| place.length() < 0.56);
-    let (least, sharp) = (least_edge(&edges, &disc), sharpened(&edges, SIDE, SOFT_RADIUS));
-    let least_sharp = least_edge(&sharp, &disc).min(least);
-    let sharp_edges = Mask::above(&edges, least).and(&Mask::above(&sharp, least_sharp)).and(&disc);
+    let (least, sharp) = (least_edge(&edges), sharpened(&edges, SIDE, SOFT_RADIUS));
+    let least_sharp = least_edge(&sharp).min(least);
+    let sharp_edges = Mask::above(&edges, least).and(&Mask::above(&sharp, least_sharp)).and(&DISC);
     let mut mask = largest_piece(sharp_edges.grown_by(CLOSING).filled().shrunk_by(CLOSING));
     peel_to_ridges(&mut mask, &edges);
     // With no edges to go by, the circle that was found must do.
@@ -41,13 +49,13 @@ pub(super) fn enclosed(part: &Pictured) -> (Vec<Vec2>, Vec2, f32) {
 }
 
 /// The slope that an edge must have: a share of the part's steepest, and well above the belt's.
-fn least_edge(edges: &[f32], disc: &Mask) -> f32 {
-    let quantile = |mask: &Mask, share: f32| {
-        let mut values: Vec<f32> = mask.pixels().step_by(3).map(|at| edges[at]).collect();
-        let rank = (share * values.len() as f32) as usize;
-        *values.select_nth_unstable_by(rank, f32::total_cmp).1
+fn least_edge(edges: &[f32]) -> f32 {
+    let quantile = |pixels: &[usize], share: f32| {
+        // Positive floats sort as their bits do.
+        let mut values = Vec::from_iter(pixels.iter().map(|&at| edges[at].to_bits()));
+        f32::from_bits(*values.select_nth_unstable((share * pixels.len() as f32) as usize).1)
     };
-    (0.2 * quantile(disc, 0.99)).max(2.5 * quantile(&disc.inverse(), 0.5)).max(2.0)
+    (0.2 * quantile(&SAMPLED[0], 0.99)).max(2.5 * quantile(&SAMPLED[1], 0.5)).max(2.0)
 }
 
 fn mask_of(is_set: impl Fn(Vec2) -> bool) -> Mask {
@@ -57,10 +65,9 @@ fn mask_of(is_set: impl Fn(Vec2) -> bool) -> Mask {
 
 /// The largest piece, and those of at least a fifth of its area: a shiny part's edges break up.
 fn largest_piece(mask: Mask) -> Mask {
-    let (pieces, rim) = (mask.pieces(), mask_of(|place| place.length() > 0.55));
+    let pieces = mask.pieces();
     let largest = pieces.first().copied().unwrap_or(Mask::EMPTY);
-    // What reaches the rim is a neighbour.
-    pieces.iter().filter(|piece| 5 * piece.count() >= largest.count() && !piece.meets(&rim)).fold(largest, Mask::or)
+    pieces.iter().filter(|piece| 5 * piece.count() >= largest.count() && !piece.meets(&RIM)).fold(largest, Mask::or)
 }
 
 fn pixel_place(at: usize) -> Vec2 {

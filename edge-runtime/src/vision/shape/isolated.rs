@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
-use glam::{Affine2, Vec2, Vec3A, Vec4};
-use image::Rgb;
+use glam::{Affine2, U8Vec3, Vec2, Vec3A, Vec4};
 
 use super::{OrientedBox, Pictured, SPAN, Silhouette, Thumbnail, from_part, plane::Plane, silhouette::LEAST_SHARE};
 use crate::{
     base::simd::to_byte,
     vision::{
+        crop::usual_colour,
         locate::Region,
         outline::{Canvas, Circle},
         picture::Picture,
+        profile::{LEVEL, colours_along},
     },
 };
 
@@ -35,8 +36,8 @@ pub(crate) struct Isolated<'a> {
     pub circle: Circle,
     /// Where it touches its neighbours, in its own frame.
     pub contacts: Vec<Vec2>,
-    /// How far each place lies outside the hull, and the belt's colour. A whole picture has neither.
-    surroundings: Option<(Plane, Vec3A)>,
+    /// A whole picture has none.
+    surroundings: Option<Surroundings>,
     /// What [`Thumbnail::new`] takes.
     pub small: Picture,
 }
@@ -57,14 +58,10 @@ impl<'a> Isolated<'a> {
         let contacts = contacts.map(|place| (place - Vec2::from(part.centre)) / part.diameter).collect();
         let alone = silhouette.outline.as_ref().and_then(|own| own.without_neighbours(&picture, before.circle()));
         let (picture, silhouette) = (alone.map_or(picture, Cow::Owned), silhouette.within(circle));
-        let small = Pictured { picture: &picture, part }.square(Thumbnail::SIDE);
-        let surroundings = (!is_whole).then(|| surroundings(&silhouette, &small)).flatten();
-        let mut isolated = Self { picture, part, silhouette, circle, contacts, surroundings, small };
-        let to_part = from_part(Thumbnail::SIDE as usize).inverse();
-        isolated.small = Picture::from_fn(Thumbnail::SIDE, Thumbnail::SIDE, |x, y| {
-            isolated.faded(colour_of(isolated.small[(x, y)].0), to_part.transform_point2(Vec2::new(x as f32, y as f32)))
-        });
-        isolated
+        let mut small = Pictured { picture: &picture, part }.square(Thumbnail::SIDE);
+        let surroundings = (!is_whole).then(|| Surroundings::of(&silhouette, &small)).flatten();
+        surroundings.as_ref().inspect(|around| around.fade(&mut small, from_part(Thumbnail::SIDE as usize).inverse()));
+        Self { picture, part, silhouette, circle, contacts, surroundings, small }
     }
 
     pub fn pictured(&self) -> Pictured<'_> {
@@ -113,50 +110,61 @@ impl<'a> Isolated<'a> {
     pub fn warp(&self, to_part: Affine2, [width, height]: [u32; 2]) -> Picture {
         let step = to_part.matrix2.determinant().abs().sqrt();
         let side = ((OVERSAMPLING * SPAN / step) as u32).clamp(8, 512);
-        let square = self.pictured().square(side);
-        let (pixels, side) = (square.as_chunks::<3>().0, side as usize);
-        let (to_square, last) = (from_part(side), Vec2::splat(side as f32 - 1.001));
-        Picture::from_fn(width, height, |x, y| {
-            let in_part = to_part.transform_point2(Vec2::new(x as f32, y as f32) + 0.5);
-            let place = to_square.transform_point2(in_part).max(Vec2::ZERO).min(last);
-            let (column, row) = (place.x as usize, place.y as usize);
-            let at = |offset: usize| colour_of(pixels[row * side + column + offset]);
-            let (across, down) = (place.x - column as f32, place.y - row as f32);
-            self.faded(at(0).lerp(at(1), across).lerp(at(side).lerp(at(side + 1), across), down), in_part)
-        })
-    }
-
-    #[inline(always)]
-    fn faded(&self, mut colour: Vec3A, place: Vec2) -> Rgb<u8> {
-        if let Some((outside, belt)) = &self.surroundings {
-            colour = colour.lerp(*belt, fade(outside, place));
+        let (square, mut warped) = (self.pictured().square(side), Picture::new(width, height));
+        let to_part = to_part * Affine2::from_translation(Vec2::splat(0.5));
+        let to_square = from_part(side as usize) * to_part;
+        for (y, row) in (0_u16..).zip(warped.as_chunks_mut::<3>().0.chunks_mut(width as usize)) {
+            let first = to_square.transform_point2(Vec2::new(0.0, y.into())) + 0.5;
+            for (pixel, colour) in row.iter_mut().zip(colours_along(&square, first, to_square.matrix2.x_axis)) {
+                *pixel = ((colour + LEVEL / 2).as_uvec3() / LEVEL as u32).as_u8vec3().into();
+            }
         }
-        Rgb(colour.to_array().map(|level| to_byte(level) as u8))
+        self.surroundings.as_ref().inspect(|around| around.fade(&mut warped, to_part));
+        warped
     }
 }
 
-#[inline(always)]
-fn colour_of(pixel: [u8; 3]) -> Vec3A {
-    Vec3A::from(pixel.map(f32::from))
+#[derive(Clone)]
+struct Surroundings {
+    /// How far each place lies outside the hull.
+    outside: Plane,
+    belt: Vec3A,
+}
+
+impl Surroundings {
+    fn of(silhouette: &Silhouette, small: &Picture) -> Option<Self> {
+        let places = |side: usize| {
+            let to_part = from_part(side).inverse();
+            (0..side * side).map(move |at| to_part.transform_point2(Vec2::new((at % side) as f32, (at / side) as f32)))
+        };
+        let distances = silhouette.distances(places(GRID));
+        let outside = Plane { side: GRID, pixels: distances.into_iter().map(Vec4::splat).collect() };
+        let sample = small.as_chunks::<3>().0.iter().zip(places(small.width() as usize)).step_by(3);
+        let belt = Vec::from_iter(sample.filter(|each| faded(&outside, each.1) == 1.0).map(|(pixel, _)| *pixel));
+        (!belt.is_empty()).then(|| Self { outside, belt: U8Vec3::from(usual_colour(&belt)).as_vec3a() })
+    }
+
+    /// Into the belt's colour. `to_part` leads from the pixels' numbers.
+    fn fade(&self, picture: &mut Picture, to_part: Affine2) {
+        let width = picture.width() as usize;
+        for (y, row) in (0_u16..).zip(picture.as_chunks_mut::<3>().0.chunks_mut(width)) {
+            let is_unchanged = |(x, pixel): (usize, &mut [u8; 3])| {
+                let share = faded(&self.outside, to_part.transform_point2(Vec2::new(x as i32 as f32, y.into())));
+                let colour = U8Vec3::from(*pixel).as_vec3a().lerp(self.belt, share);
+                *pixel = [to_byte(colour.x) as u8, to_byte(colour.y) as u8, to_byte(colour.z) as u8];
+                share == 0.0
+            };
+            // A hull is convex, so only the ends of a row lie outside it.
+            let mut pixels = row.iter_mut().enumerate();
+            pixels.any(is_unchanged);
+            pixels.rev().any(is_unchanged);
+        }
+    }
 }
 
 /// From 0 on the part to 1 on the belt.
 #[inline(always)]
-fn fade(outside: &Plane, place: Vec2) -> f32 {
+fn faded(outside: &Plane, place: Vec2) -> f32 {
     let distance = outside.at(place * (GRID as f32 / SPAN) + (GRID - 1) as f32 / 2.0).x;
     ((distance - FADE[0]) / (FADE[1] - FADE[0])).clamp(0.0, 1.0)
-}
-
-fn surroundings(silhouette: &Silhouette, small: &Picture) -> Option<(Plane, Vec3A)> {
-    let places = |side: usize| {
-        let to_part = from_part(side).inverse();
-        (0..side * side).map(move |at| to_part.transform_point2(Vec2::new((at % side) as f32, (at / side) as f32)))
-    };
-    let distances = silhouette.distances(places(GRID));
-    let outside = Plane { side: GRID, pixels: distances.into_iter().map(Vec4::splat).collect() };
-    let sample = small.as_chunks::<3>().0.iter().zip(places(small.width() as usize)).step_by(3);
-    let mut belt = Vec::from_iter(sample.filter(|&(_, place)| fade(&outside, place) == 1.0).map(|(pixel, _)| *pixel));
-    let middle = belt.len().checked_sub(1)? / 2;
-    let median = [0, 1, 2].map(|channel| belt.select_nth_unstable_by_key(middle, |pixel| pixel[channel]).1[channel]);
-    Some((outside, colour_of(median)))
 }

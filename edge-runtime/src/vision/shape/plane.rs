@@ -67,11 +67,23 @@ impl Plane {
     #[inline(always)]
     pub fn at(&self, place: Vec2) -> Vec4 {
         let place = place.max(Vec2::ZERO).min(Vec2::splat(self.side as f32 - 1.001));
-        let corner = place.as_ivec2();
-        let Vec2 { x: across, y: down } = place - corner.as_vec2();
-        let near = &self.pixels[corner.y as usize * self.side + corner.x as usize..][..self.side + 2];
-        near[0].lerp(near[1], across).lerp(near[self.side].lerp(near[self.side + 1], across), down)
+        let [(x, across), (y, down)] = [split(place.x), split(place.y)];
+        let near = &self.pixels[y * self.side + x..][..self.side + 2];
+        let [upper, lower] = [
+            near[0] + (near[1] - near[0]) * across,
+            near[self.side] + (near[self.side + 1] - near[self.side]) * across,
+        ];
+        upper + (lower - upper) * down
     }
+}
+
+/// The whole number below a small positive one, and the rest, which may be 1. A cast would take several times as long.
+#[inline(always)]
+fn split(place: f32) -> (usize, f32) {
+    // Adding this rounds, and leaves the whole number in the lowest bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let whole = place - 0.5 + ROUNDER;
+    ((whole.to_bits() - ROUNDER.to_bits()) as usize, place - (whole - ROUNDER))
 }
 
 /// Each edge less the mean of those within `radius`, which leaves little of a soft one.

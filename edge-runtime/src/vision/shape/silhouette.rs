@@ -113,7 +113,7 @@ impl Silhouette {
         let area = parts.iter().map(|part| part.area).sum::<f32>() / diameter.powi(2);
         let whole = Self::measure(edge, weight, area);
         // No shadow is so much larger than its part, so something there has not been outlined.
-        if whole.circle().diameter < LEAST_SHARE {
+        if whole.bounds.size.x < LEAST_SHARE && whole.circle().diameter < LEAST_SHARE {
             return by_edges;
         }
         // Where both see the same part, edges place it more steadily.
@@ -168,8 +168,8 @@ impl Silhouette {
     /// About the smallest around it, by steps toward its farthest corner.
     pub fn circle(&self) -> Circle {
         let farthest = |from: Vec2| {
-            let further = |a: Vec2, &b: &Vec2| if b.distance_squared(from) > a.distance_squared(from) { b } else { a };
-            self.hull.iter().fold(from, further)
+            let corners = self.hull.iter().rev();
+            *corners.max_by_key(|corner| corner.distance_squared(from).to_bits()).unwrap_or(&from)
         };
         let step = |centre: Vec2, step: u32| centre.lerp(farthest(centre), 1.0 / step as f32);
         let centre = (4..CIRCLE_STEPS).fold(self.bounds.centre, step);
