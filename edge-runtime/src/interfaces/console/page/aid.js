@@ -50,15 +50,11 @@ export function showAid(canvas, frame) {
   );
   const { sharpness, brightness, white } = measure(canvas.getContext("2d").getImageData(...region));
   best = Math.max(best, sharpness);
-  setText(
-    $("#sharpness"),
-    sharpness === null ? "Sharpness: put a part in view." : `Sharpness ${sharpness}, and ${best} at best.`,
-  );
+  const focus = sharpness === null ? "Sharpness: put a part in view." : `Sharpness ${sharpness}, and ${best} at best.`;
+  const light = `Brightness ${Math.round(100 * brightness)}%, and ${(100 * white).toFixed(1)}% is white.`;
   const advice = white > MAX_WHITE_SHARE ? "Too bright." : brightness < MIN_BRIGHTNESS ? "Dark." : "";
-  setText(
-    $("#exposure"),
-    `Brightness ${Math.round(100 * brightness)}%, and ${(100 * white).toFixed(1)}% is white. ${advice}`,
-  );
+  setText($("#sharpness"), focus);
+  setText($("#exposure"), `${light} ${advice}`);
 }
 
 $("#aid").ontoggle = () => (best = 0);

@@ -24,12 +24,8 @@ function banner(status) {
   }
   if (!last) return ["waiting", "…", "READY", "Waiting for a part", "", ""];
   const nearest = last.verdict === "unfamiliar" && last.nearest !== null ? `Nearest: ${last.nearest}` : "";
-  const lines = [
-    words.subject(last) || nearest,
-    [`Part ${last.number}`, words.score(last.score), last.measures_mm && words.measures(last)]
-      .filter(Boolean)
-      .join(" · "),
-  ];
+  const facts = [`Part ${last.number}`, words.score(last.score), last.measures_mm && words.measures(last)];
+  const lines = [words.subject(last) || nearest, facts.filter(Boolean).join(" · ")];
   if (overruled?.number === last.number && overruled.time === last.time)
     return ["stopped", "!", "OVERRULED", "Passed, not let through", ...lines];
   return last.passed

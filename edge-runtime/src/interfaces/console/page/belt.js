@@ -3,7 +3,7 @@
 import { call, get, inTurn, url } from "./api.js";
 import { confirm } from "./dialog.js";
 import { $, acting, button, fill, make, setText } from "./dom.js";
-import { known, on, present, readStatus } from "./feed.js";
+import { known, on, onStatus, present, readStatus } from "./feed.js";
 import { undoably } from "./undo.js";
 import * as words from "./words.js";
 
@@ -12,8 +12,7 @@ function state({ learnt_belt: belt, program }) {
   return `Learnt on ${words.time(belt.time)}, ${belt.program === program.id ? "in this program" : "in the program all"}.`;
 }
 
-on("status", (status) => {
-  if (!status) return;
+onStatus((status) => {
   const isLearning = status.faults.some(({ fault }) => fault === "learning-belt");
   const advice = "Learning. Run the empty belt for at least one whole turn, and then finish.";
   setText($("#belt-state"), isLearning ? advice : state(status));
@@ -43,11 +42,8 @@ $("#forget").onclick = acting(() => {
 
 function tile({ id }) {
   const picture = make("img.shot", { src: url(`marks/${id}/picture`), alt: "A mark on the belt", loading: "lazy" });
-  return make(
-    "div",
-    picture,
-    button("Remove", () => undoably("Removed the mark.", "DELETE", `marks/${id}`).then(show)),
-  );
+  const remove = () => undoably("Removed the mark.", "DELETE", `marks/${id}`).then(show);
+  return make("div", picture, button("Remove", remove));
 }
 
 export const show = inTurn(async () => {

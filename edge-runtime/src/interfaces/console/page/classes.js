@@ -4,7 +4,7 @@ import { get, inTurn, url } from "./api.js";
 import { editLimits } from "./class-limits.js";
 import { ask, confirm, textField, warning } from "./dialog.js";
 import { $, button, fill, make, settle, toast } from "./dom.js";
-import { known, on } from "./feed.js";
+import { known, on, whileOpen } from "./feed.js";
 import { drawGauge, drawPickPoint, showGauges } from "./gauges.js";
 import { paintView } from "./paint.js";
 import { undoChange, undoably } from "./undo.js";
@@ -21,10 +21,8 @@ export async function rename({ id, name }) {
   const [first] = await get(`classes/${id}/views`);
   const work = () =>
     undoably(`Renamed ${name} to ${input.value.trim()}.`, "PATCH", `classes/${id}`, { name: input.value });
-  await ask(`Rename ${name}`, () => make("div.beside", viewPicture(first.id, ".small"), make("div", label)), {
-    label: "Rename",
-    work,
-  });
+  const build = () => make("div.beside", viewPicture(first.id, ".small"), make("div", label));
+  await ask(`Rename ${name}`, build, { label: "Rename", work });
 }
 
 async function remove({ id, name, views }) {
@@ -40,9 +38,6 @@ async function remove({ id, name, views }) {
   );
 }
 
-/** Reads the views of the dialog that is open again. */
-let followViews = null;
-
 async function showViews({ id, name }) {
   const grid = make("div.views");
   const read = inTurn(async () => {
@@ -55,22 +50,14 @@ async function showViews({ id, name }) {
       const painter = button("Paint", () => paintView(view.id));
       const gauger = button("Gauge", async () => (await drawGauge({ id, name }, view.id)) && showGauges({ id, name }));
       const picker = button("Pick point", () => drawPickPoint({ id, name }, view.id));
-      return make(
-        "div",
-        viewPicture(view.id),
-        make("span.hint", words.time(view.time)),
-        painter,
-        gauger,
-        picker,
-        remover,
-      );
+      const time = make("span.hint", words.time(view.time));
+      return make("div", viewPicture(view.id), time, painter, gauger, picker, remover);
     };
     fill(grid, views, () => views.map(tile));
   });
   await read();
-  followViews = read;
-  await ask(`Views of ${name}`, () => grid, null, "Close");
-  followViews = null;
+  const dialog = ask(`Views of ${name}`, () => grid, null, "Close");
+  await whileOpen(dialog, read);
 }
 
 /** Comparing classes costs the station time, so a card asks only once it is on the screen. */
@@ -151,7 +138,4 @@ export function show() {
 }
 
 $("#search").oninput = showClasses;
-on("classes", () => {
-  followViews?.().catch(() => {});
-  if (location.hash === "#classes") show().catch(() => {});
-});
+on("classes", () => location.hash === "#classes" && show().catch(() => {}));

@@ -13,17 +13,14 @@ export function ask(title, build, action, dismissal = "Cancel") {
       dialog.close();
     };
     const submitter = action && make(action.isDanger ? "button.danger" : "button.primary", action.label);
+    const dismisser = button(dismissal, () => close());
     const form = make(
       "form.stack",
       { onsubmit: acting(async () => action && close((await action.work()) ?? true)) },
       make("h2", { tabIndex: -1 }, title),
       build(close, submitter),
       make("p.error", { role: "alert" }),
-      make(
-        "div.row",
-        button(dismissal, () => close()),
-        submitter,
-      ),
+      make("div.row", dismisser, submitter),
     );
     const onclose = () => {
       placeToast();

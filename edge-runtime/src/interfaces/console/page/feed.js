@@ -19,6 +19,16 @@ const announce = (kind, detail) => news.dispatchEvent(new CustomEvent(kind, { de
 export const on = (kind, listener) =>
   news.addEventListener(kind, (/** @type {CustomEvent} */ event) => listener(event.detail));
 
+/** Listens for the status, but not while the station does not answer. */
+export const onStatus = (listener) => on("status", (status) => status && listener(status));
+
+/** Calls `read` at each change of the library, until `dialog` is answered. */
+export function whileOpen(dialog, read) {
+  const listener = () => read().catch(() => {});
+  news.addEventListener("classes", listener);
+  return dialog.finally(() => news.removeEventListener("classes", listener));
+}
+
 export const isInSight = () => known.about !== null && !document.hidden;
 
 let stream = null;

@@ -4,7 +4,7 @@ import { LONG_PATIENCE_MS, get, inTurn } from "./api.js";
 import { ask, textField, warning } from "./dialog.js";
 import { button, choices, fill, make, setText, toast } from "./dom.js";
 import { easel, trace } from "./easel.js";
-import { on, present } from "./feed.js";
+import { present, whileOpen } from "./feed.js";
 import { number } from "./tune.js";
 import { change, undoably } from "./undo.js";
 
@@ -81,7 +81,7 @@ function summary({ good, bad, min, max, unit, is_learnt: isLearnt }) {
   return `${limits}. It passes ${passed(good)} of ${good.length} good parts, and ${passed(bad)} of ${bad.length} bad ones.`;
 }
 
-/** @type {(id: number, gauge: {name: string}) => Promise<void>} */
+/** @type {(id: number, gauge: {name: string, view?: number, shape?: object}) => Promise<void>} */
 async function save(id, gauge) {
   const [, undo] = await change("POST", `classes/${id}/gauges`, gauge, LONG_PATIENCE_MS);
   toast(`Saved the gauge ${gauge.name.trim()}.`, { undo });
@@ -123,13 +123,8 @@ export async function drawGauge({ id }, view) {
     if (taken.includes(name.value.trim())) throw new Error("The class has a gauge of that name. Remove it first.");
     const [[x, y], [toX, toY]] = ends;
     const area = [Math.min(x, toX), Math.min(y, toY), Math.abs(toX - x), Math.abs(toY - y)];
-    const gauge = {
-      name: name.value,
-      view,
-      shape: { [kind]: kind === "width" ? ends.flat() : area },
-      ...limits.read(),
-    };
-    await save(id, gauge);
+    const shape = { [kind]: kind === "width" ? ends.flat() : area };
+    await save(id, { name: name.value, view, shape, ...limits.read() });
   };
   return ask("Draw a gauge", () => [kinds, element, hint, nameLabel, limits.element], { label: "Save", work });
 }
@@ -146,17 +141,10 @@ export async function drawPickPoint({ id }, view) {
     at = pointOf(event);
     trace(clear(), { name: "", points: [at] }, "#fbc84b");
   };
-  const hint = make(
-    "p.hint",
-    "Tap where the robot takes a part that lies this way up. Without a tap, that is its middle.",
-  );
+  const hint = "Tap where the robot takes a part that lies this way up. Without a tap, that is its middle.";
   const work = () => undoably("Saved the pick point.", "PUT", `classes/${id}/pick-point`, { view, at });
-  await ask("Pick point", () => [element, hint], { label: "Save", work });
+  await ask("Pick point", () => [element, make("p.hint", hint)], { label: "Save", work });
 }
-
-/** @type {(() => Promise<void>) | null} Reads the gauges of the dialog that is open again. */
-let follow = null;
-on("classes", () => follow?.().catch(() => {}));
 
 /** @param {Class} owner */
 export async function showGauges(owner) {
@@ -165,9 +153,8 @@ export async function showGauges(owner) {
     const edit = () => {
       const limits = limitFields(gauge.is_learnt ? {} : gauge);
       const work = () => save(id, { name: gauge.name, ...limits.read() });
-      return ask(`Limits of ${gauge.name}`, () => [histogram(gauge), limits.element], { label: "Save", work }).then(
-        read,
-      );
+      const build = () => [histogram(gauge), limits.element];
+      return ask(`Limits of ${gauge.name}`, build, { label: "Save", work }).then(read);
     };
     const remove = () => undoably(`Removed the gauge ${gauge.name}.`, "DELETE", `classes/${id}/gauges/${gauge.number}`);
     return make(
@@ -193,7 +180,5 @@ export async function showGauges(owner) {
     button("Draw a gauge", () => drawGauge(owner, first.id).then(read), ".primary"),
     make("p.hint", "To draw on another face of the part, choose one of its views under Views."),
   ];
-  follow = read;
-  await ask(`Gauges of ${name}`, build, null, "Close");
-  follow = null;
+  await whileOpen(ask(`Gauges of ${name}`, build, null, "Close"), read);
 }

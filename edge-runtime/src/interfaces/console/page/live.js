@@ -4,8 +4,8 @@ import { showAid } from "./aid.js";
 import { call } from "./api.js";
 import { rename } from "./classes.js";
 import { $, acting, button, fill, make, place, setText, toast } from "./dom.js";
-import { known, on } from "./feed.js";
-import { Picture, closeUp, hold } from "./picture.js";
+import { known, on, onStatus } from "./feed.js";
+import { Picture, closeUp, gapTo, hold, regionAndMasks } from "./picture.js";
 import { askAboutPart, requireUnlocked } from "./teach.js";
 import * as words from "./words.js";
 
@@ -26,12 +26,7 @@ function setMode(change) {
 }
 
 function showFrame(frame) {
-  const region = known.status?.region;
-  overlay.replaceChildren(
-    ...(region ? [place(make("div.region"), region, frame)] : []),
-    ...(known.status?.masks ?? []).map((mask) => place(make("div.mask"), mask, frame)),
-    ...frame.parts.map(box),
-  );
+  overlay.replaceChildren(...regionAndMasks(known.status?.masks ?? [], frame), ...frame.parts.map(box));
   showAid(picture.canvas, frame);
   if (mode.isCatching) catchPart();
 }
@@ -49,19 +44,15 @@ function box({ box, decision, passed, ignored }) {
 }
 
 function nearestPart(parts, [x, y], reach) {
-  const gap = ({ box: [left, top, width, height] }) =>
-    Math.hypot(Math.max(left - x, 0, x - left - width), Math.max(top - y, 0, y - top - height));
+  const gap = ({ box }) => gapTo(box, [x, y]);
   const offCentre = ({ box: [left, top, width, height] }) => Math.hypot(left + width / 2 - x, top + height / 2 - y);
   return parts.filter((part) => gap(part) <= reach).sort((a, b) => gap(a) - gap(b) || offCentre(a) - offCentre(b))[0];
 }
 
 function catchPart() {
   const { parts, width, height } = picture.frame;
-  const part = nearestPart(
-    parts.filter((part) => !part.cut_off),
-    [width / 2, height / 2],
-    Infinity,
-  );
+  const whole = parts.filter((part) => !part.cut_off);
+  const part = nearestPart(whole, [width / 2, height / 2], Infinity);
   if (part) teachPart(part);
 }
 
@@ -107,23 +98,16 @@ $("#pause").onclick = acting(async () => {
 $("#trigger").onclick = acting(() => call("POST", "trigger"));
 addEventListener("hashchange", () => setMode({ isPaused: false, isCatching: false }));
 
-on("status", (status) => {
-  if (status) $("#trigger").hidden = status.trigger_mode === "picture";
-});
+onStatus((status) => ($("#trigger").hidden = status.trigger_mode === "picture"));
 
 on("classes", (classes) => {
   const unnamed = classes.filter(({ name }) => /^part-\d+$/.test(name)).slice(-UNNAMED_SHOWN);
-  const offer = (each) =>
-    make(
-      "div.card.row",
-      make("b.grow", `New class: ${each.name}`),
-      button("Name it", () => rename(each), ".primary"),
-    );
-  fill(
-    $("#fresh"),
-    unnamed.map(({ id, name }) => [id, name]),
-    () => unnamed.map(offer),
-  );
+  const offer = (each) => {
+    const namer = button("Name it", () => rename(each), ".primary");
+    return make("div.card.row", make("b.grow", `New class: ${each.name}`), namer);
+  };
+  const facts = unnamed.map(({ id, name }) => [id, name]);
+  fill($("#fresh"), facts, () => unnamed.map(offer));
 });
 
 $("#aid").addEventListener("toggle", () => picture.frame && showAid(picture.canvas, picture.frame));

@@ -3,11 +3,10 @@
 import { call } from "./api.js";
 import { ask, checkbox, confirm, textField } from "./dialog.js";
 import { $, acting, make, setText } from "./dom.js";
-import { on, present, readStatus } from "./feed.js";
+import { onStatus, present, readStatus } from "./feed.js";
 import * as words from "./words.js";
 
-on("status", (status) => {
-  if (!status) return;
+onStatus((status) => {
   const { passed, rejected, overruled, since } = status.counts;
   const parts = passed + rejected;
   setText($("#passed"), passed.toLocaleString());

@@ -1,8 +1,7 @@
 // Drawing masks.
 
 import { $, acting, clamp, make, place } from "./dom.js";
-import { known } from "./feed.js";
-import { Picture } from "./picture.js";
+import { Picture, gapTo, regionAndMasks } from "./picture.js";
 import { tuningForm } from "./tune.js";
 
 const MAX_MASKS = 8;
@@ -21,13 +20,8 @@ let drag = null;
 function draw() {
   const { frame } = picture;
   if (!frame) return;
-  const region = known.status?.region;
   const sized = ({ box, diameter }) => place(make("div.box.high", make("span", `${diameter} px`)), box, frame);
-  overlay.replaceChildren(
-    ...(region ? [place(make("div.region"), region, frame)] : []),
-    ...[...shown, drag?.box].filter(Boolean).map((box) => place(make("div.mask"), box, frame)),
-    ...frame.parts.map(sized),
-  );
+  overlay.replaceChildren(...regionAndMasks([...shown, drag?.box].filter(Boolean), frame), ...frame.parts.map(sized));
 }
 
 function point(event) {
@@ -35,11 +29,8 @@ function point(event) {
   return picture.locate(event).map((at, axis) => clamp(Math.round(at), 0, size[axis]));
 }
 
-function withoutMaskAt([x, y]) {
-  const reach = picture.reach(SLIP);
-  const isHit = ([left, top, width, height]) =>
-    Math.hypot(Math.max(left - x, 0, x - left - width), Math.max(top - y, 0, y - top - height)) <= reach;
-  const hit = shown.findLast(isHit);
+function withoutMaskAt(at) {
+  const hit = shown.findLast((mask) => gapTo(mask, at) <= picture.reach(SLIP));
   return shown.filter((mask) => mask !== hit);
 }
 

@@ -54,11 +54,8 @@ function setPressed(isPressed) {
   } else if (isHolding || isRun) {
     finish(isRun ? "run" : "release");
   } else {
-    timer = setTimeout(
-      finish,
-      REST_MS,
-      presses < UNDO_PRESSES ? "press" : presses === UNDO_PRESSES ? "undo" : "cancel",
-    );
+    const gesture = presses < UNDO_PRESSES ? "press" : presses === UNDO_PRESSES ? "undo" : "cancel";
+    timer = setTimeout(finish, REST_MS, gesture);
   }
 }
 

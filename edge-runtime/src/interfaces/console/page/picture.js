@@ -1,8 +1,8 @@
 // The camera's picture. Frames are fetched one at a time, and only while a picture is in sight.
 
 import { call, get, url } from "./api.js";
-import { make, sleep } from "./dom.js";
-import { isInSight } from "./feed.js";
+import { make, place, sleep } from "./dom.js";
+import { isInSight, known } from "./feed.js";
 
 const PATIENCE_MS = 5000;
 const RETRY_MS = 500;
@@ -37,6 +37,16 @@ export function closeUp(frame, [x, y, width, height]) {
   const square = [x + (width - side) / 2, y + (height - side) / 2, side, side].map((length) => length * scale);
   canvas.getContext("2d").drawImage(frame.image, ...square, 0, 0, canvas.width, canvas.height);
   return canvas;
+}
+
+/** How far a point is from a box. */
+export const gapTo = ([left, top, width, height], [x, y]) =>
+  Math.hypot(Math.max(left - x, 0, x - left - width), Math.max(top - y, 0, y - top - height));
+
+/** The region in force and these masks, to lay over a frame. */
+export function regionAndMasks(masks, frame) {
+  const region = known.status?.region ? [place(make("div.region"), known.status.region, frame)] : [];
+  return [...region, ...masks.map((mask) => place(make("div.mask"), mask, frame))];
 }
 
 export class Picture {

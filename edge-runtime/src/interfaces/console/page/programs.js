@@ -13,6 +13,7 @@ function edit(program) {
   const [label, name] = textField("Name", { value: program?.name ?? "", required: true });
   const wasAccepted = (id) => program?.accepts.includes(id) ?? false;
   const boxes = known.classes.map((each) => [each.id, ...checkbox(each.name, wasAccepted(each.id))]);
+  const labels = boxes.map(([, label]) => label);
   const ticked = () => boxes.filter(([, , input]) => input.checked).map(([id]) => id);
   const tuning = program ? "" : words.tuning(active.tuning);
   const [copyLabel, copy] = checkbox(`Copy the tuning of ${active.name}: ${tuning}`, true);
@@ -43,11 +44,7 @@ function edit(program) {
     return [
       label,
       make("p.hint", "Classes that pass"),
-      make(
-        "div.pairs.choices",
-        { oninput },
-        boxes.map(([, label]) => label),
-      ),
+      make("div.pairs.choices", { oninput }, labels),
       empty,
       tuning && copyLabel,
       program && button("Delete this program", async () => (await remove()) && close(), ".danger"),
@@ -69,13 +66,9 @@ function editChutes(program) {
     for (const [id, , { value }] of changed) chutes[id] = value ? Number(value) : undefined;
     return undoably(`Saved the chutes of ${program.name}.`, "PATCH", `programs/${program.id}`, { chutes });
   };
-  const build = () => [
-    make("p.hint", "Give each class its chute, from 1 to 8. A class without one goes on to the end of the belt."),
-    make(
-      "div.pairs",
-      fields.map(([, label]) => label),
-    ),
-  ];
+  const hint = "Give each class its chute, from 1 to 8. A class without one goes on to the end of the belt.";
+  const labels = fields.map(([, label]) => label);
+  const build = () => [make("p.hint", hint), make("div.pairs", labels)];
   return ask(`Chutes of ${program.name}`, build, { label: "Save", work });
 }
 

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { $, acting, setText, sleep } from "./dom.js";
-import { on, present, readStatus } from "./feed.js";
+import { onStatus, present, readStatus } from "./feed.js";
 
 /** The station takes a moment to show the frame that a command asks for. */
 const SETTLE_MS = 100;
@@ -20,8 +20,7 @@ $("#loop").onchange = acting(() => control("PATCH", "replay", { loop: $("#loop")
 
 let isLooping;
 
-on("status", (status) => {
-  if (!status) return;
+onStatus((status) => {
   const { replay } = status;
   $("#replay").hidden = !replay;
   // That button holds only this viewer's picture, and two named Pause would confuse.

@@ -91,11 +91,8 @@ function card(group) {
     buttons.replaceChildren(...answers(included));
   };
   const member = (record) => {
-    const toggle = make(
-      "button",
-      { type: "button", ariaLabel: `Leave out part ${record.number ?? record.id}` },
-      partPicture(record),
-    );
+    const ariaLabel = `Leave out part ${record.number ?? record.id}`;
+    const toggle = make("button", { type: "button", ariaLabel }, partPicture(record));
     toggle.ariaPressed = String(leftOut.has(record.id));
     let toggled = -Infinity;
     toggle.onclick = ({ timeStamp }) => {

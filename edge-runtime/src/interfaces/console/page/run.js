@@ -49,20 +49,13 @@ async function finish(force) {
   dispatchEvent(new Event("run-finished"));
   return () => {
     const { summary, warnings = [], odd = [] } = result;
+    const undoAll = () => undo().then(() => toast("Undone."));
     const build = (close) => [
       make("p", summary),
       ...warnings.map((text) => warning(words.sentence(text))),
       odd.length > 0 &&
         make("a.button", { href: "#review" }, `Look at ${words.count(odd.length, "odd part")} in Review`),
-      undo &&
-        button(
-          "Undo it all",
-          () =>
-            undo()
-              .then(() => toast("Undone."))
-              .then(close),
-          ".danger",
-        ),
+      undo && button("Undo it all", () => undoAll().then(close), ".danger"),
     ];
     return ask("The run is finished", build, null, "Close");
   };

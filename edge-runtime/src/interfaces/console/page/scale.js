@@ -3,7 +3,7 @@
 import { url } from "./api.js";
 import { ask } from "./dialog.js";
 import { $, acting, button, make, setText, toast } from "./dom.js";
-import { on, readStatus } from "./feed.js";
+import { onStatus, readStatus } from "./feed.js";
 import { latestParts } from "./latest.js";
 import { recentPicture } from "./picture.js";
 import { number } from "./tune.js";
@@ -25,16 +25,9 @@ export function choosePart(title, use) {
   );
   if (parts.length === 0) throw new Error("Send one whole part past first.");
   const choice = (part, close) =>
-    make(
-      "li",
-      button([recentPicture(part), `Part ${part.number}: ${words.measures(part)}`], () => use(part).then(close)),
-    );
-  return ask(title, (close) =>
-    make(
-      "ol.lines.tiles",
-      parts.map((part) => choice(part, close)),
-    ),
-  );
+    button([recentPicture(part), `Part ${part.number}: ${words.measures(part)}`], () => use(part).then(close));
+  const lines = (close) => parts.map((part) => make("li", choice(part, close)));
+  return ask(title, (close) => make("ol.lines.tiles", lines(close)));
 }
 
 form.onsubmit = acting(() => {
@@ -56,8 +49,7 @@ $("[type=button]", board).onclick = acting(() =>
   make("a", { href: url(`chessboard.svg?square_mm=${square()}`), download: "chessboard.svg" }).click(),
 );
 
-on("status", (status) => {
-  if (!status) return;
+onStatus((status) => {
   const { last, mm_per_pixel: scale } = status;
   const part = last?.measures ? `Part ${last.number} measures ${words.measures(last)}.` : "No part has come yet.";
   setText($("[role=status]", form), `${scale ? `A pixel is ${scale.toPrecision(4)} mm.` : "No scale is set."} ${part}`);

@@ -3,7 +3,7 @@
 import { call, get, inTurn, url } from "./api.js";
 import { ask, checkbox, confirm, warning } from "./dialog.js";
 import { $, acting, button, fill, hideToast, make, setText, toast } from "./dom.js";
-import { known, on, present, readStatus } from "./feed.js";
+import { known, on, onStatus, present, readStatus } from "./feed.js";
 import * as programs from "./programs.js";
 import { change, undoChange } from "./undo.js";
 import * as words from "./words.js";
@@ -43,16 +43,14 @@ async function restore(file) {
   if (!restored) return;
   const { classes, program, switched_from: before, not_brought: missing, replaced } = restored;
   const done = `Restored ${words.count(classes.length, "class")}.`;
+  const lack = (what) => make("li", make("span.grow", what));
   const build = () => [
     before === null
       ? make("p", `The program ${program.name} still runs, as the backup has it.`)
       : warning(`The program ${program.name} runs now, in place of ${before}.`),
     replaced.length > 0 && warning(`It replaced this station's own ${replaced.join(", ")}.`),
     make("b", "It did not bring"),
-    make(
-      "ul.lines",
-      missing.map((what) => make("li", make("span.grow", what))),
-    ),
+    make("ul.lines", missing.map(lack)),
   ];
   hideToast();
   await ask(done, build, null, "Close");
@@ -104,8 +102,8 @@ $("#lock").onclick = acting(async () => {
 });
 $("#log-out").onclick = acting(() => call("DELETE", "session").then(() => location.reload()));
 
-on("status", (status) => {
-  if (!status || !known.about) return;
+onStatus((status) => {
+  if (!known.about) return;
   const open = "Teaching is open. Lock it once the line is set up: one stray press would let a stranger pass.";
   setText($("#lock-state"), status.lock ? `Teaching is locked by ${words.LOCKS[status.lock]}.` : open);
   setText($("#lock"), status.lock ? "Unlock teaching" : "Lock teaching");

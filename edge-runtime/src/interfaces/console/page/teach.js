@@ -98,12 +98,8 @@ export function askWhatItShows({
     const matches = known.classes.filter((each) => each.name.toLowerCase().includes(name.value.trim().toLowerCase()));
     const rank = (each) => 2 * Number(each.id === chosen?.id) + Number(each.name === nearest);
     const choice = (each) => make("button", { type: "button", value: each.id, onclick: () => choose(each) }, each.name);
-    choices.replaceChildren(
-      ...matches
-        .sort((a, b) => rank(b) - rank(a))
-        .slice(0, MAX_CHOICES)
-        .map(choice),
-    );
+    matches.sort((a, b) => rank(b) - rank(a));
+    choices.replaceChildren(...matches.slice(0, MAX_CHOICES).map(choice));
     existing.hidden = matches.length === 0;
   }
 
@@ -122,11 +118,8 @@ export function askWhatItShows({
     if (running.id !== program.id)
       throw new Error(`The program has changed to ${running.name}. Cancel, and begin again.`);
     if (!chosen) return send({ shows: "new-class", name: name.value.trim() || null, accept: accept.checked });
-    return send({
-      shows: "class",
-      class_id: chosen.id,
-      accept: accept.checked === wasAccepted() ? undefined : accept.checked,
-    });
+    const ifChanged = accept.checked === wasAccepted() ? undefined : accept.checked;
+    return send({ shows: "class", class_id: chosen.id, accept: ifChanged });
   };
   return ask(title, build, { label: "Teach", work });
 }

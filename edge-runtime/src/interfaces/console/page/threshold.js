@@ -2,7 +2,7 @@
 
 import { get, inTurn } from "./api.js";
 import { $, clamp, make, setText } from "./dom.js";
-import { known, on } from "./feed.js";
+import { known, onStatus } from "./feed.js";
 import { number, setField, tuningForm } from "./tune.js";
 import * as words from "./words.js";
 
@@ -86,4 +86,4 @@ export const show = inTurn(async () => {
   draw();
 });
 
-on("status", (status) => status && location.hash === "#tune" && show().catch(() => {}));
+onStatus(() => location.hash === "#tune" && show().catch(() => {}));

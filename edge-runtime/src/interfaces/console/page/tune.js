@@ -1,7 +1,7 @@
 // What the forms of the Tune page share. Each shows the values in force, until it is edited and after it is applied.
 
 import { acting, toast } from "./dom.js";
-import { known, on, present, readStatus } from "./feed.js";
+import { known, onStatus, present, readStatus } from "./feed.js";
 import { change } from "./undo.js";
 import * as words from "./words.js";
 
@@ -56,7 +56,7 @@ export function tuningForm(form, noun, { keys, read, show }) {
   form.onsubmit = apply(read);
   form.onreset = apply(() => Object.fromEntries(keys.map((key) => [key, null])));
   form.addEventListener("input", markEdited);
-  on("status", (status) => status && !form.classList.contains("edited") && show(status));
+  onStatus((status) => !form.classList.contains("edited") && show(status));
   discards.push(discard);
   return markEdited;
 }
@@ -68,8 +68,8 @@ export function show() {
 let shownProgram;
 
 // What was being tuned for one program must not be saved in the next, which a PLC may choose at any time.
-on("status", (status) => {
-  if (!status || shownProgram === status.program.id) return;
+onStatus((status) => {
+  if (shownProgram === status.program.id) return;
   shownProgram = status.program.id;
   show();
 });

@@ -37,12 +37,8 @@ const CHECKS = {
 };
 
 function fault({ cause, mirrored, checks = {}, failed, gauges = {} }) {
-  if (cause === "gauge")
-    return `Failed ${
-      Object.keys(gauges)
-        .filter((name) => !gauges[name].passed)
-        .join(", ") || "a gauge"
-    }`;
+  const failedGauges = Object.keys(gauges).filter((name) => !gauges[name].passed);
+  if (cause === "gauge") return `Failed ${failedGauges.join(", ") || "a gauge"}`;
   if (cause === "overlap") return "Parts overlap";
   if (mirrored) return "Mirror image";
   if (cause === "size") return SIZE;
