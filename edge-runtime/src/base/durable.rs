@@ -1,11 +1,7 @@
 //! Writing a file so that a power cut leaves the old one or the new.
 
 #[cfg(unix)]
-use std::os::unix::fs::MetadataExt;
-#[cfg(unix)]
-use std::os::unix::fs::OpenOptionsExt;
-#[cfg(unix)]
-use std::os::unix::fs::fchown;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::{fs, fs::File, io, io::Write, path::Path, time::Duration};
 
 use tempfile::NamedTempFile;

@@ -1,5 +1,4 @@
 use std::{
-    any::Any,
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
 };
@@ -64,7 +63,7 @@ impl Error {
 
 /// Runs a dependency on outside input, and turns a panic in it into its message.
 pub(crate) fn contain_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload: Box<dyn Any + Send>| {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let literal = payload.downcast_ref::<&str>().map(|text| (*text).to_owned());
         literal.or_else(|| payload.downcast_ref::<String>().cloned()).unwrap_or_else(|| "no reason given".to_owned())
     })

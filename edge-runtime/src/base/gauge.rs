@@ -4,13 +4,15 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr};
 
 /// For each class: as many as the PLC's registers and the CSV's columns hold.
 pub(crate) const MAX_GAUGES: u32 = 8;
 
 /// What a gauge measures.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum GaugeKind {
     /// The distance between two edges on a line.
@@ -26,18 +28,14 @@ pub enum GaugeKind {
 impl GaugeKind {
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Width => "width",
-            Self::Holes => "holes",
-            Self::Colour => "colour",
-            Self::Look => "look",
-        }
+        self.into()
     }
 }
 
 /// What a width is given in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Unit {
     /// The camera's pixels.
     Px,
@@ -89,12 +87,6 @@ impl Tolerance {
     /// A value with its unit.
     pub fn words(&self, value: f64) -> String {
         self.unit.map_or_else(|| value.to_string(), |unit| format!("{value} {unit}"))
-    }
-}
-
-impl fmt::Display for Unit {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if *self == Self::Mm { "mm" } else { "px" })
     }
 }
 

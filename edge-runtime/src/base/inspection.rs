@@ -4,6 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 
 use super::Answer;
 
@@ -85,8 +86,9 @@ impl Inspection {
 }
 
 /// Why a part did not pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rejection {
     /// The verdict is not `known`.
@@ -109,29 +111,11 @@ pub enum Rejection {
 
 impl Rejection {
     /// Every reason.
-    pub const ALL: &[Self] = &[
-        Self::Verdict,
-        Self::Program,
-        Self::Late,
-        Self::Fault,
-        Self::CutOff,
-        Self::Count,
-        Self::Changeover,
-        Self::Overruled,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Verdict => "verdict",
-            Self::Program => "program",
-            Self::Late => "late",
-            Self::Fault => "fault",
-            Self::CutOff => "cut-off",
-            Self::Count => "count",
-            Self::Changeover => "changeover",
-            Self::Overruled => "overruled",
-        }
+        self.into()
     }
 }
 
@@ -150,8 +134,9 @@ pub struct Overruling {
 }
 
 /// Why a pass pulse was withheld, or cut short.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Withheld {
     /// A part within a pulse's width of it was rejected.
@@ -171,27 +156,8 @@ pub enum Withheld {
 }
 
 impl Withheld {
-    /// Every cause.
-    pub const ALL: &[Self] = &[
-        Self::RejectedNeighbour,
-        Self::UndecidedNeighbour,
-        Self::Replaced,
-        Self::Late,
-        Self::CutShort,
-        Self::Stopped,
-        Self::LostTrack,
-    ];
-
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::RejectedNeighbour => "rejected-neighbour",
-            Self::UndecidedNeighbour => "undecided-neighbour",
-            Self::Replaced => "replaced",
-            Self::Late => "late",
-            Self::CutShort => "cut-short",
-            Self::Stopped => "stopped",
-            Self::LostTrack => "lost-track",
-        }
+        self.into()
     }
 }

@@ -2,12 +2,14 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 use super::{GaugeReading, HeatMap, Measures, Pick};
 
 /// What the station makes of a part. Only `Known` may pass.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
     /// One class passes it in every check, and clearly leads.
@@ -29,19 +31,14 @@ impl Verdict {
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Known => "known",
-            Self::Unfamiliar => "unfamiliar",
-            Self::Ambiguous => "ambiguous",
-            Self::Empty => "empty",
-            Self::Error => "error",
-        }
+        self.into()
     }
 }
 
 /// Why a part is not known.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Cause {
     /// It looks like no class, or lies the wrong way round.
@@ -59,19 +56,9 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Every cause.
-    pub const ALL: &[Self] = &[Self::Look, Self::Outline, Self::Difference, Self::Rival, Self::Overlap, Self::Gauge];
-
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Look => "look",
-            Self::Outline => "outline",
-            Self::Difference => "difference",
-            Self::Rival => "rival",
-            Self::Overlap => "overlap",
-            Self::Gauge => "gauge",
-        }
+        self.into()
     }
 }
 

@@ -32,16 +32,15 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
     station.prepare();
     let designs: Vec<_> = (0..DIAMETERS.len()).map(design).collect();
     let film = |parts: &[_]| Belt::new(&Studio::tidy(), parts, 1).map(|frame| enlarge(&frame));
-    let [mut empty, mut search, mut cropping, mut tower, mut matching, mut whole, mut decoding, mut still] =
-        Default::default();
-    let mut close = Times::default();
+    let [mut empty, mut whole, mut decoding, mut still]: [Times; 4] = Default::default();
+    let mut each_stage: [Times; 5] = Default::default();
     let mut play = |buffers: &[Vec<u8>], station: &Station| -> Result<()> {
         let (mut watcher, matcher) = (Watcher::new(), &station.matcher);
         for buffer in buffers.iter().cycle().take(ROUNDS * buffers.len()) {
             let mut stages = Times::default();
             let frame = stages.time(|| watch(&mut watcher, buffer))?;
             match watcher.in_view().iter().find(|seen| !seen.part.cut_off) {
-                None if watcher.in_view().is_empty() => push(&mut empty, stages.0[0]),
+                None if watcher.in_view().is_empty() => empty.0.push(stages.0[0]),
                 None => {}
                 Some(seen) => {
                     let (near, part) = stages.time(|| frame.around(&seen.part));
@@ -51,18 +50,11 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
                     let close_look = nearest.and_then(|id| matcher.close_look_of(&matcher.snapshot(), id));
                     if let Some((recipe, strictness)) = close_look {
                         let pattern = matcher.patterns.get(&recipe, &matcher.model)?;
-                        stages.time(|| {
-                            pattern.examine(
-                                &matcher.model,
-                                &shot.part(Source::Camera(&near, part, part.centre.into())),
-                                &recipe.drawings,
-                                strictness,
-                            )
-                        })?;
+                        let laid = || shot.part(Source::Camera(&near, part, part.centre.into()));
+                        stages.time(|| pattern.examine(&matcher.model, &laid(), &recipe.drawings, strictness))?;
                     }
-                    push(&mut whole, stages.0.iter().sum());
-                    let each = [&mut search, &mut cropping, &mut tower, &mut matching, &mut close];
-                    each.into_iter().zip(stages.0).for_each(|(times, time)| push(times, time));
+                    whole.0.push(stages.0.iter().sum());
+                    each_stage.iter_mut().zip(stages.0).for_each(|(times, time)| times.0.push(time));
                 }
             }
         }
@@ -73,43 +65,34 @@ pub fn belt(model: Model, report: &mut dyn FnMut(Figure)) -> Result<()> {
     let (buffers, jpegs): (Vec<_>, Vec<_>) = film(&parts).map(|picture| (to_yuyv(&picture), to_jpeg(&picture))).unzip();
     play(&buffers, &station)?;
     for jpeg in jpegs {
-        let decoded = Times::time(&mut decoding, || picture::decode_bytes(&jpeg)).map_err(unreadable)?;
-        Times::time(&mut still, || station.identify(&decoded))?;
+        let decoded = decoding.time(|| picture::decode_bytes(&jpeg)).map_err(unreadable)?;
+        still.time(|| station.identify(&decoded))?;
         picture::spare::give_back(decoded.into_raw());
     }
 
-    let close = (!close.0.is_empty()).then(|| close.figure("  close look"));
-    let [empty, search, cropping, tower, matching, whole, decoding, still] = [
-        (empty, "empty YUYV frame"),
-        (search, "YUYV frame with a part: find and follow"),
-        (cropping, "  convert"),
-        (tower, "  crop, outline and embed"),
-        (matching, "  match against 100 classes"),
-        (whole, "  all of these"),
-        (decoding, "decode an MJPEG frame"),
-        (still, "identify a decoded still"),
-    ]
-    .map(|(times, name): (Times, _)| times.figure(name));
-    let [embedding, close_look] = station.matcher.model.multiply_adds();
-    let work =
-        [("an outline", outline::network::multiply_adds()), ("an embedding", embedding), ("a close look", close_look)];
+    let [search, cropping, tower, matching, close] = each_stage;
+    let (empty, whole) = (empty.figure("empty YUYV frame"), whole.figure("  all of these"));
+    let decoding = decoding.figure("decode an MJPEG frame");
     let rates = [
         Figure::new("an empty frame's share of one with a part", 100.0 * empty.value / whole.value, "%"),
         Figure::new("parts, at one YUYV frame each", 1000.0 / whole.value, "a second"),
         Figure::new("parts, at one MJPEG frame each", 1000.0 / (decoding.value + whole.value), "a second"),
     ];
-    [empty, search, cropping, tower, matching]
-        .into_iter()
-        .chain(close)
-        .chain([whole, decoding, still])
-        .chain(rates)
-        .chain(work.map(|(name, count)| Figure::new(format!("multiply-adds of {name}"), count / 1e6, "million")))
-        .for_each(report);
+    report(empty);
+    report(search.figure("YUYV frame with a part: find and follow"));
+    report(cropping.figure("  convert"));
+    report(tower.figure("  crop, outline and embed"));
+    report(matching.figure("  match against 100 classes"));
+    if !close.0.is_empty() {
+        report(close.figure("  close look"));
+    }
+    [whole, decoding, still.figure("identify a decoded still")].into_iter().chain(rates).for_each(&mut *report);
+    let [embedding, close_look] = station.matcher.model.multiply_adds();
+    let outlining = outline::network::multiply_adds();
+    for (name, count) in [("an outline", outlining), ("an embedding", embedding), ("a close look", close_look)] {
+        report(Figure::new(format!("multiply-adds of {name}"), count / 1e6, "million"));
+    }
     Ok(())
-}
-
-fn push(times: &mut Times, time: f64) {
-    times.0.push(time);
 }
 
 /// All that a station does with every frame.

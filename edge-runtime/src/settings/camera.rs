@@ -1,4 +1,5 @@
 use serde::Deserialize;
+use smart_default::SmartDefault;
 
 use super::{HOUR_MS, within};
 
@@ -18,15 +19,17 @@ pub enum PixelFormat {
 }
 
 /// The `[camera]` table.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CameraSettings {
     /// A program and its arguments that write MJPEG to standard output, in place of a device.
     pub command: Vec<String>,
     /// The width to ask for. The camera may grant another.
+    #[default(1280)]
     pub width: u32,
     /// The height to ask for.
+    #[default(720)]
     pub height: u32,
     /// The frames a second to insist on.
     pub fps: Option<u32>,
@@ -46,38 +49,19 @@ pub struct CameraSettings {
     /// No camera has none, so 0 stands for one that has not been measured, and gets an estimate.
     pub latency_ms: u32,
     /// No frame for this long is a fault.
+    #[default(2000)]
     pub stall_ms: u32,
     /// Missing frames for this long is a fault, and so is a network camera's falling behind by as much.
+    #[default(500)]
     pub max_gap_ms: u32,
     /// Identical frames for this long are a fault. 0 turns the check off.
+    #[default(3000)]
     pub frozen_ms: u32,
     /// A picture whose highlights stay below this level is a fault. 0 turns the check off.
+    #[default(12)]
     pub dark_level: u8,
     /// The SHA-256 of a network camera's certificate, in hex. With it, that certificate is trusted and no other.
     pub fingerprint: Option<String>,
-}
-
-impl Default for CameraSettings {
-    fn default() -> Self {
-        Self {
-            command: Vec::new(),
-            width: 1280,
-            height: 720,
-            fps: None,
-            format: None,
-            bit_depth: None,
-            exposure: None,
-            gain: None,
-            white_balance: None,
-            focus: None,
-            latency_ms: 0,
-            stall_ms: 2000,
-            max_gap_ms: 500,
-            frozen_ms: 3000,
-            dark_level: 12,
-            fingerprint: None,
-        }
-    }
 }
 
 impl CameraSettings {

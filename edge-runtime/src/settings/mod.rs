@@ -13,8 +13,7 @@ mod tuning;
 pub(crate) mod url;
 
 use std::{
-    fmt,
-    fmt::Display,
+    fmt::{self, Display},
     ops::RangeInclusive,
     path::{Path, PathBuf},
 };
@@ -32,6 +31,7 @@ pub(crate) use pins::Role;
 pub use pins::{Input, Level, Output, PinSetting, PinSettings, Pull};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use smart_default::SmartDefault;
 pub use sorting::{ChuteSettings, Direction, EncoderSettings, MAX_CHUTES};
 pub use tuning::{ThresholdSource, Tuning};
 #[doc(hidden)]
@@ -114,7 +114,7 @@ pub enum TriggerMode {
 }
 
 /// The `[trigger]` table.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, SmartDefault, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TriggerSettings {
@@ -123,89 +123,69 @@ pub struct TriggerSettings {
     /// From the trigger to the picture.
     pub delay_ms: u32,
     /// An edge counts only after the pin has rested this long.
+    #[default(5)]
     pub debounce_ms: u32,
     /// A trigger that gets no frame for this long rejects.
+    #[default(500)]
     pub timeout_ms: u32,
     /// How many frames of each part are judged, in picture mode.
+    #[default(3)]
     pub frames_per_part: u32,
 }
 
-impl Default for TriggerSettings {
-    fn default() -> Self {
-        Self { mode: TriggerMode::Picture, delay_ms: 0, debounce_ms: 5, timeout_ms: 500, frames_per_part: 3 }
-    }
-}
-
 /// The `[outputs]` table.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, SmartDefault, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct OutputSettings {
     /// From the frame's capture to the start of its pulse.
+    #[default(1000)]
     pub delay_ms: u32,
     /// With an encoder, in place of that: from the middle of the picture to the diverter.
     pub distance_mm: Option<f64>,
     /// The length of a pulse.
+    #[default(100)]
     pub width_ms: u32,
     /// From one change of the heartbeat to the next.
+    #[default(500)]
     pub heartbeat_ms: u32,
 }
 
-impl Default for OutputSettings {
-    fn default() -> Self {
-        Self { delay_ms: 1000, distance_mm: None, width_ms: 100, heartbeat_ms: 500 }
-    }
-}
-
 /// The `[teaching]` table.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, SmartDefault, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TeachingSettings {
     /// Refuses every change to the library but the command line's.
     pub locked: bool,
     /// How long a press waits for a part.
+    #[default(15)]
     pub timeout_s: u32,
 }
 
-impl Default for TeachingSettings {
-    fn default() -> Self {
-        Self { locked: false, timeout_s: 15 }
-    }
-}
-
 /// The `[history]` table.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, SmartDefault, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct HistorySettings {
     /// The cap on the history's file, in MiB.
+    #[default(256)]
     pub max_megabytes: u32,
     /// Also keeps the camera's whole frame of each reject.
     pub keep_frames: bool,
 }
 
-impl Default for HistorySettings {
-    fn default() -> Self {
-        Self { max_megabytes: 256, keep_frames: false }
-    }
-}
-
 /// The `[warnings]` table. 0 turns either off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, SmartDefault, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct WarningSettings {
     /// So many rejects without a pass between them.
+    #[default(10)]
     pub rejects_in_a_row: u32,
     /// Fewer passes than this among the last hundred parts.
+    #[default(80)]
     pub min_yield_percent: u32,
-}
-
-impl Default for WarningSettings {
-    fn default() -> Self {
-        Self { rejects_in_a_row: 10, min_yield_percent: 80 }
-    }
 }
 
 impl Settings {

@@ -2,6 +2,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, de::Error};
+use smart_default::SmartDefault;
 
 use super::{HOUR_MS, within};
 
@@ -15,41 +16,42 @@ pub enum WordOrder {
 }
 
 /// The `[modbus]` table.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ModbusSettings {
     /// The server's address and port.
     #[serde(deserialize_with = "address_and_port")]
+    #[default((Ipv4Addr::LOCALHOST, 502).into())]
     pub listen: SocketAddr,
     #[serde(deserialize_with = "networks")]
     allow: Vec<IpNet>,
     /// The order of a 32-bit number's registers.
+    #[default(WordOrder::HighFirst)]
     pub word_order: WordOrder,
     /// How many results may wait for the PLC.
+    #[default(Queueing::default().queue)]
     pub queue: usize,
     /// A pass that has waited this long is shown as a reject.
+    #[default(Queueing::default().stale_ms)]
     pub stale_ms: u32,
     /// For a PLC that does not acknowledge: each result is shown this long, and then none is for as long.
     pub hold_ms: Option<u32>,
 }
 
 /// How results wait for a client.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, SmartDefault)]
 #[cfg_attr(not(feature = "program"), expect(dead_code, reason = "there is no server"))]
 pub(crate) struct Queueing {
     /// The one in the settings file.
+    #[default("modbus")]
     pub table: &'static str,
+    #[default(64)]
     pub queue: usize,
+    #[default(5000)]
     pub stale_ms: u32,
     pub hold_ms: Option<u32>,
     pub keeps_latest_only: bool,
-}
-
-impl Default for Queueing {
-    fn default() -> Self {
-        Self { table: "modbus", queue: 64, stale_ms: 5000, hold_ms: None, keeps_latest_only: false }
-    }
 }
 
 impl Queueing {
@@ -58,20 +60,6 @@ impl Queueing {
         within(&format!("{table}.queue"), queue, 2..=10_000)?;
         within(&format!("{table}.stale_ms"), stale_ms, 100..=24 * HOUR_MS)?;
         hold_ms.map_or(Ok(()), |hold_ms| within(&format!("{table}.hold_ms"), hold_ms, 10..=stale_ms / 2))
-    }
-}
-
-impl Default for ModbusSettings {
-    fn default() -> Self {
-        let Queueing { queue, stale_ms, hold_ms, .. } = Queueing::default();
-        Self {
-            listen: (Ipv4Addr::LOCALHOST, 502).into(),
-            allow: Vec::new(),
-            word_order: WordOrder::HighFirst,
-            queue,
-            stale_ms,
-            hold_ms,
-        }
     }
 }
 

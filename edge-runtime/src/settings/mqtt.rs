@@ -1,13 +1,14 @@
 use std::{net::IpAddr, path::PathBuf};
 
 use serde::Deserialize;
+use smart_default::SmartDefault;
 
 use super::within;
 
 const MAX_TEXT_BYTES: usize = 255;
 
 /// The `[mqtt]` table. A relative path starts at the settings file's folder.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MqttSettings {
@@ -16,6 +17,7 @@ pub struct MqttSettings {
     /// Without it, 8883 with TLS and 1883 without.
     pub port: Option<u16>,
     /// Whether the connection is encrypted and the broker's certificate checked.
+    #[default(true)]
     pub tls: bool,
     /// The certificate authorities to trust, as PEM, in place of the system's.
     pub ca_file: Option<PathBuf>,
@@ -32,28 +34,11 @@ pub struct MqttSettings {
     /// What the station's topics begin with. Without it, one is derived likewise.
     pub topic: Option<String>,
     /// How many verdicts may wait for the broker.
+    #[default(10_000)]
     pub buffer: usize,
     /// How often each end makes sure of the other.
+    #[default(10)]
     pub keep_alive_s: u16,
-}
-
-impl Default for MqttSettings {
-    fn default() -> Self {
-        Self {
-            host: String::new(),
-            port: None,
-            tls: true,
-            ca_file: None,
-            cert_file: None,
-            key_file: None,
-            username: None,
-            password_file: None,
-            client_id: None,
-            topic: None,
-            buffer: 10_000,
-            keep_alive_s: 10,
-        }
-    }
 }
 
 impl MqttSettings {

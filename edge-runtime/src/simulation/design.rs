@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
+use strum::VariantArray;
 
 use super::{shapes::ShapeBuilder, solid::Solid};
 
@@ -13,7 +14,7 @@ const TWIN_ATTEMPTS: u64 = 8;
 const TOP_STEPS: i32 = 20;
 
 /// A kind of part. Its members differ in proportions and features.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, VariantArray)]
 #[non_exhaustive]
 pub enum Family {
     /// Bolts, screws and rivets.
@@ -48,22 +49,7 @@ pub enum Family {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] = &[
-        Self::Screw,
-        Self::Ring,
-        Self::Shaft,
-        Self::Plate,
-        Self::Bracket,
-        Self::Gear,
-        Self::Block,
-        Self::Wheel,
-        Self::Sheet,
-        Self::Housing,
-        Self::Brick,
-        Self::Wire,
-        Self::Chain,
-        Self::Assembly,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -5,11 +5,12 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 use image::Rgb32FImage;
 use rand::RngExt;
+use strum::VariantArray;
 
 use super::Random;
 
 /// Something that makes parts hard to count. The belt's seed picks its particulars.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, VariantArray)]
 #[non_exhaustive]
 pub enum Nuisance {
     /// Side walls with screws in them. Every other part runs along one, touching it.
@@ -46,23 +47,7 @@ pub enum Nuisance {
 
 impl Nuisance {
     /// Every nuisance.
-    pub const ALL: &[Self] = &[
-        Self::Walls,
-        Self::Seams,
-        Self::Glints,
-        Self::Vignetting,
-        Self::Drift,
-        Self::Camouflage,
-        Self::SideBySide,
-        Self::PartAtStart,
-        Self::Stops,
-        Self::AnyDirection,
-        Self::Creases,
-        Self::Links,
-        Self::Slant,
-        Self::Hand,
-        Self::Tears,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 }
 
 /// From the belt's middle to each wall, in pixels.

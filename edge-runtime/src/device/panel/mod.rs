@@ -111,11 +111,9 @@ impl Panel {
             (Output::LampRefused, shown.lamps.refused),
         ];
         let chutes = (0..MAX_CHUTES).map(|bit| (Output::Chute(bit + 1), shown.levels.chutes >> bit & 1 == 1));
-        verdict
-            .into_iter()
-            .chain(chutes)
-            .chain(others)
-            .for_each(|(output, is_active)| self.pins.write(output, is_active));
+        for (output, is_active) in verdict.into_iter().chain(chutes).chain(others) {
+            self.pins.write(output, is_active);
+        }
         self.pins.take_failure()
     }
 }

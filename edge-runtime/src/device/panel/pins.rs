@@ -38,11 +38,8 @@ impl Pins {
 
     /// Adds an input.
     pub fn input(self, role: Input, mut pin: impl InputPin + Send + 'static, active: Level) -> Self {
-        self.timed_input(
-            role,
-            move || pin.is_high().map(|is_high| (is_high, None)).map_err(|error| format!("{error:?}")),
-            active,
-        )
+        let read = move || Ok((pin.is_high().map_err(|error| format!("{error:?}"))?, None));
+        self.timed_input(role, read, active)
     }
 
     pub(super) fn timed_input(
@@ -52,9 +49,8 @@ impl Pins {
         active: Level,
     ) -> Self {
         let read = move || {
-            read()
-                .map(|(is_high, edge)| (is_high == (active == Level::High), edge))
-                .map_err(|error| format!("{role:?}: {error}"))
+            let (is_high, edge) = read().map_err(|error| format!("{role:?}: {error}"))?;
+            Ok((is_high == (active == Level::High), edge))
         };
         self.inputs.insert(role, Box::new(read));
         self

@@ -4,8 +4,7 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    io,
-    io::{BufRead, BufReader, ErrorKind, Read},
+    io::{self, BufRead, BufReader, ErrorKind, Read},
     iter,
     path::Path,
     process::{Command, Stdio},

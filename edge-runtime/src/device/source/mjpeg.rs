@@ -8,10 +8,7 @@ use std::{
 use super::{Frame, fault, stalled};
 use crate::{
     base::{Error, PictureFault, Result},
-    vision::{
-        picture,
-        picture::{jpeg, jpeg::Extent},
-    },
+    vision::picture::{self, jpeg, jpeg::Extent},
 };
 
 const READ_BYTES: usize = 256 << 10;

@@ -98,12 +98,8 @@ impl Source {
         let clip = match fs::metadata(&path).map(|metadata| metadata.file_type()) {
             Ok(kind) if kind.is_dir() => Clip::Folder(path),
             Ok(kind) if kind.is_file() => {
-                Clip::of_file(&path).map_err(|reason| fault(&name, reason))?.ok_or_else(|| {
-                    fault(
-                        &name,
-                        "a still picture, not an animated GIF or a video; the name of an MJPEG file ends in .mjpeg",
-                    )
-                })?
+                let still = "a still picture, not an animated GIF or a video; the name of an MJPEG file ends in .mjpeg";
+                Clip::of_file(&path).map_err(|reason| fault(&name, reason))?.ok_or_else(|| fault(&name, still))?
             }
             #[cfg(unix)]
             Ok(kind) if kind.is_fifo() => return Ok(Self::live(name, move |camera| pipe::open(&path, camera))),

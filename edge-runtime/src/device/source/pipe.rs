@@ -2,8 +2,7 @@
 
 use std::{
     fs::File,
-    io,
-    io::{ErrorKind, Read},
+    io::{self, ErrorKind, Read},
     os::fd::OwnedFd,
     path::Path,
     process::Command,

@@ -2,14 +2,13 @@
 
 use std::{
     collections::VecDeque,
-    fmt, io,
-    io::{BufRead, BufReader, PipeReader, Read},
+    fmt,
+    io::{self, BufRead, BufReader, PipeReader, Read},
     iter,
     os::{fd::OwnedFd, unix::process::CommandExt},
     process::{Child, Command, ExitStatus, Stdio},
     sync::{Arc, Mutex},
-    thread,
-    thread::JoinHandle,
+    thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 

@@ -5,8 +5,7 @@
 //! was held up on its way, so only its last frame shows the present.
 
 use std::{
-    io,
-    io::Read,
+    io::{self, Read},
     iter,
     sync::mpsc,
     thread,

@@ -10,12 +10,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-
 use tokio::{
     io::AsyncWriteExt,
     net::{TcpListener, TcpStream},
-    task,
-    task::JoinHandle,
+    task::{self, JoinHandle},
     time,
 };
 use tracing::info;
@@ -78,11 +76,8 @@ async fn accept(listener: TcpListener, handshake: Arc<Handshake>, settings: Modb
         }
         tracing::debug!("the Modbus client {client} has connected");
         let heard = Arc::new(Mutex::new(Instant::now()));
-        connections.push(Connection {
-            client,
-            task: tokio::spawn(serve(stream, handshake.clone(), heard.clone())),
-            heard,
-        });
+        let task = tokio::spawn(serve(stream, handshake.clone(), heard.clone()));
+        connections.push(Connection { client, heard, task });
     }
 }
 

@@ -60,26 +60,22 @@ impl Broker {
 
     /// The cause in a technician's words, with the setting to look at.
     pub fn explain(&self, error: &ConnectionError) -> String {
+        use ConnectReturnCode::{BadClientId, BadUserNamePassword, NotAuthorized};
+        use ConnectionError::{ConnectionRefused, FlushTimeout, Io, MqttState, NetworkTimeout, Tls};
+        use StateError::{AwaitPingResp, ConnectionAborted, Deserialization};
+
         let cause = match error {
-            ConnectionError::ConnectionRefused(
-                ConnectReturnCode::BadUserNamePassword | ConnectReturnCode::NotAuthorized,
-            ) => "it refused the login; check mqtt.username and mqtt.password_file".to_owned(),
-            ConnectionError::ConnectionRefused(ConnectReturnCode::BadClientId) => {
-                "it refused mqtt.client_id".to_owned()
+            ConnectionRefused(BadUserNamePassword | NotAuthorized) => {
+                "it refused the login; check mqtt.username and mqtt.password_file"
             }
-            ConnectionError::NetworkTimeout
-            | ConnectionError::FlushTimeout
-            | ConnectionError::MqttState(StateError::AwaitPingResp) => "it does not answer".to_owned(),
-            ConnectionError::MqttState(StateError::ConnectionAborted) => CLOSED.to_owned(),
-            ConnectionError::Io(error)
-            | ConnectionError::Tls(TlsError::Io(error))
-            | ConnectionError::MqttState(
-                StateError::Io(error) | StateError::Deserialization(mqttbytes::Error::Io(error)),
-            ) => explain_io(error),
-            ConnectionError::MqttState(StateError::Deserialization(_)) => {
-                "its answer is not MQTT; check mqtt.port and mqtt.tls".to_owned()
-            }
-            error => error.to_string(),
+            ConnectionRefused(BadClientId) => "it refused mqtt.client_id",
+            NetworkTimeout | FlushTimeout | MqttState(AwaitPingResp) => "it does not answer",
+            MqttState(ConnectionAborted) => CLOSED,
+            Io(error)
+            | Tls(TlsError::Io(error))
+            | MqttState(StateError::Io(error) | Deserialization(mqttbytes::Error::Io(error))) => &explain_io(error),
+            MqttState(Deserialization(_)) => "its answer is not MQTT; check mqtt.port and mqtt.tls",
+            error => &error.to_string(),
         };
         format!("{}: {cause}", self.address())
     }

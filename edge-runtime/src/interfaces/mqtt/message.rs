@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::outbox::Tally;
-use crate::firmware::{Inspection, Overruling, Status};
+use crate::firmware::Status;
 
 const PAYLOAD_VERSION: u32 = 1;
 
@@ -21,28 +21,12 @@ impl Messages {
         Self { version: PAYLOAD_VERSION, started: jiff::Timestamp::now().as_millisecond() }
     }
 
-    pub fn verdict(self, inspection: &Inspection) -> Vec<u8> {
-        self.with(inspection)
-    }
-
-    pub fn overruled(self, overruling: &Overruling) -> Vec<u8> {
-        self.with(overruling)
-    }
-
-    pub fn online(self, status: &Status, buffer: Tally) -> Vec<u8> {
-        self.status("online", status, buffer)
-    }
-
-    pub fn stopped(self, status: &Status, buffer: Tally) -> Vec<u8> {
-        self.status("stopped", status, buffer)
-    }
-
     /// The broker publishes this when the connection breaks.
     pub fn last_will(self) -> Vec<u8> {
         self.with(json!({ "state": "disconnected", "ready": false }))
     }
 
-    fn status(self, state: &str, status: &Status, buffer: Tally) -> Vec<u8> {
+    pub fn status(self, state: &str, status: &Status, buffer: Tally) -> Vec<u8> {
         self.with(json!({
             "state": state,
             "time": jiff::Timestamp::now().as_millisecond(),
@@ -59,7 +43,7 @@ impl Messages {
         }))
     }
 
-    fn with(self, body: impl Serialize) -> Vec<u8> {
+    pub fn with(self, body: impl Serialize) -> Vec<u8> {
         #[derive(Serialize)]
         struct Payload<T> {
             #[serde(flatten)]

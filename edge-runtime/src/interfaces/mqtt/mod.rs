@@ -40,8 +40,8 @@ impl Client {
         station.listen({
             let outbox = outbox.clone();
             move |event| match event {
-                Event::Verdict(inspection) => outbox.push(("verdict", messages.verdict(inspection))),
-                Event::Overruled(pass) => outbox.push(("overruled", messages.overruled(pass))),
+                Event::Verdict(inspection) => outbox.push(("verdict", messages.with(inspection))),
+                Event::Overruled(pass) => outbox.push(("overruled", messages.with(pass))),
                 Event::Fault(_) | Event::Cleared { .. } | Event::Ready { .. } | Event::Library => outbox.mark_status(),
                 Event::Teaching(_) | Event::FrameLost { .. } | Event::Review { .. } => {}
             }

@@ -62,7 +62,8 @@ impl Session {
     }
 
     async fn connect(&self, mut options: MqttOptions) -> Result<(), ConnectionError> {
-        options.set_last_will(LastWill::new(self.topic("status"), self.messages.last_will(), QoS::AtLeastOnce, true));
+        let topic = format!("{}/status", self.broker.topic);
+        options.set_last_will(LastWill::new(topic, self.messages.last_will(), QoS::AtLeastOnce, true));
         let (client, mut network) = AsyncClient::new(options, BATCH);
         network.network_options.set_tcp_nodelay(true);
         // The first event is the broker's consent.
@@ -77,31 +78,26 @@ impl Session {
 
     async fn publish(&self, link: &Link) -> Result<(), ConnectionError> {
         let topic = &self.broker.topic;
+        let status = |state| [("status", self.messages.status(state, &self.station.status(), self.outbox.tally()))];
         let mut status_due = Instant::now();
         loop {
             // Read first, so that no verdict can slip in between an empty batch and the end.
             let is_closed = self.outbox.is_closed();
             if self.outbox.take_status_mark() || Instant::now() >= status_due {
                 status_due = Instant::now() + STATUS_TIME;
-                let status = self.messages.online(&self.station.status(), self.outbox.tally());
-                link.deliver(topic, true, [("status", status)]).await?;
+                link.deliver(topic, true, status("online")).await?;
             }
             let batch = self.outbox.next_batch();
             if !batch.is_empty() {
                 link.deliver(topic, false, batch).await?;
                 self.outbox.confirm();
             } else if is_closed {
-                let status = self.messages.stopped(&self.station.status(), self.outbox.tally());
-                link.deliver(topic, true, [("status", status)]).await?;
+                link.deliver(topic, true, status("stopped")).await?;
                 return link.client.disconnect().await.map_err(|_| ConnectionError::RequestsDone);
             } else {
                 time::timeout_at(status_due, self.outbox.news()).await.ok();
             }
         }
-    }
-
-    fn topic(&self, leaf: &str) -> String {
-        format!("{}/{leaf}", self.broker.topic)
     }
 }
 

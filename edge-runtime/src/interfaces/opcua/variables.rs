@@ -6,38 +6,13 @@ use opcua::{
     server::{address_space::VariableBuilder, node_manager::memory::SimpleNodeManager},
     types::{DataTypeId, DataValue, DateTime, NodeId, StatusCode, Variant},
 };
+use strum::VariantArray;
 
 use crate::{
     base::{Decision, Inspection, MAX_GAUGES, Measures, now},
     interfaces::plc::{Control, Flag, Handshake, Outcome, Snapshot, Written},
 };
 
-const FLAGS: [Flag; 13] = [
-    Flag::Ready,
-    Flag::TriggerReady,
-    Flag::TriggerAck,
-    Flag::Busy,
-    Flag::ResultValid,
-    Flag::Pass,
-    Flag::Reject,
-    Flag::Heartbeat,
-    Flag::Fault,
-    Flag::Warning,
-    Flag::Locked,
-    Flag::CommandDone,
-    Flag::CommandFailed,
-];
-const CONTROLS: [Control; 9] = [
-    Control::Trigger,
-    Control::ResultAck,
-    Control::ClearResults,
-    Control::LoadProgram,
-    Control::Lock,
-    Control::Unlock,
-    Control::ResetCounts,
-    Control::SetLot,
-    Control::WrongParts,
-];
 /// Reading one of these tells a client of a result, which it may then acknowledge.
 const TELLING: [&str; 2] = ["Status.ResultValid", "Result.Number"];
 const MAX_LOT_BYTES: usize = 1024;
@@ -62,7 +37,7 @@ pub fn add(manager: &SimpleNodeManager, namespace: u16, handshake: &Arc<Handshak
 
 impl Variables<'_> {
     fn add_status(&self) {
-        for flag in FLAGS {
+        for &flag in Flag::VARIANTS {
             self.show(&format!("Status.{flag:?}"), move |shown| shown.flags >> flag as u16 & 1 == 1);
         }
         let started = now();
@@ -118,7 +93,7 @@ impl Variables<'_> {
     }
 
     fn add_control(&self) {
-        for control in CONTROLS {
+        for &control in Control::VARIANTS {
             self.take(
                 &format!("{control:?}"),
                 move |written| control.is_in(written.control),

@@ -35,6 +35,7 @@ pub struct Handshake {
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
     written: Written,
     results: Results,
@@ -44,8 +45,9 @@ struct State {
     asked: u16,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 enum Command {
+    #[default]
     Idle,
     /// `is_crossed` once another has been asked for meanwhile.
     Running {
@@ -69,13 +71,7 @@ impl Handshake {
     pub fn start(station: Handle, settings: Queueing, overflows: Overflows) -> Arc<Self> {
         // Where the PLC asks for each verdict, a technician's test from the console must not pass for its answer.
         let results = Results::new(settings, station.settings().trigger.mode != TriggerMode::Demand);
-        let state = Mutex::new(State {
-            written: Written::AT_START,
-            results,
-            is_fault_raised: false,
-            command: Command::Idle,
-            asked: 0,
-        });
+        let state = Mutex::new(State { results, ..State::default() });
         let this =
             Arc::new(Self { station, settings, overflows, started: Instant::now(), turn: Mutex::default(), state });
         let listener = Arc::downgrade(&this);

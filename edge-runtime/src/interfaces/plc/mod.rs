@@ -6,6 +6,8 @@ mod results;
 
 pub use handshake::{Handshake, Overflows};
 pub use outcome::Outcome;
+use smart_default::SmartDefault;
+use strum::VariantArray;
 
 use crate::firmware::Status;
 
@@ -25,17 +27,16 @@ pub struct Snapshot {
 }
 
 /// All that a client writes.
-#[derive(Clone)]
+#[derive(Clone, SmartDefault)]
 pub struct Written {
     /// A bit for each [`Control`].
     pub control: u16,
+    #[default(NO_PROGRAM)]
     pub program: u16,
     pub lot: Vec<u8>,
 }
 
 impl Written {
-    const AT_START: Self = Self { control: 0, program: NO_PROGRAM, lot: Vec::new() };
-
     /// The text up to the first zero byte. A blank one is no lot.
     fn lot(&self) -> Result<Option<String>, CommandError> {
         let bytes = self.lot.iter().copied().take_while(|&byte| byte != 0);
@@ -45,7 +46,7 @@ impl Written {
 }
 
 /// The client's bits. Each acts as it rises.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, VariantArray)]
 pub enum Control {
     Trigger = 0,
     ResultAck = 1,
@@ -65,7 +66,7 @@ impl Control {
 }
 
 /// The station's bits.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, VariantArray)]
 pub enum Flag {
     Ready = 0,
     TriggerReady = 1,

@@ -8,6 +8,7 @@ use std::{
 use super::{Outcome, Reason};
 use crate::settings::Queueing;
 
+#[derive(Default)]
 struct Slot {
     /// `None` keeps the place of a trigger's verdict.
     outcome: Option<(Outcome, Instant)>,
@@ -17,12 +18,11 @@ struct Slot {
     is_superseded: bool,
 }
 
+#[derive(Default)]
 pub struct Results {
-    capacity: usize,
-    stale_time: Duration,
+    settings: Queueing,
     hold_time: Option<Duration>,
     takes_others: bool,
-    keeps_latest_only: bool,
     slots: VecDeque<Slot>,
     /// Results behind the slots that found no room. Only their count is kept, and each is shown as a reject.
     overflowed: u64,
@@ -39,20 +39,8 @@ pub struct Results {
 impl Results {
     /// Without `takes_others`, only the PLC's own triggers make results.
     pub fn new(settings: Queueing, takes_others: bool) -> Self {
-        Self {
-            capacity: settings.queue,
-            stale_time: Duration::from_millis(settings.stale_ms.into()),
-            hold_time: settings.hold_ms.map(|hold_ms| Duration::from_millis(hold_ms.into())),
-            takes_others,
-            keeps_latest_only: settings.keeps_latest_only,
-            slots: VecDeque::new(),
-            overflowed: 0,
-            is_overflowing: false,
-            removed: 0,
-            is_seen: false,
-            withdrawn: None,
-            early: None,
-        }
+        let hold_time = settings.hold_ms.map(|hold_ms| Duration::from_millis(hold_ms.into()));
+        Self { settings, hold_time, takes_others, ..Self::default() }
     }
 
     pub fn waiting(&self) -> u64 {
@@ -69,7 +57,7 @@ impl Results {
     }
 
     pub fn add(&mut self, trigger: Option<u64>, outcome: Outcome, now: Instant) {
-        if self.keeps_latest_only {
+        if self.settings.keeps_latest_only {
             self.clear();
             self.push(Some((outcome, now)));
         } else if let Some(early) = &mut self.early {
@@ -104,7 +92,8 @@ impl Results {
     pub fn shown(&self, now: Instant) -> Option<(u64, Outcome)> {
         let slot = self.slots.front().filter(|_| self.shown_since().is_some_and(|since| since <= now))?;
         let (mut outcome, came) = slot.outcome.clone()?;
-        if !self.keeps_latest_only && (slot.is_superseded || now - came >= self.stale_time) {
+        let is_old = now - came >= Duration::from_millis(self.settings.stale_ms.into());
+        if !self.settings.keeps_latest_only && (slot.is_superseded || is_old) {
             outcome.reason.get_or_insert(Reason::Stale);
         }
         Some((self.removed + 1, outcome))
@@ -138,7 +127,7 @@ impl Results {
         });
         (self.overflowed, self.is_seen) = (0, false);
         self.removed += waiting - self.waiting();
-        self.is_overflowing = self.slots.len() >= self.capacity;
+        self.is_overflowing = self.slots.len() >= self.settings.queue;
     }
 
     fn shown_since(&self) -> Option<Instant> {
@@ -147,13 +136,13 @@ impl Results {
     }
 
     fn push(&mut self, outcome: Option<(Outcome, Instant)>) -> bool {
-        let fits = self.overflowed == 0 && self.slots.len() < self.capacity;
+        let fits = self.overflowed == 0 && self.slots.len() < self.settings.queue;
         if fits {
-            self.slots.push_back(Slot { outcome, trigger: None, is_superseded: false });
+            self.slots.push_back(Slot { outcome, ..Slot::default() });
         } else {
             self.overflowed += 1;
         }
-        self.is_overflowing |= self.slots.len() >= self.capacity;
+        self.is_overflowing |= self.slots.len() >= self.settings.queue;
         fits
     }
 
@@ -162,11 +151,8 @@ impl Results {
         (self.removed, self.is_seen, self.withdrawn) = (self.removed + 1, false, Some(now));
         if self.slots.is_empty() && self.overflowed > 0 {
             self.overflowed -= 1;
-            self.slots.push_back(Slot {
-                outcome: Some((Outcome::bare(Some(Reason::Overflow)), now)),
-                trigger: None,
-                is_superseded: false,
-            });
+            self.slots
+                .push_back(Slot { outcome: Some((Outcome::bare(Some(Reason::Overflow)), now)), ..Slot::default() });
         }
         self.is_overflowing &= !self.slots.is_empty();
     }
@@ -178,10 +164,8 @@ mod tests {
 
     fn results(settings: &str, takes_others: bool) -> (Results, impl Fn(u64) -> Instant + use<>) {
         let start = Instant::now();
-        (
-            Results::new(toml::from_str::<crate::settings::ModbusSettings>(settings).unwrap().queueing(), takes_others),
-            move |ms| start + Duration::from_millis(ms),
-        )
+        let settings: crate::settings::ModbusSettings = toml::from_str(settings).unwrap();
+        (Results::new(settings.queueing(), takes_others), move |ms| start + Duration::from_millis(ms))
     }
 
     fn collect(results: &mut Results, now: Instant) -> Vec<(u64, Option<Reason>)> {

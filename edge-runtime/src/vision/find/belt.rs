@@ -30,6 +30,7 @@ pub(super) const DARKER: usize = 0;
 pub(super) const BRIGHTER: usize = 1;
 
 /// How far each pixel is from the belt, in shares of [`WHOLE`].
+#[derive(Default)]
 pub(super) struct Difference {
     /// For single pixels, and then for areas: the least of each pixel and its neighbours, which no line has.
     pub planes: [Vec<u8>; 6],
@@ -37,6 +38,7 @@ pub(super) struct Difference {
     pub size: Vec<u8>,
 }
 
+#[derive(Default)]
 pub(super) struct Surface {
     grid: Grid,
     pub colours: Planes,
@@ -83,16 +85,8 @@ pub(super) fn split(picture: &Picture, planes: &mut Planes) {
 
 impl Surface {
     pub fn new(grid: Grid, colours: Planes) -> Self {
-        let edges = vec![0; grid.count()];
-        let mut belt = Self {
-            grid,
-            expected: colours.clone(),
-            colours,
-            tint_edges: edges.clone(),
-            edges,
-            tone: Vec3::ZERO,
-            level: 0.0,
-        };
+        let (edges, expected) = (vec![0; grid.count()], colours.clone());
+        let mut belt = Self { grid, colours, expected, tint_edges: edges.clone(), edges, ..Self::default() };
         belt.measure_edges();
         belt
     }
@@ -191,11 +185,8 @@ impl Surface {
             for (steps, edges) in [(&mut lights[..pairs], &mut self.edges), (&mut tints[..pairs], &mut self.tint_edges)]
             {
                 if step == 1 {
-                    steps
-                        .iter_mut()
-                        .skip(width - 1)
-                        .step_by(width)
-                        .for_each(|across_the_border| *across_the_border = 0);
+                    let across_the_border = steps.iter_mut().skip(width - 1).step_by(width);
+                    across_the_border.for_each(|step| *step = 0);
                 }
                 for from in [0, step] {
                     let pairs = edges[from..].iter_mut().zip(&*steps);

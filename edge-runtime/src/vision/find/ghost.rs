@@ -3,8 +3,6 @@
 //! A part that was learnt as belt leaves a difference behind when it moves on. There the frame goes on smoothly from
 //! the belt around, and the learnt belt does not.
 
-use glam::IVec2;
-
 use super::{
     Search,
     belt::colour,
@@ -40,9 +38,7 @@ pub(super) fn split(runs: &[Run], search: &Search) -> Option<[Vec<Run>; 2]> {
     while let Some((pixel, outside)) = frontier.pop() {
         if search.marks[pixel] != 0 && !is_ghost[pixel] && is_gone(pixel, outside) {
             is_ghost[pixel] = true;
-            let beside =
-                [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y].map(|step| grid.pixel(grid.place(pixel) + step));
-            frontier.extend(beside.into_iter().flatten().map(|near| (near, outside)));
+            frontier.extend(grid.beside(pixel).map(|near| (near, outside)));
         }
     }
     let [ghost, rest] = [true, false].map(|wanted| keep(runs, |place| is_ghost[grid.clamped(place)] == wanted));

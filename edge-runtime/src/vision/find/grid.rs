@@ -10,7 +10,7 @@ use crate::{base::simd::wide, vision::runs::Run};
 /// The side of the squares for which noise and light are measured, in pixels.
 pub(super) const BLOCK: usize = 16;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Grid {
     pub width: usize,
     pub height: usize,
@@ -21,12 +21,12 @@ impl Grid {
         self.width * self.height
     }
 
-    /// The place beyond the last pixel.
     #[inline]
     pub fn dimensions(self) -> (u32, u32) {
         (self.width as u32, self.height as u32)
     }
 
+    /// The place beyond the last pixel.
     pub fn end(self) -> IVec2 {
         IVec2::new(self.width as i32, self.height as i32)
     }
@@ -58,6 +58,12 @@ impl Grid {
 
     pub fn nearest(self, point: Vec2) -> Option<usize> {
         self.pixel(point.round().as_ivec2())
+    }
+
+    /// The pixels that share a side with this one.
+    pub fn beside(self, pixel: usize) -> impl Iterator<Item = usize> {
+        let steps = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
+        steps.into_iter().filter_map(move |step| self.pixel(self.place(pixel) + step))
     }
 
     /// The stretches of pixels that are at most `margin` rows and columns from the runs. They overlap.

@@ -133,17 +133,12 @@ fn is_mixture(pixel: usize, colours: &Planes, ground: &[u8], grid: Grid) -> bool
 /// Gives each pixel that is to be painted the colour of the nearest ground. The main ground goes first, since a part
 /// beside a wall lies on the belt.
 fn paint_over(colours: &mut Planes, main: &mut [u8], ground: &[u8], is_painted: &[bool], grid: Grid) {
-    let beside = |pixel: usize| {
-        [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y]
-            .into_iter()
-            .filter_map(move |step| grid.pixel(grid.place(pixel) + step))
-    };
     let mut sources = Vec::from_iter((0..grid.count()).map(|at| (ground[at] != 0).then_some(at)));
     for is_main in [true, false] {
         let mut frontier =
             VecDeque::from_iter((0..grid.count()).filter(|&at| ground[at] != 0 && (main[at] != 0) == is_main));
         while let Some(pixel) = frontier.pop_front() {
-            for near in beside(pixel) {
+            for near in grid.beside(pixel) {
                 if sources[near].is_none() {
                     (sources[near], main[near]) = (sources[pixel], main[pixel]);
                     frontier.push_back(near);
@@ -155,7 +150,7 @@ fn paint_over(colours: &mut Planes, main: &mut [u8], ground: &[u8], is_painted: 
     // Only the same ground is blended in, or a wall would bleed into the belt.
     let blends = |at: usize, near: usize| main[near] == main[at] && (is_painted[near] || ground[near] != 0);
     let neighbours = Vec::from_iter(painted.iter().map(|&at| {
-        let mut near = beside(at).filter(|&near| blends(at, near));
+        let mut near = grid.beside(at).filter(|&near| blends(at, near));
         [(); 4].map(|()| near.next().unwrap_or(at))
     }));
     for plane in colours {

@@ -20,6 +20,7 @@ const MAX_SHADING: f32 = 0.35;
 /// Places within this share of the belt's usual colour are belt.
 const BELT_TONE: f32 = 0.3;
 
+#[derive(Default)]
 pub(super) struct Light {
     grid: Grid,
     /// For the whole picture.

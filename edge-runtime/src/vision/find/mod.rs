@@ -125,6 +125,7 @@ pub(super) enum Role {
 }
 
 /// Finds things in frames of one size.
+#[derive(Default)]
 pub(super) struct Finder {
     grid: Grid,
     shrinker: Shrinker,
@@ -172,10 +173,7 @@ impl Finder {
         let full = vec![u8::MAX; grid.count()];
         Some(Self {
             grid,
-            shrinker: Shrinker::default(),
             small: Picture::new(width, height),
-            seen: Planes::default(),
-            belt: None,
             backdrop,
             light: Light::unchanged(grid),
             noise: Noise::new(grid),
@@ -185,19 +183,7 @@ impl Finder {
             open: full.clone(),
             bare: full.clone(),
             partless: full,
-            pieces: Vec::new(),
-            mottles: Vec::new(),
-            faint_seams: Vec::new(),
-            outlined: Vec::new(),
-            faint_ends: Vec::new(),
-            holes: None,
-            swept: Vec::new(),
-            detail: Detail::default(),
-            had_flat_end: false,
-            is_all_edges: false,
-            is_crowded: false,
-            frames: 0,
-            damaged: 0,
+            ..Self::default()
         })
     }
 
@@ -294,12 +280,8 @@ impl Finder {
         let scenery = with_roles().filter(|piece| *piece.1 >= Role::Scenery);
         for (runs, &role) in scenery {
             let beside = self.grid.around(runs, 2).flatten().filter(|&at| self.bare[at] != 0);
-            self.grid
-                .around(runs, 0)
-                .flatten()
-                .filter(|_| role == Role::Ghost)
-                .chain(beside)
-                .for_each(|at| belt.adopt(&self.seen, at));
+            let own = self.grid.around(runs, 0).flatten().filter(|_| role == Role::Ghost);
+            own.chain(beside).for_each(|at| belt.adopt(&self.seen, at));
         }
         if is_slow_turn || roles.iter().any(|&role| role >= Role::Scenery) {
             self.measure_belt();

@@ -25,6 +25,7 @@ const FALL: f32 = 0.993;
 /// No area needs to differ more than this. A belt that does so itself cannot be handled.
 pub(super) const MAX_AREA_LIMIT: f32 = 0.45 * WHOLE;
 
+#[derive(Default)]
 pub(super) struct Noise {
     grid: Grid,
     /// Each block's own, by plane.

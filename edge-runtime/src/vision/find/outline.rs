@@ -64,12 +64,8 @@ pub(super) fn of(piece: &Piece, search: &Search) -> Outline {
     let mut ends = Vec::new();
     for y in 0..window.height {
         let mut row = (0..window.width).filter(|x| is_in(y * window.width + x));
-        ends.extend(
-            [row.next(), row.next_back()]
-                .into_iter()
-                .flatten()
-                .map(|x| Point::new(corner.x + x as i32, corner.y + y as i32)),
-        );
+        let columns = [row.next(), row.next_back()].into_iter().flatten();
+        ends.extend(columns.map(|x| Point::new(corner.x + x as i32, corner.y + y as i32)));
     }
     Outline::around(&ends)
 }

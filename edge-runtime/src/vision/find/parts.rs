@@ -126,11 +126,9 @@ impl Finder {
                 None => {
                     let (mut search, own) = (Search::rough(frame), thing.part.circle());
                     let is_faint = is_plain && thing.evidence == Evidence::Slight;
-                    (if is_faint { Search::explore_around } else { Search::explore })(
-                        &mut search,
-                        place.circle(),
-                        &|part| part.meets(own) && ((is_plain && !is_faint) || is_broad(part)),
-                    );
+                    let explore = if is_faint { Search::explore_around } else { Search::explore };
+                    let is_wanted = |part: &Outline| part.meets(own) && ((is_plain && !is_faint) || is_broad(part));
+                    explore(&mut search, place.circle(), &is_wanted);
                     search.amendment(own, group.is_some() || is_faint)
                 }
             };

@@ -136,6 +136,11 @@ impl Piece {
     pub fn is_glint(&self) -> bool {
         self.shine > 0.8 && 2 * self.thick < self.area && self.contrast < 0.5
     }
+
+    /// Whether this is only the rim of a part as pale as the belt, and `inner` a hole or a marking in it.
+    fn is_rim_of(&self, inner: &Self) -> bool {
+        !self.is_body() && self.hull.encloses(&inner.hull)
+    }
 }
 
 /// The places at both ends of each row and each column, with the direction that leads out.
@@ -219,11 +224,4 @@ pub(super) fn gathered(mut pieces: Vec<Piece>, search: &Search) -> Vec<Piece> {
         Piece { is_ghost: piece.is_ghost, with_shadow: piece.with_shadow, ..Piece::of(runs, search) }
     };
     whole.into_iter().map(join).collect()
-}
-
-impl Piece {
-    /// Whether this is only the rim of a part as pale as the belt, and `inner` a hole or a marking in it.
-    fn is_rim_of(&self, inner: &Self) -> bool {
-        !self.is_body() && self.hull.encloses(&inner.hull)
-    }
 }

@@ -108,12 +108,11 @@ impl Finder {
                 let trimmed = pieces::trimmed(&group, &search);
                 let halo = if trimmed.len() == 1 { &group[..] } else { &[] };
                 for runs in trimmed {
-                    match !seams.is_empty() && 2 * area(&runs) < area(&group) {
-                        true => waiting.push(runs),
-                        false => {
-                            let with_shadow = pieces::shadow_of(&runs, halo, &search);
-                            pieces.push(Piece { with_shadow, ..Piece::of(runs, &search) });
-                        }
+                    if !seams.is_empty() && 2 * area(&runs) < area(&group) {
+                        waiting.push(runs);
+                    } else {
+                        let with_shadow = pieces::shadow_of(&runs, halo, &search);
+                        pieces.push(Piece { with_shadow, ..Piece::of(runs, &search) });
                     }
                 }
             }

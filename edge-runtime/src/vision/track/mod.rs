@@ -104,12 +104,10 @@ impl<F: Clone> Tracker<F> {
                     news.due.extend(self.carry_on(owner, frame, find, members));
                     owner
                 }
-                None => self.begin(
-                    frame,
-                    find,
-                    members,
-                    Origin { is_start, is_offshoot: source.is_some() && !find.is_outlined, was_brought: false },
-                ),
+                None => {
+                    let is_offshoot = source.is_some() && !find.is_outlined;
+                    self.begin(frame, find, members, Origin { is_start, is_offshoot, was_brought: false })
+                }
             };
             if let Some(source) = source.filter(|&at| self.tracks[at].whole_pixels == 0.0 && !find.part.cut_off) {
                 self.tracks[source].let_go = Some(self.tracks[owner].id);
@@ -209,7 +207,7 @@ impl<F: Clone> Tracker<F> {
         let track = &mut self.tracks[owner];
         let displaced = track.follow(frame, find, &mut self.belt);
         if track.has_become_another() {
-            (track.id, track.shots) = (self.next_id, Shots::new());
+            (track.id, track.shots) = (self.next_id, Shots::default());
             track.shots.take(frame, find, track.step, self.belt.view / 2.0);
             self.next_id += 1;
         }
@@ -222,7 +220,7 @@ impl<F: Clone> Tracker<F> {
         let joint = guests.flat_map(|guest| guest.motion.expected(&guest.last.part, &self.belt)).reduce(Area::union);
         let is_only_guests = joint.is_some_and(|joint| Area::of(&find.part).pixels() <= JOINT_SLACK * joint.pixels());
         let is_accounted_for = is_only_guests || (origin.is_offshoot && find.part.cut_off);
-        let mut shots = if is_accounted_for { Shots::accounted_for(find) } else { Shots::new() };
+        let mut shots = if is_accounted_for { Shots::accounted_for(find) } else { Shots::default() };
         let claims =
             self.remembered.iter().enumerate().filter_map(|(at, part)| Some((part.claim(&find, self.gap)?, at)));
         let claim =

@@ -48,6 +48,7 @@ pub(super) enum Step {
     Jump,
 }
 
+#[derive(Default)]
 pub(super) struct Motion {
     /// In pixels a frame.
     velocity: Option<Vec2>,
@@ -67,16 +68,7 @@ pub(super) struct Motion {
 
 impl Motion {
     pub fn new(belt: &Flow) -> Self {
-        Self {
-            velocity: None,
-            missed: 0,
-            carried: Vec2::ZERO,
-            journey: Vec2::ZERO,
-            farthest: 0.0,
-            onward_steps: 0,
-            rest: (Vec2::ZERO, belt.travelled),
-            still_frames: 0,
-        }
+        Self { rest: (Vec2::ZERO, belt.travelled), ..Self::default() }
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -116,7 +108,7 @@ impl Motion {
     pub fn could_reach(&self, last: &Region, part: &Region, belt: &Flow) -> Option<bool> {
         let stride = self.velocity.or(belt.velocity)? * self.frames();
         let moved = shift(last, part, belt.view) - self.carried;
-        let nearest = stride * (moved.dot(stride) / stride.length_squared().max(1e-6)).clamp(0.0, 1.5);
+        let nearest = nearest_along(stride, 1.5, moved);
         Some(moved.distance(nearest) <= (LEAP * belt.view.min_element()).max(0.75 * stride.length()))
     }
 
@@ -148,7 +140,7 @@ impl Motion {
             return None;
         }
         let (stride, diameter) = (self.stride(belt), last.diameter.max(part.diameter));
-        let short_of = |stride: Vec2| stride * (moved.dot(stride) / stride.length_squared().max(1e-6)).clamp(0.0, 1.0);
+        let short_of = |stride: Vec2| nearest_along(stride, 1.0, moved);
         let mut gap = moved.distance(stride);
         if self.missed <= MAX_STOP_GAP {
             // The belt may have slowed, stopped or started.
@@ -220,4 +212,9 @@ impl Motion {
 
 pub(super) fn growth(from: &Region, to: &Region) -> f32 {
     (to.diameter / from.diameter).ln().abs()
+}
+
+/// The place on a way that is nearest to `place`, if the way is gone up to so many `times`.
+pub(super) fn nearest_along(way: Vec2, times: f32, place: Vec2) -> Vec2 {
+    way * (place.dot(way) / way.length_squared().max(1e-6)).clamp(0.0, times)
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::motion::{SAME_SIZE, growth};
+use super::motion::{SAME_SIZE, growth, nearest_along};
 use crate::vision::find::Find;
 
 /// A part is where it is expected if it is within this many diameters.
@@ -43,12 +43,10 @@ impl Remembered {
         }
         let moved = Vec2::from(now.centre) - Vec2::from(before.centre) - gap.shift;
         let (way, near) = (self.velocity * gap.frames, NEAR * before.diameter.max(now.diameter));
-        let on_the_way = way * (moved.dot(way) / way.length_squared().max(1e-6)).clamp(0.0, 1.0);
-        let claims =
-            [(Claim::OnTime, way, near + 0.3 * way.length().min(4.0 * near)), (Claim::OnTheWay, on_the_way, near)];
-        claims
-            .into_iter()
-            .find(|&(_, place, reach)| moved.distance(place) <= reach)
-            .map(|(claim, place, _)| (claim, moved.distance(place)))
+        let (off_time, off_way) = (moved.distance(way), moved.distance(nearest_along(way, 1.0, moved)));
+        if off_time <= near + 0.3 * way.length().min(4.0 * near) {
+            return Some((Claim::OnTime, off_time));
+        }
+        (off_way <= near).then_some((Claim::OnTheWay, off_way))
     }
 }

@@ -1,6 +1,7 @@
 //! A part's best frames, and whether it is owed a verdict.
 
 use glam::Vec2;
+use smart_default::SmartDefault;
 
 use super::{Due, area::Area, motion::Step};
 use crate::vision::{find::Find, locate::Region};
@@ -28,6 +29,7 @@ struct Shot<F> {
     doubts: u32,
 }
 
+#[derive(SmartDefault)]
 pub(super) struct Shots<F> {
     /// The best first. There are none unless a verdict is owed.
     best: Vec<Shot<F>>,
@@ -37,6 +39,7 @@ pub(super) struct Shots<F> {
     doubts: u32,
     diameters: Vec<f32>,
     /// The nearest to the middle that it has been, and the largest that its box has.
+    #[default(f32::MAX)]
     nearest: f32,
     largest: f32,
     frames_since_best: u32,
@@ -47,23 +50,9 @@ pub(super) struct Shots<F> {
 }
 
 impl<F: Clone> Shots<F> {
-    pub fn new() -> Self {
-        Self {
-            best: Vec::new(),
-            judged: None,
-            doubts: 0,
-            diameters: Vec::new(),
-            nearest: f32::MAX,
-            largest: 0.0,
-            frames_since_best: 0,
-            taken: 0,
-            leaving: None,
-        }
-    }
-
     /// For an outline that other parts' verdicts account for, as long as it stays as it is.
     pub fn accounted_for(find: Find) -> Self {
-        Self { judged: Some((find, 0)), ..Self::new() }
+        Self { judged: Some((find, 0)), ..Self::default() }
     }
 
     pub fn best(&self) -> Option<&Find> {

@@ -50,16 +50,12 @@ impl LearntBelt {
 #[derive(Default)]
 pub(super) struct Learning {
     frames: u32,
-    marks: Vec<Mark>,
+    pub marks: Vec<Mark>,
 }
 
 impl Learning {
     pub fn count_frame(&mut self) {
         self.frames = self.frames.saturating_add(1);
-    }
-
-    pub fn marks(&self) -> &[Mark] {
-        &self.marks
     }
 
     pub fn remember(&mut self, mark: &Mark) {

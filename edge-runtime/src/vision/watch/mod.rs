@@ -17,6 +17,7 @@ use learning::Learning;
 pub(crate) use learning::LearntBelt;
 use masks::Masks;
 pub(crate) use rules::{Ignored, Mark, Rules};
+use smart_default::SmartDefault;
 use troubles::Troubles;
 
 use super::{
@@ -70,8 +71,11 @@ pub(crate) struct InView {
 /// A frame, and how many parts it shows.
 type Shown = (Arc<Frame>, usize);
 
+#[derive(SmartDefault)]
 pub(crate) struct Watcher {
+    #[default(Tracker::new(0))]
     parts: Tracker<Shown>,
+    #[default(Tracker::new(FIRST_SEAM_TRACK))]
     seams: Tracker<Shown>,
     /// For `view`. There is none for frames too small to search.
     finder: Option<Finder>,
@@ -91,27 +95,14 @@ pub(crate) struct Watcher {
 
 impl Watcher {
     pub fn new() -> Self {
-        Self {
-            parts: Tracker::new(0),
-            seams: Tracker::new(FIRST_SEAM_TRACK),
-            finder: None,
-            view: None,
-            pace: None,
-            rules: Rules::default(),
-            masks: Masks::default(),
-            learnt: None,
-            learning: None,
-            ended_view: None,
-            troubles: Troubles::default(),
-            is_frame_damaged: false,
-        }
+        Self::default()
     }
 
     /// Takes the next frame, cut to the region of interest, and returns the parts that are now due.
     /// Call [`Self::interrupt`] before a frame of another region, or this returns parts from frames of both.
     pub fn observe(&mut self, frame: &Arc<Frame>) -> Vec<Passage> {
         let mut due = self.turn_to(frame);
-        let seams = Vec::from_iter(self.marks().filter_map(Mark::seam));
+        let seams = Vec::from_iter(self.marks().filter_map(|mark| mark.seam));
         let Some(finder) = &mut self.finder else { return due };
         let sight = finder.find(frame, &seams);
         self.troubles.note_frame(finder, &sight);
@@ -133,10 +124,9 @@ impl Watcher {
         if let Some(learning) = &mut self.learning {
             learning.count_frame();
             // A seam turns and widens on its way through a slanted view, so each of its looks is learnt.
-            finds
-                .iter()
-                .filter(|find| find.line.is_some())
-                .for_each(|seam| learning.remember(&Mark::of(seam, origin, Vec2::ZERO)));
+            for seam in finds.iter().filter(|find| find.line.is_some()) {
+                learning.remember(&Mark::of(seam, origin, Vec2::ZERO));
+            }
         }
         self.finder.iter_mut().for_each(|finder| finder.learn(&parts.roles, self.learning.is_some()));
         due.extend(self.passages(parts.due.into_iter().chain(seams.due)));
@@ -261,7 +251,7 @@ impl Watcher {
 
     fn marks(&self) -> impl Iterator<Item = &Mark> {
         let learnt = self.learnt.iter().flat_map(|belt| belt.marks());
-        self.rules.marks.iter().chain(learnt).chain(self.learning.iter().flat_map(Learning::marks))
+        self.rules.marks.iter().chain(learnt).chain(self.learning.iter().flat_map(|learning| &learning.marks))
     }
 
     fn mark(&self, find: &Find, velocity: Vec2) -> Mark {

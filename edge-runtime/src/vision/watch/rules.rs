@@ -54,7 +54,7 @@ pub(crate) struct Mark {
     /// Of unit length, or zero if it lay still.
     heading: [f32; 2],
     thumbnail: Vec<[i16; 3]>,
-    seam: Option<Seam>,
+    pub(super) seam: Option<Seam>,
 }
 
 impl Mark {
@@ -67,10 +67,6 @@ impl Mark {
             thumbnail: find.thumbnail.0.iter().map(|cell| (cell / STEP).round().as_i16vec3().into()).collect(),
             seam: find.line,
         }
-    }
-
-    pub(super) fn seam(&self) -> Option<Seam> {
-        self.seam
     }
 
     pub fn is_like(&self, other: &Self) -> bool {

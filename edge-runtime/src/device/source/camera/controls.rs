@@ -53,16 +53,14 @@ const FOCUS: Lockable = Lockable {
 /// Locks what has a value and frees the rest, since a camera remembers the last program's locks.
 pub(super) fn apply(device: &Device, settings: &CameraSettings) -> io::Result<()> {
     let CameraSettings { exposure, gain, white_balance, focus, .. } = *settings;
-    [(EXPOSURE, exposure), (GAIN, gain), (WHITE_BALANCE, white_balance), (FOCUS, focus)].iter().try_for_each(
-        |(lockable, value)| match value {
-            Some(value) => lock(device, lockable, i64::from(*value)).map_err(io::Error::other),
-            None => {
-                // A camera that cannot regulate this has nothing to free.
-                let _ = lockable.automatic.iter().any(|&mode| set(device, lockable.switch, mode).is_ok());
-                Ok(())
-            }
-        },
-    )
+    for (lockable, value) in [(EXPOSURE, exposure), (GAIN, gain), (WHITE_BALANCE, white_balance), (FOCUS, focus)] {
+        match value {
+            Some(value) => lock(device, &lockable, value.into()).map_err(io::Error::other)?,
+            // A camera that cannot regulate this has nothing to free.
+            None => _ = lockable.automatic.iter().any(|&mode| set(device, lockable.switch, mode).is_ok()),
+        }
+    }
+    Ok(())
 }
 
 fn lock(device: &Device, Lockable { key, switch, manual, controls, .. }: &Lockable, value: i64) -> Result<(), String> {

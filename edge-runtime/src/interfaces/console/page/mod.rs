@@ -3,73 +3,33 @@
 use std::sync::Arc;
 
 use axum::{Router, http::header, routing::get};
+use include_dir::{Dir, include_dir};
 
 use super::Console;
 
-macro_rules! files {
-    ($($name:literal),* $(,)?) => { &[("/", include_str!("index.html")), $((concat!("/", $name), include_str!($name))),*] };
+static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/interfaces/console/page");
+
+/// Each file's path in the console, its media type and its contents.
+fn files() -> impl Iterator<Item = (String, &'static str, &'static [u8])> {
+    FOLDER.files().filter_map(|file| {
+        let name = file.path().to_str()?;
+        let (path, media_type) = match name.rsplit_once('.')? {
+            ("index", "html") => ("", "text/html; charset=utf-8"),
+            (_, "js") => (name, "text/javascript; charset=utf-8"),
+            (_, "css") => (name, "text/css; charset=utf-8"),
+            (_, "svg") => (name, "image/svg+xml"),
+            _ => return None,
+        };
+        Some((format!("/{path}"), media_type, file.contents()))
+    })
 }
 
-const FILES: &[(&str, &str)] = files![
-    "icon.svg",
-    "base.css",
-    "pages.css",
-    "report.css",
-    "aid.js",
-    "answered.js",
-    "api.js",
-    "bad.js",
-    "banner.js",
-    "belt.js",
-    "calibrate.js",
-    "class-limits.js",
-    "classes.js",
-    "demo.js",
-    "dialog.js",
-    "dom.js",
-    "easel.js",
-    "feed.js",
-    "gauges.js",
-    "latest.js",
-    "limits.js",
-    "live.js",
-    "lot.js",
-    "main.js",
-    "masks.js",
-    "paint.js",
-    "panel.js",
-    "picture.js",
-    "programs.js",
-    "record.js",
-    "region.js",
-    "replay.js",
-    "report.js",
-    "review.js",
-    "robot.js",
-    "run.js",
-    "scale.js",
-    "sign-off.js",
-    "sizes.js",
-    "station.js",
-    "teach.js",
-    "threshold.js",
-    "tune.js",
-    "undo.js",
-    "words.js",
-];
-
 pub fn is_served(path: &str) -> bool {
-    FILES.iter().any(|file| file.0 == path)
+    files().any(|file| file.0 == path)
 }
 
 pub fn router() -> Router<Arc<Console>> {
-    FILES.iter().fold(Router::new(), |router, &(path, text)| {
-        let media_type = match path.rsplit('.').next() {
-            Some("js") => "text/javascript; charset=utf-8",
-            Some("css") => "text/css; charset=utf-8",
-            Some("svg") => "image/svg+xml",
-            _ => "text/html; charset=utf-8",
-        };
-        router.route(path, get(([(header::CONTENT_TYPE, media_type)], text)))
+    files().fold(Router::new(), |router, (path, media_type, contents)| {
+        router.route(&path, get(([(header::CONTENT_TYPE, media_type)], contents)))
     })
 }
