@@ -17,8 +17,6 @@ use crate::vision::{
     runs::{self, Run},
 };
 
-/// Anything less than this many pixels across, with its blur, is dust.
-const MIN_DIAMETER: f32 = 8.0;
 pub(super) const BLUR: f32 = 2.0;
 /// A solid find has this many pixels in the middle of an area, and differs by this share of the belt's level.
 const SOLID: (usize, f32) = (6, 0.22);
@@ -145,7 +143,7 @@ impl Search<'_> {
         let mut part = locate::region_of(&outline, self.grid.dimensions(), size);
         let scale = size.0 as f32 / self.grid.width as f32;
         let (centre, diameter) = (Vec2::from(part.centre) / scale - 0.5, part.diameter / scale + BLUR);
-        if diameter < MIN_DIAMETER {
+        if diameter < locate::DUST + BLUR {
             return None;
         }
         let [low, high] = corners(&piece.runs);

@@ -27,6 +27,8 @@ use crate::vision::picture::Picture;
 
 /// Parts are looked for in a copy of about this many pixels.
 const SEARCH_PIXELS: f32 = 36_000.0;
+/// Anything less than this many of its pixels across is dust.
+pub(crate) const DUST: f32 = 6.0;
 /// Below this, in either direction, there is nothing to search.
 const MIN_SEARCH_SIDE: u32 = 12;
 /// Edge strengths that continue an outline and that start one: a floor, and a multiple of the background's level.
@@ -57,6 +59,11 @@ pub(crate) fn find_parts(picture: &Picture) -> Vec<Region> {
     let longest = |parts: &[Region]| parts.first().map_or(0.0, |main| main.diameter);
     if let Some(found) = survey.without_grain().map(|smooth| search(&smooth)) {
         parts = if longest(&found) > FRAGMENT * longest(&parts) { found } else { parts };
+    }
+    // As on a belt. With nothing else in the picture, it may be a part after all.
+    let is_dust = |part: &Region| part.diameter * (survey.size().0 as f32) < DUST * picture.width() as f32;
+    if !parts.iter().all(is_dust) {
+        parts.retain(|part| !is_dust(part));
     }
     let mut parts = amended(&survey, parts);
     if let Some(&main) = parts.first().filter(|main| is_tight_crop(picture, main)) {

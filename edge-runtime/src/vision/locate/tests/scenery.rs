@@ -76,3 +76,14 @@ fn a_pale_belt_between_dark_walls_is_not_taken_for_the_part_on_it() {
         assert_near(part.bounds, [x, y, 54, 41]);
     }
 }
+
+#[test]
+fn dust_beside_a_part_is_no_part_but_a_small_part_is() {
+    let (part, small, dust) = ([500, 250, 300, 200], [1000, 500, 48, 48], [200, 150, 9, 9]);
+    let showing = |boxes: &[[u32; 4]]| {
+        let mut picture = vignetted(1280, 720);
+        boxes.iter().for_each(|&each| draw_box(&mut picture, each, Rgb([10; 3])));
+        find_parts(&picture).len()
+    };
+    assert_eq!([showing(&[dust]), showing(&[part, dust]), showing(&[part, small, dust])], [1, 1, 2]);
+}
