@@ -71,6 +71,7 @@ figures: setup $(VENV)-torch/ready
 	cargo run --locked --release --example drift -- 405 408 2500 --well-built
 	cargo run --locked --release --example drift -- 411 430 250
 	$(VENV)-torch/bin/python tests/benchmarks/figures.py $(TARGET_DIR)/release/edge-runtime $(SETS)
+	$(VENV)-torch/bin/python tests/benchmarks/draws.py $(TARGET_DIR)/release/edge-runtime $(SETS)
 	$(VENV)-torch/bin/python tests/benchmarks/speed.py $(TARGET_DIR)/release/edge-runtime $(TIMED)
 
 # PHOTOGRAPHS names the validation set of real parts, as episodes.py describes it.
@@ -136,7 +137,7 @@ lint: setup $(VENV)/ready $(NODE)/ready
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/ruff format --no-cache --line-length 120 --check .
 	$(VENV)/bin/mypy --cache-dir $(TARGET_DIR)/mypy --disallow-untyped-defs --follow-imports silent --ignore-missing-imports \
-		$(addprefix tests/benchmarks/,episodes.py evidence.py figures.py fit_limits.py parts.py scaling.py stations.py)
+		$(addprefix tests/benchmarks/,draws.py episodes.py evidence.py figures.py fit_limits.py parts.py scaling.py stations.py)
 	$(NODE)/node_modules/.bin/biome check --error-on-warnings
 	$(NODE)/node_modules/.bin/tsc --noEmit --checkJs --strict false --target esnext edge-runtime/src/interfaces/console/page/*.js
 

@@ -12,6 +12,8 @@ from typing import TypedDict
 EPISODES_OF_PARTS, EPISODES_OF_DEFECTS = 12, 4
 VIEWS_OF_PARTS, VIEWS_OF_DEFECTS = 5, 20
 QUESTIONS_A_CLASS = 10
+# Its part fills the picture.
+WHOLE = {"screwblock"}
 
 
 class Episode(TypedDict):

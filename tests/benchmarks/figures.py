@@ -13,12 +13,10 @@ from subprocess import run
 
 import numpy as np
 import peers
-from episodes import Episode, prepare
+from episodes import WHOLE, Episode, prepare
 from parts import lines
 
 VIEWS = (1, 5, 20)
-# Its part fills the picture.
-WHOLE = {"screwblock"}
 
 
 def ranking(episode: Episode, answers: Iterable[tuple[str | None, float]]) -> list[float]:

@@ -54,7 +54,7 @@ pub struct Settings {
     pub model: Option<PathBuf>,
     /// The lowest score that names a part, in place of the model's own.
     pub threshold: Option<f64>,
-    /// The odds of the nearest class must be more than so many times those of the next, or the two are tied.
+    /// Of two classes that pass a part, one must fit it more than so many times better, or the two are tied.
     pub margin: Option<f64>,
     /// Leaves the parts' size in pixels out of the comparison.
     pub ignore_size: bool,
