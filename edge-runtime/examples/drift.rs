@@ -7,7 +7,7 @@
 use std::{env, error::Error, path::Path};
 
 use edge_runtime::{
-    Fault, Library, Run, Station,
+    Fault, Library, Run, SignOff, Station,
     model::Model,
     picture::Picture,
     simulation::{Design, Family, FixedStation, Specimen},
@@ -60,11 +60,12 @@ fn measure(seed: u64, parts: u64, is_well_built: bool) -> Outcome<()> {
     let (folder, mut run) = (tempfile::tempdir()?, Run::default());
     let mut station = open(folder.path())?;
     for number in 0..TAUGHT {
-        station.add_to_run(&mut run, "", &photograph(number), None)?;
+        run.add_picture(&station, "", &photograph(number), None)?;
     }
     station.force_teaching();
-    station.enroll_run("part", &run)?;
-    let expected = station.sign_off()?.classes[0].false_rejects.map(|each| each.interval.map(|share| 100.0 * share));
+    run.enroll(&mut station, "part")?;
+    let expected =
+        SignOff::of(&mut station)?.classes[0].false_rejects.map(|each| each.interval.map(|share| 100.0 * share));
 
     let (mut kept, mut rejected, mut warned) = (Vec::new(), 0, 0);
     for picture in (TAUGHT..TAUGHT + parts).map(photograph) {

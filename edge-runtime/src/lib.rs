@@ -44,9 +44,9 @@ pub use base::{
 pub use base::{durable, toml_file};
 pub use device::{panel, source};
 pub use recognise::{
-    BadPart, BadPartEffect, CalibrateOptions, CalibrationReport, Canvas, ClassSignOff, ClosestStranger, Enrolment,
-    FalseRejects, Figures, GaugeSurvey, Objection, Placed, RescaleOptions, RescaledClass, Rescaling, Run, RunOutcome,
-    Share, SignOff, Station, TrialTally, Tried,
+    BadPart, BadPartEffect, CalibrateOptions, CalibrationReport, ClassSignOff, ClosestStranger, Enrolment,
+    FalseRejects, Figures, Objection, RescaleOptions, RescaledClass, Rescaling, Run, RunOutcome, Share, SignOff,
+    Station, TrialTally, Tried, drawing,
 };
 #[doc(hidden)]
 pub use recognise::{Clip, TrialLibrary};
@@ -55,10 +55,8 @@ pub use settings::Tuning;
 pub use store::folder;
 pub use store::{
     history::{ClockStep, Downtime, FaultTime, History, Reading, Record, Scope, Selection},
-    library::{
-        BeltInfo, Change, Class, CloseLook, Dab, Imported, Library, MarkInfo, NewSettings, Paint, Program, Robot,
-        Settling, SettlingState, Setup, SetupFiles, Shape, Trial, ViewInfo,
-    },
+    library,
+    library::Library,
 };
 #[doc(hidden)]
 pub use vision::outline::network as outliner;

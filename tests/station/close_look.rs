@@ -3,7 +3,8 @@
 use std::fs;
 
 use edge_runtime::{
-    Dab, Library, Paint, Station,
+    Library, Station, drawing,
+    library::{Dab, Paint},
     model::Model,
     picture,
     simulation::{Design, Family, FixedStation, Specimen},
@@ -89,7 +90,7 @@ fn an_ignored_area_follows_the_part_as_it_turns() {
     let side = station.library().view_picture(1).unwrap().width() as f32;
     let [x, y] = SPOT.map(|offset| 0.5 + offset / side);
     let mut judge_with = |dab: Dab| {
-        station.paint(1, &[dab]).unwrap();
+        drawing::paint(&mut station, 1, &[dab]).unwrap();
         scratch.judge(Plate::spotted(6.0), "verdict")
     };
     let dab = Dab { paint: Paint::Ignore, x, y, radius: 12.0 / side };
@@ -99,12 +100,13 @@ fn an_ignored_area_follows_the_part_as_it_turns() {
     // The second view is turned by 47 degrees, and shows the same place. The paint outlives the first.
     let turned = glam::Vec2::from_angle(47_f32.to_radians()).rotate(SPOT.into());
     Library::open(&scratch.path("data")).unwrap().remove_view(1).unwrap();
-    let (shown, side) = (station.dabs(2).unwrap(), station.library().view_picture(2).unwrap().width() as f32);
+    let (shown, side) =
+        (drawing::dabs(&mut station, 2).unwrap(), station.library().view_picture(2).unwrap().width() as f32);
     assert!((side * (glam::Vec2::new(shown[0].x, shown[0].y) - 0.5)).distance(turned) < 3.0, "{shown:?}");
     assert_eq!(scratch.judge(Plate::spotted(6.0), "verdict"), "known");
-    station.paint(2, &[]).unwrap();
+    drawing::paint(&mut station, 2, &[]).unwrap();
     assert_eq!(scratch.judge(Plate::spotted(6.0), "verdict"), "unfamiliar");
-    assert!(station.paint(2, &[Dab { x: f32::NAN, ..dab }]).is_err());
+    assert!(drawing::paint(&mut station, 2, &[Dab { x: f32::NAN, ..dab }]).is_err());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{fs, sync::Barrier, thread};
 
-use edge_runtime::{Library, Station, model::Model};
+use edge_runtime::{Library, Station, library::backup, model::Model};
 
 use crate::{
     Scratch,
@@ -83,7 +83,7 @@ fn a_view_that_is_taught_during_a_restore_is_in_the_library_or_in_the_safety_cop
         thread::scope(|scope| {
             let restorer = scope.spawn(|| {
                 start.wait();
-                open().restore(&scratch.path("saved")).unwrap();
+                backup::restore(&mut open(), &scratch.path("saved")).unwrap();
             });
             start.wait();
             while !restorer.is_finished() && taught.len() < 25 {

@@ -1,6 +1,6 @@
 //! The contour, gauges and the chessboard.
 
-use edge_runtime::{Library, Station, model::Model};
+use edge_runtime::{Library, Station, drawing, model::Model};
 use glam::{Vec2, Vec3};
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -190,7 +190,10 @@ fn an_area_that_an_earlier_release_watched_is_a_look_gauge_and_what_it_ignored_s
     for _ in ["as it was stored", "without its view"] {
         scratch.assert_refuses(Fork { has_screw: false, ..FORK }, "gauge", "watched-1");
         scratch.assert_passes(Fork { chip: 2.5, ..FORK });
-        assert_eq!((station.dabs(2).unwrap().len(), station.placed(2).unwrap().len()), (1, 1));
+        assert_eq!(
+            (drawing::dabs(&mut station, 2).unwrap().len(), drawing::placed(&mut station, 2).unwrap().len()),
+            (1, 1)
+        );
         Library::open(&scratch.path("data")).unwrap().remove_view(1).ok();
     }
     assert_eq!(library.query_row("SELECT count(*) FROM drawings", [], |row| row.get(0)), Ok(2));
@@ -269,6 +272,22 @@ fn moving_one_limit_keeps_the_other() {
     let listed = scratch.run("gauge list --data data --json").ok();
     assert_eq!([listed.column("min"), listed.column("max")], [["29.5"], ["30.8"]]);
     scratch.assert_refuses(Fork { slot: 14.5, ..FORK }, "gauge", "from 29.5 to 30.8");
+}
+
+#[test]
+fn a_limit_that_is_not_given_stays_for_every_caller_and_either_spelling_of_the_name() {
+    let scratch = Scratch::with_fork(1);
+    scratch.gauge("\u{e9}cart --on 0.png --width 165,130,205,130 --min 29.5 --max 30.5").ok();
+    let mut station = Station::new(Library::open(&scratch.path("data")).unwrap(), Model::built_in().unwrap()).unwrap();
+    let mut set = |limits| {
+        drawing::set_gauge_limits(&mut station, 1, "e\u{301}cart", limits).unwrap();
+        let gauge = drawing::gauges(&mut station, 1).unwrap().remove(0);
+        (!gauge.is_learnt).then_some([gauge.tolerance.min, gauge.tolerance.max])
+    };
+    assert_eq!(set([None, Some(Some(31.0))]), Some([Some(29.5), Some(31.0)]));
+    assert_eq!(set([Some(None), None]), Some([None, Some(31.0)]));
+    assert_eq!(set([None, None]), None);
+    assert_eq!(set([Some(Some(29.0)), None]), Some([Some(29.0), None]), "a learnt limit is not kept");
 }
 
 #[test]

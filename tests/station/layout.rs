@@ -1,6 +1,7 @@
-//! The runtime's folders import in one direction. `docs/architecture.md` has the table.
+//! The runtime's folders import in one direction, and so do the files of the firmware and of the program.
+//! `docs/architecture.md` has the table.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
 /// Each may use those before it, so there can be no cycle.
 const ORDER: [&str; 12] = [
@@ -79,4 +80,49 @@ fn an_import_against_the_order_is_found_however_it_is_written() {
     assert_eq!(found("base/a.rs", "use crate::Station; use crate::*;"), "base/a.rs: Station, base/a.rs: *");
     assert_eq!(found("base/mod.rs", "use super::store;"), "base/mod.rs: store");
     assert_eq!(found("base/a.rs", "use super::store; use super::super::device;"), "base/a.rs: device");
+}
+
+/// The code of a file, or of all in a folder, without comments and tests.
+fn code_of(path: &Path) -> String {
+    if path.is_dir() {
+        let files = path.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        return files.filter(|file| !file.ends_with("tests.rs")).map(|file| code_of(&file)).collect();
+    }
+    let source = fs::read_to_string(path).unwrap();
+    source.split("mod tests {").next().unwrap().lines().filter(|line| !line.trim_start().starts_with("//")).collect()
+}
+
+/// The modules that lie on a circle of imports, or lead to one. Their paths to each other begin with one of `prefixes`.
+fn circling(modules: &BTreeMap<String, String>, root: &str, prefixes: &[&str]) -> Vec<String> {
+    let exports = || root.split("pub use ").skip(1).filter_map(|rest| rest.split(';').next()?.split_once("::"));
+    let home = |name| exports().find(|export| first_names(export.1).contains(&name)).map_or(name, |export| export.0);
+    let mut left = Vec::from_iter(modules.keys().cloned());
+    let imports = |module: &String, others: &[String]| {
+        let names = prefixes.iter().flat_map(|prefix| modules[module].split(prefix).skip(1)).flat_map(first_names);
+        names.map(home).any(|name| name != module && others.iter().any(|other| other == name))
+    };
+    while let Some(place) = left.iter().position(|module| !imports(module, &left)) {
+        left.remove(place);
+    }
+    left
+}
+
+#[test]
+fn no_files_of_the_firmware_or_of_the_program_import_each_other_in_a_circle() {
+    for (folder, root, prefixes) in
+        [("firmware", "mod.rs", &["super::", "firmware::"][..]), ("bin/edge-runtime", "main.rs", &["crate::"])]
+    {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder);
+        let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|file| !file.ends_with(root));
+        let modules = files.map(|file| (file.file_stem().unwrap().to_string_lossy().into_owned(), code_of(&file)));
+        assert_eq!(circling(&modules.collect(), &code_of(&folder.join(root)), prefixes), [""; 0]);
+    }
+}
+
+#[test]
+fn a_circle_is_found_even_through_a_name_that_the_root_hands_on() {
+    let modules = [("a", "use super::{b, c};"), ("b", "use super::First;"), ("c", "")];
+    let modules = BTreeMap::from(modules.map(|(name, code)| (name.to_owned(), code.to_owned())));
+    assert_eq!(circling(&modules, "pub use a::{First, Second};", &["super::"]), ["a", "b"]);
+    assert_eq!(circling(&modules, "pub use c::First;", &["super::"]), [""; 0]);
 }

@@ -115,8 +115,8 @@ proptest! {
         teach(&mut station, "plate", GOOD, &[0.0]);
         for (plate, turn) in &bad {
 let mut bad = edge_runtime::Run::default();
-station.add_to_run(&mut bad, "", &plate.draw(*turn), None).unwrap();
-            station.add_bad_part_of_run(1, &bad, 0).unwrap();
+bad.add_picture(&station, "", &plate.draw(*turn), None).unwrap();
+            bad.keep_as_bad(&mut station, 1, 0).unwrap();
         }
         let refused = Vec::from_iter(bad.into_iter().filter(|&part| judge(&mut station, part).class.is_none()));
         prop_assert!(!refused.is_empty());

@@ -1,5 +1,7 @@
 //! Taking changes back on the command line, and what the commands say of a program.
 
+use edge_runtime::library::programs;
+
 use crate::Scratch;
 
 impl Scratch {
@@ -52,8 +54,8 @@ fn what_is_deleted_stays_out_of_a_backup_and_only_the_latest_deletions_are_kept(
 
     let mut library = edge_runtime::Library::open(&scratch.path("data")).unwrap();
     for _ in 0..102 {
-        let id = library.save_program(None, "trial", &[].into(), &[].into(), Default::default()).unwrap();
-        library.remove_program(id).unwrap();
+        let id = programs::save(&mut library, None, "trial", &[].into(), &[].into(), Default::default()).unwrap();
+        programs::remove(&mut library, id).unwrap();
     }
     assert_eq!(discarded("data/library.sqlite3"), 1 + 100);
     assert_eq!(library.deleted_classes().unwrap()[0].subject, "bolt", "other kinds do not push a class out");

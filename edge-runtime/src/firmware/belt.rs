@@ -4,58 +4,51 @@ use std::{
     sync::{
         Arc,
         atomic::Ordering,
-        mpsc::{self, Receiver, Sender},
+        mpsc,
+        mpsc::{Receiver, Sender},
     },
     time::{Duration, Instant},
 };
 
-use super::{ReplayCommand, library_tasks, shared::Shared, verdicts::PendingVerdict};
+use super::{
+    ReplayCommand, following,
+    shared::Shared,
+    state::{BeltOutcome, BeltRequest},
+    verdicts::PendingVerdict,
+};
 use crate::{
     base::{Error, Fault, Result},
     settings::Tuning,
-    store::library::{BeltInfo, KnownBelt},
-    vision::watch::{LearntBelt, Watcher},
+    store::library::{BeltInfo, KnownBelt, belts},
+    vision::watch::Watcher,
 };
 
-/// A belt with the id of its program, or why none was learnt.
-type Outcome = Result<(i64, LearntBelt), String>;
-
-/// What a front end asks of the inspection thread, which owns the watcher.
-pub(super) enum Request {
-    /// With a time, learning ends by itself after that long or with its recording, and the station stops.
-    Start(Option<(Duration, Sender<Outcome>)>),
-    Finish(Sender<Outcome>),
-}
-
 /// Nothing passes from the return on.
-pub(super) fn start_learning(shared: &Shared, timed: Option<(Duration, Sender<Outcome>)>) -> Result<()> {
-    library_tasks::require_unlocked(shared)?;
+pub(super) fn start_learning(shared: &Shared, timed: Option<(Duration, Sender<BeltOutcome>)>) -> Result<()> {
+    following::require_unlocked(shared)?;
     if shared.state().has_fault(Fault::LearningBelt) {
         return Err(Error::Refused("the belt is being learnt already".to_owned()));
     }
     shared.set_fault(Fault::LearningBelt, Some(String::new()));
-    shared.belt_requests.send(Request::Start(timed)).map_err(|_| stopped())?;
+    shared.belt_requests.send(BeltRequest::Start(timed)).map_err(|_| stopped())?;
     // A replay that has reached its end would show nothing to learn from.
     let ended = shared.player.iter().filter(|player| player.state().frame == player.state().frames);
     ended.for_each(|player| player.obey(ReplayCommand::Pause(false)));
     Ok(())
 }
 
-pub(super) fn stop_learning(shared: &Shared) -> Result<Receiver<Outcome>> {
+pub(super) fn stop_learning(shared: &Shared) -> Result<Receiver<BeltOutcome>> {
     if !shared.state().has_fault(Fault::LearningBelt) {
         return Err(Error::Refused("the belt is not being learnt".to_owned()));
     }
     let (reply, outcome) = mpsc::channel();
-    shared.belt_requests.send(Request::Finish(reply)).map(|()| outcome).map_err(|_| stopped())
+    shared.belt_requests.send(BeltRequest::Finish(reply)).map(|()| outcome).map_err(|_| stopped())
 }
 
-pub(super) fn save(shared: &Shared, origin: &'static str, outcome: &Receiver<Outcome>) -> Result<BeltInfo> {
+pub(super) fn save(shared: &Shared, origin: &'static str, outcome: &Receiver<BeltOutcome>) -> Result<BeltInfo> {
     let learnt = outcome.recv().map_err(|_| stopped())?;
     let (program, belt) = learnt.map_err(|reason| Error::Refused(format!("the belt was not learnt: {reason}")))?;
-    library_tasks::change(shared, origin, |station| {
-        library_tasks::require_unlocked(shared)?;
-        station.library.save_belt(program, &belt)
-    })
+    following::change_unless_locked(shared, origin, |station| belts::save(&mut station.library, program, &belt))
 }
 
 fn stopped() -> Error {
@@ -68,12 +61,12 @@ struct Learning {
     first_frame: Option<Instant>,
     /// Why it must not be kept.
     spoilt: Option<String>,
-    timed: Option<(Duration, Sender<Outcome>)>,
+    timed: Option<(Duration, Sender<BeltOutcome>)>,
 }
 
 /// The inspection thread's side.
 pub(super) struct BeltLearner {
-    requests: Receiver<Request>,
+    requests: Receiver<BeltRequest>,
     /// What the watcher was last told.
     applied: Option<(Tuning, Arc<KnownBelt>)>,
     learning: Option<Learning>,
@@ -81,7 +74,7 @@ pub(super) struct BeltLearner {
 }
 
 impl BeltLearner {
-    pub fn new(requests: Receiver<Request>) -> Self {
+    pub fn new(requests: Receiver<BeltRequest>) -> Self {
         Self { requests, applied: None, learning: None, is_only_learning: false }
     }
 
@@ -100,11 +93,8 @@ impl BeltLearner {
         let switches = snapshot.switches();
         let (program, tuning, known) = (switches.program.id, shared.matcher.tuning(&snapshot), switches.belt.clone());
         drop(snapshot);
-        if self
-            .learning
-            .as_ref()
-            .is_some_and(|learning| (learning.program, learning.region) != (program, tuning.region))
-        {
+        let is_elsewhere = |learning: &Learning| (learning.program, learning.region) != (program, tuning.region);
+        if self.learning.as_ref().is_some_and(is_elsewhere) {
             self.spoil(shared, "the program or its region changed".to_owned());
         }
         let last = self.applied.replace((tuning, known.clone()));
@@ -146,11 +136,11 @@ impl BeltLearner {
     }
 
     /// Starts what is asked for. Returns where the outcome is to go, if learning is to end now.
-    pub fn poll(&mut self, shared: &Shared, watcher: &mut Watcher) -> Option<Sender<Outcome>> {
+    pub fn poll(&mut self, shared: &Shared, watcher: &mut Watcher) -> Option<Sender<BeltOutcome>> {
         for request in self.requests.try_iter() {
             let timed = match request {
-                Request::Start(timed) => timed,
-                Request::Finish(reply) => return Some(reply),
+                BeltRequest::Start(timed) => timed,
+                BeltRequest::Finish(reply) => return Some(reply),
             };
             let program = shared.matcher.snapshot().switches().program.id;
             let region = shared.tuning().region;
@@ -166,11 +156,11 @@ impl BeltLearner {
     }
 
     /// Where the outcome is to go when the frames end.
-    pub fn awaited(&self) -> Option<Sender<Outcome>> {
+    pub fn awaited(&self) -> Option<Sender<BeltOutcome>> {
         Some(self.learning.as_ref()?.timed.as_ref()?.1.clone())
     }
 
-    pub fn finish(&mut self, shared: &Shared, watcher: &mut Watcher, reply: &Sender<Outcome>) {
+    pub fn finish(&mut self, shared: &Shared, watcher: &mut Watcher, reply: &Sender<BeltOutcome>) {
         let outcome = self.learning.take().ok_or_else(|| "it was not being learnt".to_owned()).and_then(|learning| {
             shared.is_stopping.fetch_or(learning.timed.is_some(), Ordering::SeqCst);
             let belt = watcher.finish_learning();

@@ -10,17 +10,18 @@ use std::{
 
 use super::{
     health::{FrameStats, Health},
-    replay,
+    replay::{Player, Turn},
     shared::Shared,
 };
 use crate::{
     base::{Error, Fault, Result},
-    device::source::{Frames, Source},
+    device::source::{Frames, Source, USUAL_FRAME_TIME},
     settings::CameraSettings,
     vision::Frame,
 };
 
 const RETRY_TIME: Duration = Duration::from_millis(500);
+const REPLAY_TICK: Duration = Duration::from_millis(10);
 const MAX_BAD_FRAMES_IN_A_ROW: u32 = 10;
 /// A frozen camera is opened again this often.
 const THAW_TIME: Duration = Duration::from_secs(5);
@@ -54,7 +55,7 @@ enum Ending {
 
 pub(super) fn run(shared: &Shared, mut source: Source, output: &SyncSender<Captured>) {
     if let Some(player) = &shared.player {
-        replay::run(shared, player, source, output);
+        replay(shared, player, source, output);
         return;
     }
     let mut reader = Reader { shared, output, health: Health::default(), dropped: 0 };
@@ -167,5 +168,58 @@ impl Reader<'_> {
             Ok(()) => {}
         }
         true
+    }
+}
+
+/// The capture thread of a replay. It returns when the station stops.
+fn replay(shared: &Shared, player: &Player, mut source: Source, output: &SyncSender<Captured>) -> Option<()> {
+    let (times, mut due) = (source.frame_times.take().unwrap_or_default(), Instant::now());
+    'passes: loop {
+        let frames = source.connect(&shared.settings.camera).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
+        let mut has_shown = false;
+        for (index, frame) in frames.enumerate() {
+            // Damage at the end is no frame, and takes no turn.
+            if let (Err(error @ Error::Source { .. }), 1..) = (&frame, index) {
+                output.send(Captured::Lost(error.to_string())).ok()?;
+                break;
+            }
+            if await_turn(shared, player, index, &mut due)? == Turn::Rewind {
+                output.send(Captured::Ended).ok()?;
+                continue 'passes;
+            }
+            has_shown |= frame.is_ok();
+            output.send(captured(frame)).ok()?;
+            // A station that is too slow plays slowly, and does not hurry afterwards.
+            due = (due + times.get(index).copied().unwrap_or(USUAL_FRAME_TIME)).max(Instant::now());
+        }
+        output.send(Captured::Ended).ok()?;
+        player.reach_end(has_shown);
+    }
+}
+
+/// `None` when the station stops.
+fn await_turn(shared: &Shared, player: &Player, index: usize, due: &mut Instant) -> Option<Turn> {
+    while !shared.is_stopping() {
+        let now = Instant::now();
+        if player.state().paused {
+            *due = now;
+        }
+        if let Some(turn) = player.turn(index, now >= *due) {
+            return Some(turn);
+        }
+        thread::sleep(if now < *due { REPLAY_TICK.min(*due - now) } else { REPLAY_TICK });
+    }
+    None
+}
+
+fn captured(frame: Result<Frame>) -> Captured {
+    match frame {
+        Ok(mut frame) => {
+            frame.captured = Instant::now();
+            let brightness = FrameStats::of(&frame.pixels).brightness;
+            Captured::Frame { frame, brightness, is_repeat: false, fault: None }
+        }
+        Err(error @ Error::Source { .. }) => Captured::Failed(Fault::CameraFailed, error.to_string()),
+        Err(error) => Captured::Lost(error.to_string()),
     }
 }

@@ -3,9 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::ActiveFault;
 use crate::{
-    base::{Fault, Inspection, Overruling},
+    base::{ActiveFault, Fault, Inspection, Overruling},
     device::panel::Signal,
     store::library::Class,
     vision::quality::Warning,
@@ -14,7 +13,6 @@ use crate::{
 /// Something that has happened. In JSON, `event` gives its kind.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "kebab-case")]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line covers its fields")]
 pub enum Event {
     /// A part, or a trigger, has its verdict.
@@ -24,52 +22,41 @@ pub enum Event {
     /// A fault or a warning has begun.
     Fault(ActiveFault),
     /// It has ended.
-    #[non_exhaustive]
     Cleared { fault: Fault },
     /// The ready output has changed.
-    #[non_exhaustive]
     Ready { ready: bool },
     /// The classes, the programs, the lock or the lot have changed, by whatever hand.
     Library,
     /// One frame was of no use.
-    #[non_exhaustive]
     FrameLost { reason: String },
     /// A part that had passed did not get its whole pass pulse. It comes after that part's verdict.
     Overruled(Overruling),
     /// The history's records with these ids have been reviewed, or wait for that again.
-    #[non_exhaustive]
     Review { records: Vec<i64>, answered: bool },
 }
 
 /// How teaching went. In JSON, `outcome` gives its kind.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "outcome", rename_all = "kebab-case")]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line covers its fields")]
 pub enum Teaching {
     /// The next part will be taught.
     Waiting,
     /// A view is safely on the disk, with these doubts about it.
-    #[non_exhaustive]
     Taught { class: Class, warnings: Vec<Warning> },
     /// The part is of this class already, so nothing was taught.
-    #[non_exhaustive]
     Known { class: String },
     /// Nothing was taught, for this cause.
-    #[non_exhaustive]
     Refused { cause: Refusal, detail: String },
     /// The last teaching, which was of this class, has been taken back.
-    #[non_exhaustive]
     Undone { class: String },
     /// The class has learnt its limits from so many parts of the line, of which so many wait for review.
-    #[non_exhaustive]
     Settled { class: String, parts: u32, set_aside: usize },
 }
 
 /// Why the button taught nothing. The number is the red lamp's count of blinks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Refusal {
     /// No part came in time, or there is no teaching to undo.
     Nothing = 1,

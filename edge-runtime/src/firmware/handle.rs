@@ -7,27 +7,19 @@ use std::{
 };
 
 use super::{
-    ButtonGesture, Event, Live, Replay, ReplayCommand, Review, Status, belt, library_tasks,
+    ButtonGesture, Event, Live, Replay, ReplayCommand, Status, belt, following, recorder,
     shared::{Shared, lock},
     triggers,
 };
 use crate::{
     base::{Error, Fault, HeatMap, Result},
-    recognise::{
-        CalibrateOptions, CalibrationReport, Enrolment, Forecast, LookAlike, RescaleOptions, Rescaling, Station,
-    },
+    recognise::{CalibrateOptions, CalibrationReport, Forecast, LookAlike, RescaleOptions, Rescaling, Station},
     settings::{Settings, TriggerMode},
     store::{
         history::{History, Record, Selection},
-        library::{BeltInfo, Geometry, Library, Setup, View},
+        library::{BeltInfo, Geometry, Library, Setup, View, backup},
     },
-    vision::{quality, quality::Warning},
 };
-
-const REMEMBERED_TEACHINGS: usize = 16;
-
-/// A frame's number, a track in it, and what that was said to show.
-pub(super) type TeachRequest = (u64, u64, Review);
 
 /// Commands a station from any thread. None holds up inspection, but those marked *blocking* wait for the disk.
 #[derive(Clone)]
@@ -37,10 +29,6 @@ pub struct Handle {
 }
 
 impl Handle {
-    pub(super) fn new(shared: Arc<Shared>, origin: &'static str) -> Self {
-        Self { shared, origin }
-    }
-
     /// Adds a listener for as long as the station lives. The station's own threads call it, so it must never wait:
     /// it should hand the event to a bounded queue, and count what does not fit. Calling [`Self::trigger`] or anything
     /// *blocking* from it can deadlock. Verdicts arrive in order. Faults come from several threads and may not,
@@ -66,12 +54,22 @@ impl Handle {
 
     /// When inspection last went round its loop, which it does during a fault too. It is for a watchdog.
     pub fn last_heard(&self) -> Instant {
-        self.shared.state().heard
+        *lock(&self.shared.heard)
     }
 
     /// The latest frame and its parts. There is none while the camera gives none.
     pub fn live(&self) -> Option<Arc<Live>> {
         self.shared.state().live.clone()
+    }
+
+    /// From now on, [`Self::part`] has the latest parts.
+    pub fn keep_latest_parts(&self) {
+        self.shared.latest.is_wanted.store(true, Ordering::Relaxed);
+    }
+
+    /// A frame that shows only the part with this id, which is its track there.
+    pub fn part(&self, part_id: u64) -> Result<Arc<Live>> {
+        self.shared.latest.find(part_id).ok_or(Error::NoSuchId { noun: "recent part", id: part_id as i64 })
     }
 
     /// The heat map of one of the latest rejects, by its verdict's number.
@@ -124,25 +122,23 @@ impl Handle {
     /// Reads the library. *Blocking*; teaching waits meanwhile.
     pub fn read<T>(&self, read: impl FnOnce(&Library) -> Result<T>) -> Result<T> {
         let mut station = lock(&self.shared.station);
-        library_tasks::follow(&self.shared, &mut station);
+        following::follow(&self.shared, &mut station);
         read(&station.library)
     }
 
     /// Changes the library, unless teaching is locked. The next verdict follows the change. *Blocking*.
     pub fn edit<T>(&self, edit: impl FnOnce(&mut Library) -> Result<T>) -> Result<T> {
-        self.tune(false, |station| edit(&mut station.library))
+        self.tune(|station| edit(&mut station.library))
     }
 
-    /// Asks what is drawn on a class, or what it measures. *Blocking*; teaching waits meanwhile.
+    /// Asks what only the model can tell, even while teaching is locked. *Blocking*; teaching waits meanwhile.
     pub fn survey<T>(&self, survey: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
-        self.tune(true, survey)
+        following::change(&self.shared, self.origin, survey)
     }
 
-    /// Draws on a class, unless teaching is locked. The next verdict follows the change. *Blocking*.
-    pub fn draw<T>(&self, draw: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
-        let drawn = self.tune(false, draw)?;
-        library_tasks::note_change(&self.shared);
-        Ok(drawn)
+    /// Draws on a class or keeps a bad part, unless teaching is locked. The next verdict follows that. *Blocking*.
+    pub fn amend<T>(&self, amend: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
+        self.tune(amend).inspect(|_| following::note_change(&self.shared))
     }
 
     /// The files that [`Firmware::set_files`](super::Firmware::set_files) has named, as they are now. *Blocking*.
@@ -154,13 +150,12 @@ impl Handle {
     /// Writes the library and [`Self::setup`] to one file. *Blocking*; teaching waits meanwhile.
     pub fn backup(&self, file: &Path) -> Result<()> {
         let setup = self.setup();
-        self.read(|library| library.backup_with(file, &setup))
+        self.read(|library| backup::write(library, file, &setup))
     }
 
     /// What would follow if a part in a frame were taught as the class with this id, or as a new one. *Blocking*.
     pub fn forecast(&self, live: &Live, track: u64, class_id: Option<i64>) -> Result<Forecast> {
-        let (picture, part) = live.whole_part(track)?;
-        self.forecast_view(&live.scene.cut_view(&picture, &part, &self.shared.matcher), class_id)
+        self.forecast_view(&live.view(track, &self.shared.matcher)?, class_id)
     }
 
     pub(super) fn forecast_view(&self, view: &View, class_id: Option<i64>) -> Result<Forecast> {
@@ -171,62 +166,37 @@ impl Handle {
         })
     }
 
-    /// Teaches the part that has this track number in a frame, which need not be the latest. The same request again
-    /// gets the same answer and teaches nothing, since the first answer may have been lost. *Blocking*.
-    pub fn teach(&self, live: &Live, track: u64, shows: Review) -> Result<Enrolment> {
-        let (request, mut taught) = ((live.number, track, shows.clone()), lock(&self.shared.taught));
-        if let Some((_, earlier)) = taught.iter().rfind(|each| each.0 == request)
-            && self.read(|library| Ok(library.change(earlier.change).is_ok_and(|change| change.can_undo)))?
-        {
-            return Ok(earlier.clone());
-        }
-        let target = shows.target().ok_or_else(|| Error::Refused("name the class to teach".to_owned()))?;
-        let (picture, part) = live.whole_part(track)?;
-        let view = live.scene.cut_view(&picture, &part, &self.shared.matcher);
-        let warnings: Vec<Warning> = quality::check(&picture, &part).into_iter().collect();
-        let enrolment = library_tasks::teach(&self.shared, self.origin, &target, &view, warnings)?;
-        if taught.len() >= REMEMBERED_TEACHINGS {
-            taught.pop_front();
-        }
-        taught.push_back((request, enrolment.clone()));
-        Ok(enrolment)
-    }
-
     /// The other class that is most like this one. *Blocking*.
     pub fn look_alike(&self, class_id: i64) -> Option<LookAlike> {
         // With the station held, no writer can queue behind this long read and hold up inspection.
         let station = lock(&self.shared.station);
         let snapshot = station.matcher.snapshot();
-        let rule = station.matcher.rule(&snapshot);
-        Some(LookAlike::new(snapshot.gallery.look_alike(class_id, rule)?, rule.threshold))
+        snapshot.gallery.look_alike(class_id, station.matcher.rule(&snapshot))
     }
 
-    /// [`Station::calibrate`] on the views. *Blocking*; teaching waits meanwhile.
+    /// [`CalibrateOptions::calibrate`] on the views. *Blocking*; teaching waits meanwhile.
     pub fn calibrate(&self, options: CalibrateOptions) -> Result<CalibrationReport> {
-        self.tune(options.dry_run, |station| station.calibrate(None, options))
+        let calibrate = |station: &mut Station| options.calibrate(station, None);
+        if options.dry_run { self.survey(calibrate) } else { self.tune(calibrate) }
     }
 
-    /// [`Station::rescale`] from a part in a frame, which is of the class with this id. *Blocking*.
+    /// [`RescaleOptions::rescale`] from a part in a frame, which is of the class with this id. *Blocking*.
     pub fn rescale(&self, live: &Live, track: u64, class_id: i64, options: &RescaleOptions) -> Result<Rescaling> {
         let (picture, part) = live.whole_part(track)?;
         let geometry = Geometry::new(live.frame.dimensions(), live.frame.camera.clone());
         let parts = [self.shared.matcher.measure(&picture, &part)?];
-        self.tune(options.dry_run, |station| station.rescale_from(class_id, &parts, Some(&geometry), options))
+        let rescale = |station: &mut Station| options.rescale_from(station, class_id, &parts, Some(&geometry));
+        if options.dry_run { self.survey(rescale) } else { self.tune(rescale) }
     }
 
-    pub(super) fn tune<T>(&self, is_dry_run: bool, tune: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
-        library_tasks::change(&self.shared, self.origin, |station| {
-            if !is_dry_run {
-                library_tasks::require_unlocked(&self.shared)?;
-            }
-            tune(station)
-        })
+    pub(super) fn tune<T>(&self, tune: impl FnOnce(&mut Station) -> Result<T>) -> Result<T> {
+        following::change_unless_locked(&self.shared, self.origin, tune)
     }
 
     /// Reads the history, up to the latest verdict. *Blocking*; recording waits meanwhile, so read a page at a time.
     pub fn history<T>(&self, read: impl FnOnce(&History) -> Result<T>) -> Result<T> {
-        self.shared.recorder.flush(&self.shared);
-        self.shared.recorder.with_history(&self.shared, |history| read(history))
+        recorder::flush(&self.shared);
+        recorder::with_history(&self.shared, |history| read(history))
     }
 
     /// [`History::records`], without the ids that a restore has since given to other classes and views. *Blocking*.
@@ -237,7 +207,7 @@ impl Handle {
     }
 
     pub(super) fn drop_reused_ids<'a>(&self, records: impl IntoIterator<Item = &'a mut Record>) {
-        library_tasks::follow(&self.shared, &mut lock(&self.shared.station));
+        following::follow(&self.shared, &mut lock(&self.shared.station));
         let snapshot = self.shared.matcher.snapshot();
         records.into_iter().for_each(|record| record.drop_reused_ids(&snapshot.class_marks, &snapshot.captures));
     }

@@ -2,15 +2,12 @@
 
 use std::{
     collections::VecDeque,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, Mutex, atomic::AtomicBool},
 };
 
-use super::{Handle, Inspection, Live, LivePart, live::Scene, shared::lock};
+use super::{Live, LivePart, live::Scene};
 use crate::{
-    base::{Error, Result},
+    base::{Inspection, threads::lock},
     vision::{Frame, locate::Region, picture::Picture},
 };
 
@@ -24,7 +21,7 @@ const FIRST_NUMBER: u64 = 1 << 52;
 
 #[derive(Default)]
 pub(super) struct Latest {
-    is_wanted: AtomicBool,
+    pub is_wanted: AtomicBool,
     /// Each is a frame of one part and its surroundings, whose track is the part's id. Oldest first.
     parts: Mutex<VecDeque<Arc<Live>>>,
 }
@@ -33,23 +30,14 @@ pub(super) struct Latest {
 pub(super) type Surroundings = (Picture, Region, Scene);
 
 impl Latest {
-    pub fn is_wanted(&self) -> bool {
-        self.is_wanted.load(Ordering::Relaxed)
+    pub fn find(&self, part_id: u64) -> Option<Arc<Live>> {
+        lock(&self.parts).iter().rfind(|live| live.parts[0].track == part_id).cloned()
     }
 
     pub fn keep(&self, inspection: &Inspection, (picture, part, scene): Surroundings) {
         let Some(track) = inspection.answer.main.part_id else { return };
-        let Region { bounds, diameter, cut_off, .. } = part;
-        let seen = LivePart {
-            track,
-            bounds,
-            diameter: diameter as u32,
-            cut_off,
-            decision: None,
-            passed: None,
-            ignored: None,
-            part,
-        };
+        let (Region { bounds, cut_off, .. }, diameter) = (part, part.diameter as u32);
+        let seen = LivePart { track, bounds, diameter, cut_off, decision: None, passed: None, ignored: None, part };
         let frame = Arc::new(Frame::new(String::new(), picture));
         let (number, mut parts) = (FIRST_NUMBER + inspection.number, lock(&self.parts));
         parts.push_back(Arc::new(Live { number, frame: frame.clone(), parts: vec![seen], scene, inspected: frame }));
@@ -57,18 +45,5 @@ impl Latest {
         while parts.len() > MOST || (parts.len() > LISTED && parts.iter().map(bytes).sum::<usize>() > MAX_BYTES) {
             parts.pop_front();
         }
-    }
-}
-
-impl Handle {
-    /// From now on, [`Self::part`] has the latest parts.
-    pub fn keep_latest_parts(&self) {
-        self.shared.latest.is_wanted.store(true, Ordering::Relaxed);
-    }
-
-    /// A frame that shows only the part with this id, which is its track there.
-    pub fn part(&self, part_id: u64) -> Result<Arc<Live>> {
-        let found = lock(&self.shared.latest.parts).iter().rfind(|live| live.parts[0].track == part_id).cloned();
-        found.ok_or(Error::NoSuchId { noun: "recent part", id: part_id as i64 })
     }
 }

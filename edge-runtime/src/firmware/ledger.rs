@@ -6,10 +6,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use super::{
-    shared::Shared,
-    verdicts::{self, PendingVerdict},
-};
+use super::{shared::Shared, verdicts, verdicts::PendingVerdict};
 use crate::{base::Decision, device::panel::Pass, store::history::History, vision::watch::Ignored};
 
 /// A start leaves out this many ids after the history's last. It is far more than a power cut leaves unrecorded.
@@ -70,11 +67,8 @@ impl Ledger {
     pub fn new(folder: &Path) -> Self {
         let clock = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
         let recorded = History::open(folder).and_then(|history| history.last_part_id()).ok().flatten();
-        Self {
-            next_id: clock.max(recorded.unwrap_or(0) + SKIPPED_IDS),
-            answered: BTreeMap::new(),
-            ignored: BTreeMap::new(),
-        }
+        let next_id = clock.max(recorded.unwrap_or(0) + SKIPPED_IDS);
+        Self { next_id, answered: BTreeMap::new(), ignored: BTreeMap::new() }
     }
 
     pub fn get(&self, track: u64) -> Option<&Answered> {

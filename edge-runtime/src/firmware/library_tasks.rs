@@ -1,4 +1,4 @@
-//! All that a running station does with its library, away from the inspection thread.
+//! The library's thread: it teaches for the button, settles classes, and looks for other programs' changes and for damage.
 
 use std::{
     sync::{
@@ -9,15 +9,13 @@ use std::{
 };
 
 use super::{
-    Event, Handle, Purpose, Refusal, Teaching, freshness,
+    Handle, Purpose, Teaching, following, settling,
     shared::{Shared, lock},
-    sorting,
 };
 use crate::{
     base::{Error, Fault, Result, Verdict},
-    recognise::{Enrolment, RunOutcome, Station, recogniser::Recognised},
-    store::library::{Class, Library, Target, View},
-    vision::quality::Warning,
+    recognise::{Enrolment, recogniser::Recognised},
+    store::library::{Library, Target, View, fingerprints},
 };
 
 /// How often it looks for other programs' changes. Looking writes nothing.
@@ -37,15 +35,6 @@ pub(super) enum Job {
     DismissSizes,
 }
 
-/// The views of the last teaching.
-pub(super) struct Undoable {
-    class_id: i64,
-    views: Vec<i64>,
-    /// The change that takes back a run, with its samples.
-    run: Option<i64>,
-    at: Instant,
-}
-
 /// The class that a hold adds views to, how many it has added, and the id of the first. All show one part.
 struct Hold {
     class_id: i64,
@@ -60,22 +49,19 @@ pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
     // A recording is in no danger of running for months on a decaying card.
     let mut next_check = shared.is_live.then(Instant::now);
     while !shared.is_stopping() {
-        match jobs.recv_timeout(if unprepared.is_empty() && shared.settler.is_idle() {
-            POLL_TIME
-        } else {
-            Duration::ZERO
-        }) {
+        let is_idle = unprepared.is_empty() && lock(&shared.offers).is_empty();
+        match jobs.recv_timeout(if is_idle { POLL_TIME } else { Duration::ZERO }) {
             Ok(job) => match work(button, job, &mut hold) {
                 Ok(Some(teaching)) => shared.tell(teaching),
                 Ok(None) => {}
                 Err(error) => {
                     hold = None;
-                    shared.tell(refusal(&error));
+                    shared.tell(following::refusal(&error));
                 }
             },
             Err(RecvTimeoutError::Timeout) => {
-                follow(shared, &mut lock(&shared.station));
-                shared.settler.work(shared);
+                following::follow(shared, &mut lock(&shared.station));
+                settling::work(shared);
                 let has_lost_one = shared.matcher.patterns.has_lost_one.swap(false, Ordering::SeqCst);
                 if shared.has_new_classes.swap(false, Ordering::SeqCst) || has_lost_one {
                     note_fingerprints(shared);
@@ -97,17 +83,8 @@ pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
 
 /// A library that cannot be read has a fault of its own.
 fn note_fingerprints(shared: &Shared) {
-    let fingerprints = Library::open_existing(&shared.folder).and_then(|library| library.fingerprints());
+    let fingerprints = Library::open_existing(&shared.folder).and_then(|library| fingerprints::by_name(&library));
     shared.state().fingerprints = fingerprints.unwrap_or_default().into();
-}
-
-pub(super) fn refusal(error: &Error) -> Teaching {
-    let cause = match error {
-        Error::Locked(_) => Refusal::Locked,
-        Error::NoSuchId { .. } | Error::Refused(_) | Error::Doubted(_) => Refusal::Nothing,
-        _ => Refusal::Fault,
-    };
-    Teaching::refused(cause, error)
 }
 
 /// Returns what the lamps should tell, beyond a taught view, which tells itself.
@@ -130,8 +107,7 @@ fn work(button: &Handle, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
     if !is_first && hold.is_none() {
         return Ok(None);
     }
-    change(shared, BUTTON, |station| {
-        require_unlocked(shared)?;
+    following::change_unless_locked(shared, BUTTON, |station| {
         let features = station.embed_view(&view)?;
         let Recognised { decision, is_plainly_known: is_plain, .. } =
             station.matcher.recognise_measured(&view, &features)?;
@@ -154,7 +130,8 @@ fn work(button: &Handle, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
         let enrolment =
             station.add_view(&target, &view, features, hold.as_ref().and_then(|hold| hold.first), Vec::new())?;
         let hold = hold.get_or_insert(Hold { class_id: enrolment.class.id, views: 0, first: None });
-        acknowledge(shared, &enrolment.class, &[enrolment.view_id], &enrolment.warnings, hold.views > 0);
+        let Enrolment { class, view_id, warnings, .. } = &enrolment;
+        following::acknowledge(shared, class, &[*view_id], warnings, hold.views > 0);
         hold.views += 1;
         hold.first.get_or_insert(enrolment.view_id);
         Ok(None)
@@ -162,8 +139,7 @@ fn work(button: &Handle, job: Job, hold: &mut Option<Hold>) -> Result<Option<Tea
 }
 
 fn undo(shared: &Shared) -> Result<Teaching> {
-    change(shared, BUTTON, |station| {
-        require_unlocked(shared)?;
+    following::change_unless_locked(shared, BUTTON, |station| {
         let mut undoable = lock(&shared.undoable);
         let last = undoable.as_ref().filter(|last| last.at.elapsed() < UNDO_TIME);
         let last = last.ok_or_else(|| Error::Refused("there is no recent teaching to undo".to_owned()))?;
@@ -176,87 +152,4 @@ fn undo(shared: &Shared) -> Result<Teaching> {
         *undoable = None;
         Ok(Teaching::Undone { class: class.name })
     })
-}
-
-/// Teaches a view that a front end has chosen.
-pub(super) fn teach(
-    shared: &Shared,
-    origin: &'static str,
-    target: &Target,
-    view: &View,
-    warnings: Vec<Warning>,
-) -> Result<Enrolment> {
-    change(shared, origin, |station| {
-        require_unlocked(shared)?;
-        let enrolment = station.add_view(target, view, station.embed_view(view)?, None, warnings)?;
-        acknowledge(shared, &enrolment.class, &[enrolment.view_id], &enrolment.warnings, false);
-        Ok(enrolment)
-    })
-}
-
-pub(super) fn acknowledge_run(shared: &Shared, RunOutcome { class, warnings, change, .. }: &RunOutcome) {
-    acknowledge(shared, class, &[], warnings, false);
-    lock(&shared.undoable).iter_mut().for_each(|last| last.run = Some(*change));
-}
-
-fn acknowledge(shared: &Shared, class: &Class, views: &[i64], warnings: &[Warning], continues_last: bool) {
-    let mut undoable = lock(&shared.undoable);
-    let earlier = undoable.take().filter(|last| continues_last && last.class_id == class.id).map(|last| last.views);
-    let views = earlier.into_iter().flatten().chain(views.iter().copied()).collect();
-    *undoable = Some(Undoable { class_id: class.id, views, run: None, at: Instant::now() });
-    drop(undoable);
-    shared.set_fault(Fault::LibraryUnwritable, None);
-    shared.tell(Teaching::Taught { class: class.clone(), warnings: warnings.to_vec() });
-    note_change(shared);
-}
-
-pub(super) fn require_unlocked(shared: &Shared) -> Result<()> {
-    shared.teaching_lock().map_or(Ok(()), |lock| Err(Error::Locked(lock)))
-}
-
-/// Works on the library as it is now, and brings inspection up to date afterwards.
-pub(super) fn change<T>(
-    shared: &Shared,
-    origin: &'static str,
-    change: impl FnOnce(&mut Station) -> Result<T>,
-) -> Result<T> {
-    let mut station = lock(&shared.station);
-    follow(shared, &mut station);
-    station.library.set_origin(origin);
-    let outcome = change(&mut station);
-    if let Err(error @ Error::Storage { .. }) = &outcome {
-        shared.set_fault(Fault::LibraryUnwritable, Some(error.to_string()));
-    }
-    follow(shared, &mut station);
-    outcome
-}
-
-pub(super) fn follow(shared: &Shared, station: &mut Station) {
-    let outcome = freshness::load(shared, station);
-    warn_of_misfits(shared);
-    if let Some(error) = outcome.is_err().then(|| station.library.obstruction()).flatten() {
-        return shared.set_fault(Fault::LibraryUnwritable, Some(error.to_string()));
-    }
-    shared.set_fault(Fault::LibraryUnreadable, outcome.as_ref().err().map(Error::to_string));
-    if outcome.is_ok() {
-        freshness::note_loaded(shared, station);
-    }
-    if outcome.is_ok_and(|has_changed| has_changed) {
-        note_change(shared);
-    }
-}
-
-pub(super) fn note_change(shared: &Shared) {
-    shared.has_new_classes.store(true, Ordering::SeqCst);
-    shared.set_fault(Fault::LibraryUnwritable, None);
-    shared.announce(&Event::Library);
-}
-
-/// Says whether one of them stops inspection.
-pub(super) fn warn_of_misfits(shared: &Shared) -> bool {
-    let misfits =
-        Vec::from_iter(shared.matcher.misfits().into_iter().chain([(Fault::SortingUnset, sorting::lack(shared))]));
-    let stops = misfits.iter().any(|(fault, detail)| fault.stops_inspection() && detail.is_some());
-    misfits.into_iter().for_each(|(fault, detail)| shared.set_fault(fault, detail));
-    stops
 }

@@ -6,14 +6,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    base::{Decision, Error},
+    base::{Decision, Error, Result},
     recognise::matcher::Matcher,
     store::library::{Geometry, View},
     vision::{Frame, locate::Region, picture::Picture},
 };
 
 /// One frame and its parts. It holds the frame's pixels, so keep few.
-#[non_exhaustive]
 pub struct Live {
     /// The count of frames, with this one.
     pub number: u64,
@@ -28,7 +27,6 @@ pub struct Live {
 
 /// A part in view.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct LivePart {
     /// Stays the same from frame to frame.
     pub track: u64,
@@ -51,12 +49,16 @@ pub struct LivePart {
 }
 
 impl Live {
-    pub(super) fn whole_part(&self, track: u64) -> crate::base::Result<(Picture, Region)> {
+    pub(super) fn whole_part(&self, track: u64) -> Result<(Picture, Region)> {
         match self.parts.iter().find(|part| part.track == track) {
             None => Err(Error::Refused("that part is not in the picture".to_owned())),
             Some(found) if found.cut_off => Err(cut_off()),
             Some(found) => Ok((self.inspected.to_picture(), found.part)),
         }
+    }
+
+    pub(super) fn view(&self, track: u64, matcher: &Matcher) -> Result<View> {
+        self.whole_part(track).map(|(picture, part)| self.scene.cut_view(&picture, &part, matcher))
     }
 }
 

@@ -5,14 +5,18 @@ use std::{collections::BTreeMap, fs};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Counts, Handle, Lock, Refusal, RunStatus, Teaching,
-    runs::StoredRun,
-    shared::{Shared, State, lock},
+    Handle, Lock, Refusal, RunStatus, Teaching, recorder,
+    shared::{Shared, lock},
+    state::Memory,
 };
 use crate::{
     base::durable,
     recognise::drift::Baseline,
-    store::{folder, history::History},
+    store::{
+        folder,
+        history::History,
+        library::{captures, runs},
+    },
 };
 
 const BASELINES_FILE: &str = "baselines.json";
@@ -25,19 +29,6 @@ struct Baselines {
     classes: BTreeMap<i64, Baseline>,
 }
 
-/// It is written with the history.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Memory {
-    counts: Counts,
-    run: Option<StoredRun>,
-}
-
-impl Memory {
-    pub fn of(state: &State) -> Self {
-        Self { counts: state.counts, run: state.run.as_ref().map(RunStatus::stored) }
-    }
-}
-
 /// A history that cannot be read has a warning of its own.
 pub(super) fn recall(shared: &Shared) {
     let stored = History::open(&shared.folder).and_then(|history| history.memory()).ok().flatten();
@@ -46,7 +37,7 @@ pub(super) fn recall(shared: &Shared) {
         let mut state = shared.state();
         (state.counts, state.run) = (counts, run);
     }
-    shared.recorder.keep_memory(shared);
+    recorder::keep_memory(shared);
     let stored =
         fs::read(shared.folder.join(BASELINES_FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
     if let Some(Baselines { version: BASELINES_VERSION, classes }) = stored {
@@ -77,9 +68,8 @@ impl Keeper {
         }
 
         let baselines = self::lock(&shared.matcher.drift).take_baselines().filter(|_| shared.may_be_camera);
-        if let Some(json) =
-            baselines.and_then(|classes| serde_json::to_vec(&Baselines { version: BASELINES_VERSION, classes }).ok())
-        {
+        let baselines = baselines.map(|classes| Baselines { version: BASELINES_VERSION, classes });
+        if let Some(json) = baselines.and_then(|baselines| serde_json::to_vec(&baselines).ok()) {
             durable::write(&shared.folder.join(BASELINES_FILE), &json).ok();
         }
 
@@ -89,13 +79,13 @@ impl Keeper {
         drop(snapshot);
         let is_new = std::mem::replace(&mut self.doubt, doubt.clone()).is_none();
         if let Some(doubt) = doubt.filter(|_| is_new && !is_stored && shared.may_be_camera) {
-            self.station.switch(|library| library.doubt_sizes(&doubt)).ok();
+            self.station.switch(|library| captures::doubt_sizes(library, &doubt)).ok();
         }
 
         let lapsed = shared.state().run.take_if(|run| run.has_lapsed());
         if let Some(RunStatus { parts, .. }) = lapsed {
             let detail = format!("it lapsed after half an hour; parts: {parts}");
-            self.station.switch(|library| library.log_dropped_run(&detail)).ok();
+            self.station.switch(|library| runs::log_dropped(library, &detail)).ok();
             shared.tell(Teaching::refused(Refusal::Nothing, format!("a run was not finished, and {detail}")));
         }
     }

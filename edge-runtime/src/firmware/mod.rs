@@ -19,6 +19,7 @@ mod button_teaching;
 mod capture;
 mod event;
 mod examiner;
+mod following;
 mod freshness;
 mod handle;
 mod health;
@@ -33,15 +34,18 @@ mod recorder;
 mod rejects;
 mod replay;
 mod review;
+mod run_status;
 mod runs;
 mod settling;
 mod shared;
 mod signals;
 mod sorting;
 mod stand_in;
+mod state;
 mod status;
 mod switches;
 mod triggers;
+mod unwritten;
 mod verdicts;
 
 use std::{
@@ -57,7 +61,8 @@ pub(crate) use health::FrameStats;
 pub use live::{Live, LivePart};
 pub use replay::{Replay, ReplayCommand};
 pub use review::{Backlog, Review};
-pub use runs::{Purpose, RunResult, RunStatus};
+pub use run_status::{Purpose, RunStatus};
+pub use runs::RunResult;
 use shared::Shared;
 pub use stand_in::ButtonGesture;
 pub use status::{Counters, Counts, SettlingClass, Status};
@@ -101,14 +106,14 @@ impl Firmware {
         station.prepare();
         let (belt_requests, requests) = mpsc::channel();
         let shared = Arc::new(Shared::new(station, settings, &source, &pins, belt_requests));
-        shared.recorder.note_transition(Transition::Start);
+        shared.note_transition(Transition::Start);
         memory::recall(&shared);
         Ok(Self { shared, source, pins, belt: belt::BeltLearner::new(requests) })
     }
 
     /// A way to command it from any thread. `origin` names the front end in the library's log.
     pub fn handle(&self, origin: &'static str) -> Handle {
-        Handle::new(self.shared.clone(), origin)
+        Handle { shared: self.shared.clone(), origin }
     }
 
     /// Says where the settings and the model came from, so that [`Handle::backup`] carries them.
@@ -127,10 +132,11 @@ impl Firmware {
     /// Inspects until a recording ends or [`Handle::stop`] is called. On return the outputs are inactive
     /// and the history is written.
     pub fn run(self) -> Result<()> {
+        let (button, mut keeper) = (self.handle(library_tasks::BUTTON), memory::Keeper::new(self.handle("station")));
         let Self { shared, source, pins, belt } = self;
         let ledger = ledger::Ledger::new(&shared.folder);
         // The time since `new` was no stall.
-        shared.state().heard = Instant::now();
+        shared.note_heard(Instant::now());
         let (frames_in, frames) = mpsc::sync_channel(FRAME_QUEUE);
         let (gestures_in, gestures) = mpsc::channel();
         let (jobs, jobs_out) = mpsc::channel();
@@ -140,15 +146,13 @@ impl Firmware {
             move || capture::run(&shared, source, &frames_in)
         });
         let capture = capture.map_err(cannot_start)?;
-        let button = Handle::new(shared.clone(), library_tasks::BUTTON);
-        let mut keeper = memory::Keeper::new(Handle::new(shared.clone(), "station"));
         let outcome = thread::scope(|scope| {
             let shared = &*shared;
             let _stop = StopOnDrop(shared);
             spawn(scope, shared, "panel", move || signals::run(shared, pins, &gestures_in))?;
             spawn(scope, shared, "library", move || library_tasks::run(&button, &jobs_out))?;
             spawn(scope, shared, "freshness", || freshness::watch(shared, &mut keeper))?;
-            spawn(scope, shared, "recorder", move || shared.recorder.run(shared))?;
+            spawn(scope, shared, "recorder", move || recorder::run(shared))?;
             let (examiner, desk) = examiner::Examiner::new();
             spawn(scope, shared, "examiner", move || desk.run(shared))?;
             inspector::Inspector::new(shared, jobs, examiner, ledger, belt).run(frames, &gestures);
@@ -156,11 +160,11 @@ impl Firmware {
         });
         shared::lock(&shared.pulses).abandon(Instant::now());
         verdicts::tell_overruled(&shared);
-        shared.settler.work(&shared);
-        library_tasks::warn_of_misfits(&shared);
+        settling::work(&shared);
+        following::warn_of_misfits(&shared);
         keeper.work();
-        shared.recorder.note_transition(Transition::Stop);
-        shared.recorder.flush(&shared);
+        shared.note_transition(Transition::Stop);
+        recorder::flush(&shared);
         outcome.and(capture::await_end(&shared, capture))
     }
 }

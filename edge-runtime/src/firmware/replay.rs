@@ -1,29 +1,14 @@
 //! Playing a recording at its own speed, with pause, step and loop, so that one can teach and tune on it.
 
-use std::{
-    sync::{Mutex, mpsc::SyncSender},
-    thread,
-    time::{Duration, Instant},
-};
+use std::sync::Mutex;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    FrameStats,
-    capture::Captured,
-    shared::{Shared, lock},
-};
-use crate::{
-    base::{Error, Fault, Result},
-    device::source::{Frame, Source, USUAL_FRAME_TIME},
-};
-
-const TICK: Duration = Duration::from_millis(10);
+use crate::base::threads::lock;
 
 /// Where a replay stands.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Replay {
     /// Whether it waits. It also does so at its end, unless it loops.
     pub paused: bool,
@@ -38,7 +23,6 @@ pub struct Replay {
 
 /// What can be asked of a replay. At the end, playing and stepping go on with the first frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ReplayCommand {
     /// Pauses, or plays on.
     Pause(bool),
@@ -62,7 +46,7 @@ struct Controls {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-enum Turn {
+pub(super) enum Turn {
     Show,
     Rewind,
 }
@@ -93,7 +77,7 @@ impl Player {
     }
 
     /// What to do now with the frame of this index, if anything.
-    fn turn(&self, index: usize, is_due: bool) -> Option<Turn> {
+    pub fn turn(&self, index: usize, is_due: bool) -> Option<Turn> {
         let controls = &mut *lock(&self.0);
         if std::mem::take(&mut controls.is_rewinding) && index > 0 {
             return Some(Turn::Rewind);
@@ -109,68 +93,11 @@ impl Player {
     }
 
     /// One that showed nothing does not loop, since it would only fail again at once.
-    fn reach_end(&self, has_shown: bool) {
+    pub fn reach_end(&self, has_shown: bool) {
         let replay = &mut lock(&self.0).replay;
         replay.paused |= !replay.looping || !has_shown;
         // A video may hold frames that it does not show.
         replay.frames = replay.frame;
-    }
-}
-
-/// The capture thread of a replay. It returns when the station stops.
-pub(super) fn run(shared: &Shared, player: &Player, mut source: Source, output: &SyncSender<Captured>) -> Option<()> {
-    let (times, mut due) = (source.frame_times.take().unwrap_or_default(), Instant::now());
-    'passes: loop {
-        let frames = source.connect(&shared.settings.camera).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
-        let mut has_shown = false;
-        for (index, frame) in frames.enumerate() {
-            // Damage at the end is no frame, and takes no turn.
-            if let (Err(error @ Error::Source { .. }), 1..) = (&frame, index) {
-                output.send(Captured::Lost(error.to_string())).ok()?;
-                break;
-            }
-            if await_turn(shared, player, index, &mut due)? == Turn::Rewind {
-                output.send(Captured::Ended).ok()?;
-                continue 'passes;
-            }
-            has_shown |= frame.is_ok();
-            output.send(captured(frame)).ok()?;
-            // A station that is too slow plays slowly, and does not hurry afterwards.
-            due = (due + times.get(index).copied().unwrap_or(USUAL_FRAME_TIME)).max(Instant::now());
-        }
-        output.send(Captured::Ended).ok()?;
-        player.reach_end(has_shown);
-    }
-}
-
-/// `None` when the station stops.
-fn await_turn(shared: &Shared, player: &Player, index: usize, due: &mut Instant) -> Option<Turn> {
-    while !shared.is_stopping() {
-        let now = Instant::now();
-        if player.state().paused {
-            *due = now;
-        }
-        if let Some(turn) = player.turn(index, now >= *due) {
-            return Some(turn);
-        }
-        thread::sleep(if now < *due { TICK.min(*due - now) } else { TICK });
-    }
-    None
-}
-
-fn captured(frame: Result<Frame>) -> Captured {
-    match frame {
-        Ok(mut frame) => {
-            frame.captured = Instant::now();
-            Captured::Frame {
-                brightness: FrameStats::of(&frame.pixels).brightness,
-                frame,
-                is_repeat: false,
-                fault: None,
-            }
-        }
-        Err(error @ Error::Source { .. }) => Captured::Failed(Fault::CameraFailed, error.to_string()),
-        Err(error) => Captured::Lost(error.to_string()),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Saying what the history's pictures show, one at a time or a group at once, and taking that back.
+//! Saying what a live frame or the history's pictures show, one at a time or a group at once, and taking that back.
 
 use std::{
     collections::BTreeSet,
@@ -9,7 +9,7 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Event, Handle, library_tasks, live, shared::lock};
+use super::{Event, Handle, Live, following, live, recorder, shared::lock};
 use crate::{
     base::{Decision, Error, HeatMap, Result, Verdict},
     recognise::{
@@ -18,19 +18,19 @@ use crate::{
     },
     store::{
         history::{CONFIRMED, History, NAMED, NOT_A_PART, Record, Reviewed, Selection, TAUGHT},
-        library::{Addition, Target, View},
+        library::{Addition, Target, View, belts},
     },
     vision::quality,
 };
 
 /// So many of the newest pictures are sorted into groups, and one answer may cover as many.
 const MAX_PICTURES: u32 = 200;
+const REMEMBERED_TEACHINGS: usize = 16;
 /// One call sorts for about this long, so that other requests get their turn on a slow board.
 const SORTING_TIME: Duration = Duration::from_secs(2);
 
 /// What a picture shows, in a technician's judgement.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Review {
     /// The class with this id, which gains a view.
     Class(i64),
@@ -55,7 +55,7 @@ pub enum Review {
 }
 
 impl Review {
-    pub(super) fn target(self) -> Option<Target> {
+    fn target(self) -> Option<Target> {
         match self {
             Self::Class(id) => Some(Target::Existing(id)),
             Self::ClassInProgram { id, accept } => Some(Target::InProgram { id, accept }),
@@ -67,7 +67,6 @@ impl Review {
 
 /// The pictures that wait for review.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Backlog {
     /// How many there are.
     pub waiting: u32,
@@ -79,10 +78,31 @@ pub struct Backlog {
 }
 
 impl Handle {
+    /// Teaches the part that has this track number in a frame, which need not be the latest. The same request again
+    /// gets the same answer and teaches nothing, since the first answer may have been lost. *Blocking*.
+    pub fn teach(&self, live: &Live, track: u64, shows: Review) -> Result<Enrolment> {
+        let target = shows.target().ok_or_else(|| Error::Refused("name the class to teach".to_owned()))?;
+        let (request, mut taught) = ((live.number, track, target.clone()), lock(&self.shared.taught));
+        if let Some((_, earlier)) = taught.iter().rfind(|each| each.0 == request)
+            && self.read(|library| Ok(library.change(earlier.change).is_ok_and(|change| change.can_undo)))?
+        {
+            return Ok(earlier.clone());
+        }
+        let (picture, part) = live.whole_part(track)?;
+        let view = live.scene.cut_view(&picture, &part, &self.shared.matcher);
+        let warnings = Vec::from_iter(quality::check(&picture, &part));
+        let enrolment = following::teach(&self.shared, self.origin, &target, &view, warnings)?;
+        if taught.len() >= REMEMBERED_TEACHINGS {
+            taught.pop_front();
+        }
+        taught.push_back((request, enrolment.clone()));
+        Ok(enrolment)
+    }
+
     /// Sorts the pictures that wait for review. *Blocking*.
     pub fn backlog(&self) -> Result<Backlog> {
         let records = self.records(Selection::Unreviewed, None, MAX_PICTURES)?;
-        let waiting = self.shared.recorder.with_history(&self.shared, |history| history.unreviewed())?;
+        let waiting = recorder::with_history(&self.shared, |history| history.unreviewed())?;
         let (mut sorter, view) = (lock(&self.shared.sorter), |id| self.untaught_view(id));
         let groups = sorter.sort(&self.shared.matcher, &records, view, Instant::now() + SORTING_TIME);
         Ok(Backlog { waiting, unsorted: records.len() - groups.iter().map(Vec::len).sum::<usize>(), groups })
@@ -104,14 +124,14 @@ impl Handle {
 
     /// What would follow if a record's picture were taught as the class with this id, or as a new one. *Blocking*.
     pub fn forecast_review(&self, record: i64, class_id: Option<i64>) -> Result<Forecast> {
-        self.shared.recorder.flush(&self.shared);
+        recorder::flush(&self.shared);
         self.forecast_view(&self.untaught_view(record)?, class_id)
     }
 
     /// Says what a record's picture shows, and returns the view if that taught one. *Blocking*.
     pub fn review(&self, record: i64, shows: Review) -> Result<Option<Enrolment>> {
         let _turn = lock(&self.shared.review_turn);
-        self.shared.recorder.flush(&self.shared);
+        recorder::flush(&self.shared);
         self.untaught_view(record)?;
         Ok(self.answer(&[self.record(record)?], shows)?.pop())
     }
@@ -147,18 +167,18 @@ impl Handle {
     }
 
     pub(super) fn untaught_view(&self, record: i64) -> Result<View> {
-        self.shared.recorder.with_history(&self.shared, |history| history.untaught_view(record))
+        recorder::with_history(&self.shared, |history| history.untaught_view(record))
     }
 
     pub(super) fn record(&self, id: i64) -> Result<Record> {
-        self.shared.recorder.with_history(&self.shared, |history| history.record(id))
+        recorder::with_history(&self.shared, |history| history.record(id))
     }
 
     fn several_records(&self, ids: &[i64]) -> Result<Vec<Record>> {
         if ids.is_empty() || ids.len() > MAX_PICTURES as usize || BTreeSet::from_iter(ids).len() < ids.len() {
             return Err(Error::Refused(format!("give from 1 to {MAX_PICTURES} records, each of them once")));
         }
-        self.shared.recorder.flush(&self.shared);
+        recorder::flush(&self.shared);
         ids.iter().map(|&id| self.record(id)).collect()
     }
 
@@ -214,7 +234,7 @@ impl Handle {
 
     fn teach_record(&self, id: i64, view: &View, target: &Target, joins: Option<i64>) -> Result<Enrolment> {
         let warnings = Vec::from_iter(quality::check(&view.close_up, &view.part()));
-        let taught = library_tasks::teach(&self.shared, self.origin, target, view, warnings)?;
+        let taught = following::teach(&self.shared, self.origin, target, view, warnings)?;
         let (class_id, addition) = (Some(taught.class.id), Some(self.addition_of(taught.class.id, taught.view_id)));
         // The view is taught, and saying otherwise would be worse than a record that stays unmarked.
         self.mark(&[id], Some(Reviewed { review: TAUGHT, class_id, addition, run: None, joins })).ok();
@@ -228,23 +248,23 @@ impl Handle {
 
     /// Returns the mark's id.
     fn add_mark(&self, record: i64) -> Result<i64> {
-        let (view, mark, close_up) = self.shared.recorder.with_history(&self.shared, |history| {
+        let (view, mark, close_up) = recorder::with_history(&self.shared, |history| {
             Ok((history.untaught_view(record)?, history.belt_mark(record)?, history.picture(record)?))
         })?;
-        self.tune(false, |station| {
+        self.tune(|station| {
             let found = station.matcher.decide(&[vec![station.matcher.measure_view(&view)?]]);
             if let Some(part) = found.parts.into_iter().find(|part| part.is_like_a_class) {
                 let class = part.decision.nearest.unwrap_or_default();
                 return Err(Error::Refused(format!("that is like {class:?}, so it cannot be ignored")));
             }
-            station.library.add_mark(found.program, &mark, &close_up)
+            belts::add_mark(&mut station.library, found.program, &mark, &close_up)
         })
     }
 
     fn reopen(&self, records: &[Record]) -> Result<()> {
         let mut records = records.to_vec();
         for answer in BTreeSet::from_iter(records.iter().filter_map(|record| record.answer)) {
-            records.extend(self.shared.recorder.with_history(&self.shared, |history| history.answered_by(answer))?);
+            records.extend(recorder::with_history(&self.shared, |history| history.answered_by(answer))?);
         }
         records.sort_by_key(|record| record.id);
         records.dedup_by_key(|record| record.id);
@@ -268,12 +288,12 @@ impl Handle {
     }
 
     fn reopen_resting_on(&self, addition: Addition) -> Result<()> {
-        self.mark(&self.shared.recorder.with_history(&self.shared, |history| history.resting_on(addition))?, None)
+        self.mark(&recorder::with_history(&self.shared, |history| history.resting_on(addition))?, None)
     }
 
     pub(super) fn mark(&self, ids: &[i64], reviewed: Option<Reviewed>) -> Result<()> {
         if !ids.is_empty() {
-            self.shared.recorder.with_history(&self.shared, |history| history.mark_reviewed(ids, reviewed))?;
+            recorder::with_history(&self.shared, |history| history.mark_reviewed(ids, reviewed))?;
             self.shared.announce(&Event::Review { records: ids.to_vec(), answered: reviewed.is_some() });
         }
         Ok(())

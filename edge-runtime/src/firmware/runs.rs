@@ -2,141 +2,30 @@
 //!
 //! The line judges and sorts a run's parts as it does any. The history keeps them until the run is finished.
 
-use std::time::{Duration, Instant};
-
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Handle, Rejection, Teaching, library_tasks, shared::lock};
+use super::{Handle, Purpose, Rejection, RunStatus, Teaching, following, recorder, run_status::Start, shared::lock};
 use crate::{
     base::{Error, Result, Verdict, now},
-    recognise::{Run, RunOutcome, SignOff, Station, TrialTally, Tried},
+    recognise::{Run, RunOutcome, TrialTally, Tried, teaching_run, trials::circumstances},
     store::{
         history::{CONFIRMED, NAMED, Record, Reviewed, Selection},
-        library::{Circumstances, Library, Settling, Target},
+        library::{Circumstances, Library, Target},
     },
 };
 
-/// A run that has been forgotten must not be finished by whoever presses the button next.
-const LAPSE_TIME: Duration = Duration::from_secs(30 * 60);
 const MAX_VERDICTS: u32 = 10_000;
-
-/// What a run is for. In JSON, `purpose` gives its kind.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "purpose", rename_all = "kebab-case", deny_unknown_fields)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each variant's line covers its fields")]
-pub enum Purpose {
-    /// Good parts, to teach the class with this id.
-    Teach { class_id: i64 },
-    /// Good parts, to teach a new class that the active program passes.
-    TeachNew { name: Option<String> },
-    /// Good parts of the class with this id, to count its false rejects.
-    Trial { class_id: i64 },
-    /// Bad parts of the class with this id, or any, to count those that pass.
-    Challenge { class_id: Option<i64> },
-}
-
-/// A run that is going on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct RunStatus {
-    /// What it is for.
-    #[serde(flatten)]
-    pub purpose: Purpose,
-    /// How many whole parts have come.
-    pub parts: usize,
-    /// How many are enough.
-    pub enough: usize,
-    #[serde(skip)]
-    circumstances: Circumstances,
-    /// The history's last record before it.
-    #[serde(skip)]
-    after: i64,
-    #[serde(skip)]
-    began: Instant,
-    /// The same in milliseconds since 1970, for a restart.
-    #[serde(skip)]
-    time: i64,
-    /// The library's last change before it.
-    #[serde(skip)]
-    change: i64,
-}
-
-/// A run as it outlasts a restart. The history has its parts.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct StoredRun {
-    purpose: Purpose,
-    parts: usize,
-    after: i64,
-    time: i64,
-    change: i64,
-    circumstances: Circumstances,
-}
-
-impl Purpose {
-    fn enough(&self) -> usize {
-        match self {
-            Self::Teach { .. } | Self::TeachNew { .. } => Settling::ENOUGH as usize,
-            // If none of them is rejected, the likely range then ends at 6%.
-            Self::Trial { .. } => 60,
-            Self::Challenge { .. } => 10,
-        }
-    }
-}
-
-impl StoredRun {
-    /// `None` if it was finished just before the station ended, which the history may not have heard.
-    pub fn resume(self, library: &Library) -> Option<RunStatus> {
-        let (Self { purpose, parts, after, time, change, circumstances }, present) = (self, Instant::now());
-        let age = Duration::from_millis(now().saturating_sub(time).try_into().unwrap_or(0)).min(LAPSE_TIME);
-        let (enough, began) = (purpose.enough(), present.checked_sub(age).unwrap_or(present));
-        let run = RunStatus { purpose, parts, enough, circumstances, after, began, time, change };
-        library.has_finished_run_since(change).is_ok_and(|has| !has).then_some(run)
-    }
-}
 
 /// How a run has ended.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line covers its fields")]
 pub enum RunResult {
     /// Its parts were taught.
     Taught(RunOutcome),
     /// Of so many parts, so many passed, and that in words.
-    #[non_exhaustive]
     Tried { parts: u32, passed: u32, summary: String },
-}
-
-impl RunStatus {
-    pub(super) fn stored(&self) -> StoredRun {
-        StoredRun {
-            purpose: self.purpose.clone(),
-            parts: self.parts,
-            after: self.after,
-            time: self.time,
-            change: self.change,
-            circumstances: self.circumstances.clone(),
-        }
-    }
-
-    pub(super) fn age(&self, now: Instant) -> Duration {
-        now - self.began
-    }
-
-    pub(super) fn has_lapsed(&self) -> bool {
-        self.began.elapsed() >= LAPSE_TIME
-    }
-
-    pub(super) fn teaches(&self) -> bool {
-        matches!(self.purpose, Purpose::Teach { .. } | Purpose::TeachNew { .. })
-    }
-
-    /// A replay may show a trial the very parts that were taught, which only their pictures can tell.
-    pub(super) fn wants_pictures(&self, is_replay: bool) -> bool {
-        (self.teaches() || (is_replay && matches!(self.purpose, Purpose::Trial { .. }))) && self.parts < Run::MAX_PARTS
-    }
 }
 
 impl Handle {
@@ -153,38 +42,30 @@ impl Handle {
             Purpose::TeachNew { name: Some(name) } => library.require_free_name(name),
             Purpose::TeachNew { name: None } | Purpose::Challenge { class_id: None } => Ok(()),
         })?;
-        let circumstances = self.tune(true, Station::circumstances)?;
+        let circumstances = self.survey(circumstances)?;
         let change = self.read(Library::last_change)?;
         let last = self.history(|history| history.records(Selection::All, None, 1))?;
-        let run = RunStatus {
-            enough: purpose.enough(),
-            purpose,
-            circumstances,
-            parts: 0,
-            after: last.first().map_or(0, |last| last.id),
-            began: Instant::now(),
-            time: now(),
-            change,
-        };
+        let after = last.first().map_or(0, |last| last.id);
+        let run = RunStatus::new(purpose, Start { after, time: now(), change, circumstances });
         if run.teaches() {
-            library_tasks::require_unlocked(&self.shared)?;
+            following::require_unlocked(&self.shared)?;
         }
         self.shared.state().run = Some(run);
-        self.shared.recorder.flush(&self.shared);
+        recorder::flush(&self.shared);
         Ok(())
     }
 
     /// Ends any run, and keeps nothing of it. *Blocking*.
     pub fn cancel_run(&self) {
         self.shared.state().run = None;
-        self.shared.recorder.flush(&self.shared);
+        recorder::flush(&self.shared);
     }
 
     /// Teaches or counts the run's parts. The odd ones of a teaching are left waiting for review. If this is refused,
     /// the run goes on; `force` overcomes an [`Error::Doubted`]. *Blocking*.
     pub fn finish_run(&self, force: bool) -> Result<RunResult> {
         let _turn = lock(&self.shared.review_turn);
-        let (RunStatus { purpose, circumstances, .. }, records) = self.run_so_far()?;
+        let (RunStatus { purpose, start: Start { circumstances, .. }, .. }, records) = self.run_so_far()?;
         let result = match purpose {
             Purpose::Teach { class_id } => self.teach_records(&records, Target::Existing(class_id), force),
             Purpose::TeachNew { name } => self.teach_records(&records, Target::New { name, accept: true }, force),
@@ -194,22 +75,15 @@ impl Handle {
         result.inspect(|_| self.cancel_run())
     }
 
-    /// The figures that a line is signed off on. *Blocking*; teaching waits meanwhile.
-    pub fn sign_off(&self) -> Result<SignOff> {
-        self.tune(true, Station::sign_off)
-    }
-
     /// The button cannot name a class, so its run is of the class that most of its parts are plainly known as.
     pub(super) fn finish_run_by_button(&self) -> Result<Option<Teaching>> {
         let (RunStatus { purpose, .. }, records) = self.run_so_far()?;
         if purpose == (Purpose::TeachNew { name: None }) {
             let run = self.pictures_of(&records)?.1;
-            let found = self.tune(true, |station| station.recognise_run(&run))?;
+            let found = self.survey(|station| run.recognise(&station.matcher))?;
             let count = |id: i64, must_be_plain: bool| {
-                found
-                    .iter()
-                    .filter(|part| part.decision.class_id() == Some(id) && (part.is_plainly_known || !must_be_plain))
-                    .count()
+                let own = found.iter().filter(|part| part.decision.class_id() == Some(id));
+                own.filter(|part| part.is_plainly_known || !must_be_plain).count()
             };
             let mut classes = found.iter().filter_map(|part| part.decision.class_id().zip(part.decision.class.clone()));
             match classes.find(|&(id, _)| 2 * count(id, false) > found.len()) {
@@ -228,7 +102,7 @@ impl Handle {
         let none = || Error::Refused("no run is going on; one lapses after half an hour".to_owned());
         let run = self.shared.state().run().cloned().ok_or_else(none)?;
         let mut records = self.records(Selection::All, None, MAX_VERDICTS)?;
-        records.retain(|record| record.id > run.after && !record.cut_off && record.part_id.is_some());
+        records.retain(|record| record.id > run.start.after && !record.cut_off && record.part_id.is_some());
         records.reverse();
         // A part that lies still for several triggers counts once.
         records.dedup_by_key(|record| record.part_id);
@@ -239,16 +113,16 @@ impl Handle {
     fn pictures_of(&self, records: &[Record]) -> Result<(Vec<i64>, Run)> {
         let waiting = records.iter().filter(|record| record.has_picture && record.review.is_none());
         let (ids, mut run) = (Vec::from_iter(waiting.take(Run::MAX_PARTS).map(|record| record.id)), Run::default());
-        let picture = |id| self.shared.recorder.with_history(&self.shared, |history| history.untaught_picture(id));
+        let picture = |id| recorder::with_history(&self.shared, |history| history.untaught_picture(id));
         ids.iter().try_for_each(|&id| picture(id).map(|view| run.push(String::new(), (view, Vec::new()))))?;
         Ok((ids, run))
     }
 
     fn teach_records(&self, records: &[Record], target: Target, force: bool) -> Result<RunResult> {
         let (ids, run) = self.pictures_of(records)?;
-        let outcome = self.tune(false, |station| station.teach_run(&target, &run, force))?;
+        let outcome = self.tune(|station| teaching_run::teach(station, &target, &run, force))?;
         let RunOutcome { class, views, odd, change, .. } = &outcome;
-        library_tasks::acknowledge_run(&self.shared, &outcome);
+        following::acknowledge_run(&self.shared, &outcome);
         let good =
             Vec::from_iter(ids.into_iter().enumerate().filter(|(place, _)| !odd.contains(place)).map(|good| good.1));
         let addition = views.first().map(|&view| self.addition_of(class.id, view));
@@ -280,12 +154,12 @@ impl Handle {
             return Err(Error::Refused("no whole part has been judged in this run".to_owned()));
         } else if self.shared.player.is_some() && matches!(tried, Tried::Good(_)) {
             let run = self.pictures_of(records)?.1;
-            self.tune(true, |station| station.require_fresh(&mut tally, &run, tried))?;
+            self.survey(|station| tally.require_fresh(station, &run, tried))?;
             let passed = records.iter().filter(|record| record.passed && record.review.is_none());
             let confirmed = Reviewed { review: CONFIRMED, ..Reviewed::default() };
             self.mark(&Vec::from_iter(passed.map(|record| record.id)), Some(confirmed))?;
         }
-        let is_current = self.tune(true, |station| station.keep_trials(tally))?;
+        let is_current = self.survey(|station| tally.keep(station))?;
         let kind = if matches!(tried, Tried::Good(_)) { "good" } else { "bad" };
         let but = if is_current { "" } else { " But the library or the program changed meanwhile, so do it again." };
         Ok(RunResult::Tried { parts, passed, summary: format!("Of {parts} {kind} parts, {passed} passed.{but}") })

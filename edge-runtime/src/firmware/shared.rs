@@ -1,39 +1,44 @@
-//! What the threads share. Only `station` and the recorder's file are ever held for long,
+//! What the threads share. Only `station` and `history` are ever held for long,
 //! and neither inspection nor the panel waits for them on a live line.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
-    mem,
+    collections::VecDeque,
     path::PathBuf,
     sync::{
         Arc, Mutex, MutexGuard,
-        atomic::{AtomicBool, AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering},
         mpsc::Sender,
     },
     time::{Duration, Instant},
 };
 
 use super::{
-    ActiveFault, Counters, Counts, Event, Inspection, Live, Lock, Rejection, RunStatus, SettlingClass, Status,
-    Teaching, belt, handle::TeachRequest, latest::Latest, library_tasks::Undoable, recorder::Recorder,
-    rejects::Rejects, replay::Player, settling::Settler, stand_in::StandIn, triggers::Triggers,
+    Event, SettlingClass, Status, Teaching,
+    latest::Latest,
+    replay::Player,
+    stand_in::StandIn,
+    state::{BeltRequest, Memory, Offer, State, Triggers, Undoable},
+    unwritten::Unwritten,
 };
 pub(super) use crate::base::threads::lock;
 use crate::{
-    base::{Fault, HeatMap},
+    base::{ActiveFault, Fault, Lock, now},
     device::{
-        panel::{Lamps, Pins, Pulses},
+        panel::{Pins, Pulses},
         source::Source,
     },
-    recognise::{Enrolment, Station, groups::Sorter, matcher::Matcher},
+    recognise::{Enrolment, Station, gallery::Rule, groups::Sorter, matcher::Matcher},
     settings::{Settings, Tuning},
     store::{
-        history::Transition,
-        library::{Listing, STAGES, SettlingState, SetupFiles},
+        history::{History, Note, Transition},
+        library::{Listing, STAGES, SettlingState, SetupFiles, Target},
     },
 };
 
-pub(super) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
+type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
+
+/// A frame's number, a track in it, and what that was to be taught as.
+type TeachRequest = (u64, u64, Target);
 
 pub(super) struct Shared {
     pub settings: Settings,
@@ -59,104 +64,30 @@ pub(super) struct Shared {
     pub taught: Mutex<VecDeque<(TeachRequest, Enrolment)>>,
     pub latest: Latest,
     pub stand_in: Mutex<StandIn>,
-    pub state: Mutex<State>,
+    state: Mutex<State>,
+    /// When inspection last went round its loop.
+    pub heard: Mutex<Instant>,
     pub pulses: Mutex<Pulses>,
     pub triggers: Mutex<Triggers>,
-    pub belt_requests: Sender<belt::Request>,
+    pub belt_requests: Sender<BeltRequest>,
     pub verdict_turn: Mutex<()>,
     /// How many have been asked for, and are still to take effect.
     pub changeovers: AtomicUsize,
-    pub recorder: Recorder,
-    pub settler: Settler,
+    pub unwritten: Mutex<Unwritten>,
+    /// `None` until it is needed, and after a failure.
+    pub history: Mutex<Option<History>>,
+    /// As it was last written.
+    pub memory: Mutex<Option<Memory>>,
+    /// A verdict is announced with its id in the history before it is written.
+    pub last_record: AtomicI64,
+    pub offers: Mutex<VecDeque<Offer>>,
+    /// Held while those are stored, so that their order is kept.
+    pub settling_turn: Mutex<()>,
     pub listeners: Mutex<Vec<Listener>>,
     pub is_stand_in_pressed: AtomicBool,
     /// Whether some class may have changed since the patterns were last made.
     pub has_new_classes: AtomicBool,
     pub is_stopping: AtomicBool,
-}
-
-pub(super) struct State {
-    pub counters: Counters,
-    pub counts: Counts,
-    /// The number of the last verdict before they were reset.
-    counted_after: u64,
-    faults: BTreeMap<Fault, String>,
-    pub has_frames: bool,
-    pub is_key_locked: bool,
-    /// Whether parts have moved since the encoder's last count.
-    pub is_encoder_still: bool,
-    pub fingerprints: Arc<BTreeMap<String, String>>,
-    /// When inspection last went round its loop.
-    pub heard: Instant,
-    pub teaching: Option<(Teaching, Instant)>,
-    pub last: Option<Inspection>,
-    /// Those of the latest rejects, by their verdicts' numbers.
-    pub heat_maps: BTreeMap<u64, Arc<HeatMap>>,
-    pub live: Option<Arc<Live>>,
-    pub rejects: Rejects,
-    /// It may have lapsed.
-    pub run: Option<RunStatus>,
-    /// The class of the latest known part and when that came, if the class wanted it.
-    pub settling: Option<(i64, Instant)>,
-}
-
-impl State {
-    /// Returns what they were.
-    pub fn reset_counts(&mut self) -> Counts {
-        self.counted_after = self.counters.passed + self.counters.rejected;
-        mem::replace(&mut self.counts, Counts::from_now())
-    }
-
-    pub fn count(&mut self, reason: Option<Rejection>) {
-        let Self { counters, counts, .. } = self;
-        match reason {
-            Some(reason) => {
-                (counters.rejected, counts.rejected) = (counters.rejected + 1, counts.rejected + 1);
-                *counters.rejections.entry(reason).or_default() += 1;
-            }
-            None => (counters.passed, counts.passed) = (counters.passed + 1, counts.passed + 1),
-        }
-    }
-
-    /// Moves the pass with this number to the rejects.
-    pub fn count_overruled(&mut self, number: u64) {
-        let Self { counters: all, counts: recent, .. } = self;
-        (all.passed, all.rejected, all.overruled) = (all.passed - 1, all.rejected + 1, all.overruled + 1);
-        *all.rejections.entry(Rejection::Overruled).or_default() += 1;
-        if number > self.counted_after {
-            (recent.passed, recent.rejected, recent.overruled) =
-                (recent.passed - 1, recent.rejected + 1, recent.overruled + 1);
-        }
-    }
-
-    pub fn run(&self) -> Option<&RunStatus> {
-        self.run.as_ref().filter(|run| !run.has_lapsed())
-    }
-
-    pub fn stopping_fault(&self) -> Option<Fault> {
-        self.faults.keys().copied().find(|fault| fault.stops_inspection())
-    }
-
-    pub fn has_fault(&self, fault: Fault) -> bool {
-        self.faults.contains_key(&fault)
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.has_frames && self.stopping_fault().is_none()
-    }
-
-    /// What the lamps tell, if anything, and how.
-    pub fn lamps(&self, now: Instant) -> (Option<&Teaching>, Lamps) {
-        let told = self
-            .teaching
-            .as_ref()
-            .and_then(|(teaching, since)| Some((teaching, teaching.signal().lamps(now - *since)?)));
-        let run_time = self.run().filter(|run| run.teaches()).map(|run| run.age(now));
-        let settling_time = self.settling.map(|(_, since)| now.saturating_duration_since(since));
-        told.map_or((None, Lamps::idle(self.is_ready(), run_time, settling_time)), |(teaching, lamps)| {
-            (Some(teaching), lamps)
-        })
-    }
 }
 
 impl Shared {
@@ -165,9 +96,10 @@ impl Shared {
         settings: Settings,
         source: &Source,
         pins: &Pins,
-        belt_requests: Sender<belt::Request>,
+        belt_requests: Sender<BeltRequest>,
     ) -> Self {
-        let (now, recorder) = (Instant::now(), Recorder::new(station.library.folder()));
+        let now = Instant::now();
+        let last_record = History::open(station.library.folder()).and_then(|history| history.last_id()).unwrap_or(0);
         Self {
             folder: station.library.folder().to_owned(),
             source_name: source.name.clone(),
@@ -185,32 +117,20 @@ impl Shared {
             taught: Mutex::default(),
             latest: Latest::default(),
             stand_in: Mutex::default(),
-            state: Mutex::new(State {
-                counters: Counters::default(),
-                counts: Counts::from_now(),
-                counted_after: 0,
-                faults: BTreeMap::new(),
-                has_frames: false,
-                // Until the key has been read.
-                is_key_locked: settings.pins.lock.is_some(),
-                is_encoder_still: false,
-                fingerprints: Arc::default(),
-                heard: now,
-                teaching: None,
-                last: None,
-                heat_maps: BTreeMap::new(),
-                live: None,
-                rejects: Rejects::default(),
-                run: None,
-                settling: None,
-            }),
+            // It counts as locked until the key has been read.
+            state: Mutex::new(State::new(settings.pins.lock.is_some())),
+            heard: Mutex::new(now),
             pulses: Mutex::new(Pulses::new(&settings, pins, now)),
             triggers: Mutex::default(),
             belt_requests,
             verdict_turn: Mutex::default(),
             changeovers: AtomicUsize::new(0),
-            recorder,
-            settler: Settler::default(),
+            unwritten: Mutex::default(),
+            history: Mutex::default(),
+            memory: Mutex::default(),
+            last_record: last_record.into(),
+            offers: Mutex::default(),
+            settling_turn: Mutex::default(),
             listeners: Mutex::default(),
             is_stand_in_pressed: AtomicBool::new(false),
             has_new_classes: AtomicBool::new(false),
@@ -221,6 +141,22 @@ impl Shared {
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
+    }
+
+    pub fn note_heard(&self, moment: Instant) {
+        *lock(&self.heard) = moment;
+    }
+
+    /// Whatever is stamped after this has the clock's present time, even if that has just been stepped.
+    pub fn unwritten(&self) -> MutexGuard<'_, Unwritten> {
+        let mut unwritten = lock(&self.unwritten);
+        unwritten.follow_clock();
+        unwritten
+    }
+
+    pub fn note_transition(&self, transition: Transition) {
+        let note = Note::Transition(now(), transition);
+        self.unwritten().note(note);
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -281,12 +217,10 @@ impl Shared {
             _ => None,
         };
         let transitions = transition.into_iter().chain((ready != was_ready).then_some(Transition::Ready(ready)));
-        transitions.for_each(|transition| self.recorder.note_transition(transition));
+        transitions.for_each(|transition| self.note_transition(transition));
         drop(state);
-        event
-            .into_iter()
-            .chain((ready != was_ready).then_some(Event::Ready { ready }))
-            .for_each(|event| self.announce(&event));
+        let events = event.into_iter().chain((ready != was_ready).then_some(Event::Ready { ready }));
+        events.for_each(|event| self.announce(&event));
     }
 
     pub fn status(&self) -> Status {
@@ -294,12 +228,10 @@ impl Shared {
         let latest = self.state().settling.filter(|_| teaching_lock.is_none());
         let snapshot = self.matcher.snapshot();
         let (threshold, threshold_source) = self.matcher.threshold_and_source(&snapshot);
-        let (program, max_turn) = (snapshot.switches().program.clone(), self.matcher.rule(&snapshot).max_turn);
+        let (switches, Rule { max_turn, margin, .. }) = (snapshot.switches(), self.matcher.rule(&snapshot));
         let Tuning { region, size_tolerance, smallest_part, largest_part, masks, whole, parts, .. } =
             self.matcher.tuning(&snapshot);
-        let (learnt_belt, lot) = (snapshot.switches().belt.info, snapshot.switches().lot.clone());
-        let (mm_per_pixel, margin) =
-            (snapshot.scale.map(|scale| scale.mm_per_pixel), self.matcher.rule(&snapshot).margin);
+        let mm_per_pixel = snapshot.scale.map(|scale| scale.mm_per_pixel);
         let settling = latest.and_then(|(id, _)| {
             let settling =
                 snapshot.guidance.settling(id).filter(|settling| settling.state == SettlingState::Settling)?;
@@ -314,8 +246,8 @@ impl Shared {
             faults: state.faults.iter().map(|(&fault, detail)| ActiveFault::new(fault, detail.clone())).collect(),
             counters: state.counters.clone(),
             counts: state.counts,
-            lot,
-            program,
+            lot: switches.lot.clone(),
+            program: switches.program.clone(),
             threshold,
             threshold_source,
             max_turn,
@@ -324,7 +256,7 @@ impl Shared {
             masks: masks.unwrap_or_default(),
             smallest_part,
             largest_part,
-            learnt_belt,
+            learnt_belt: switches.belt.info,
             whole: whole == Some(true),
             parts,
             can_look_closely: self.matcher.model.can_look_closely(),

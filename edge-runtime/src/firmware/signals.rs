@@ -48,9 +48,9 @@ pub(super) fn run(shared: &Shared, pins: Pins, gestures: &Sender<Gesture>) {
         encoder_trouble.take_if(|trouble| now - trouble.1 > ENCODER_DOUBT);
         let (levels, is_overflowing) = (pulses.tick(now, sensed.is_belt_running), pulses.is_full());
         drop(pulses);
+        let is_alive = !can_stall || now - *lock(&shared.heard) < stall_time;
         let mut state = shared.state();
         state.is_key_locked = sensed.is_key_locked;
-        let is_alive = !can_stall || now - state.heard < stall_time;
         let shown = Shown { levels, is_ready: state.is_ready() && is_alive, is_alive, lamps: state.lamps(now).1 };
         drop(state);
         let failure = panel.show(now, &shown);

@@ -37,9 +37,8 @@ pub(super) fn sighting(shared: &Shared, scene: &Scene, frame: &Frame, part: &Reg
 pub(super) fn lack(shared: &Shared) -> Option<String> {
     let (snapshot, chutes) = (shared.matcher.snapshot(), shared.settings.chutes.len());
     if shared.settings.encoder.is_some() && snapshot.scale.is_none() {
-        return Some(
-            "an encoder needs the picture's scale; set it on the Tune page, or with `edge-runtime scale`".to_owned(),
-        );
+        let lack = "an encoder needs the picture's scale; set it on the Tune page, or with `edge-runtime scale`";
+        return Some(lack.to_owned());
     }
     // Without any, it is a PLC that sorts.
     let highest = snapshot.switches().program.chutes.values().copied().max().filter(|_| chutes > 0)?;

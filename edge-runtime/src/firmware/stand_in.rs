@@ -20,7 +20,6 @@ const HOLD_TIME: Duration = Duration::from_secs(3);
 /// One step of a gesture on a stand-in for the button.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum ButtonGesture {
     /// The button has gone down, and the part in view is the one that is meant.
     Begin,

@@ -15,7 +15,6 @@ use crate::{
 
 /// A copy of the state. Taking one never waits for the camera or the disk.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Status {
     /// Where the frames come from.
     pub source: String,
@@ -74,13 +73,12 @@ pub struct Status {
     pub teaching: Option<Teaching>,
     /// The latest verdict.
     pub last: Option<Inspection>,
-    /// [`Library::fingerprints`](crate::store::library::Library::fingerprints), a moment after any change.
+    /// Each class's [fingerprint](crate::library::fingerprints::by_name), a moment after any change.
     pub fingerprints: Arc<BTreeMap<String, String>>,
 }
 
 /// A class that is taking its samples from the line.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct SettlingClass {
     /// Its id.
     pub id: i64,
@@ -95,7 +93,6 @@ pub struct SettlingClass {
 
 /// The counters that a person or a PLC may reset. They outlast a restart.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Counts {
     /// When they were, or else when the station first started, in milliseconds since 1970.
     pub since: i64,
@@ -115,7 +112,6 @@ impl Counts {
 
 /// Counts since the start.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Counters {
     /// Frames that were read.
     pub frames: u64,

@@ -1,13 +1,13 @@
 //! Triggers that wait for their frame.
 
 use std::{
-    collections::VecDeque,
     iter,
     time::{Duration, Instant},
 };
 
 use super::{
     shared::{Shared, lock},
+    state::Trigger,
     verdicts,
     verdicts::PendingVerdict,
 };
@@ -15,32 +15,8 @@ use crate::base::{Error, Fault, Result};
 
 const MAX_WAITING: usize = 256;
 
-#[derive(Clone, Copy)]
-pub(super) struct Trigger {
-    pub number: u64,
-    /// It needs a frame captured no earlier than this.
-    pub due: Instant,
-}
-
 /// With the reason.
 pub(super) type Unserved = (Trigger, &'static str);
-
-#[derive(Default)]
-pub(super) struct Triggers {
-    /// Soonest first.
-    waiting: VecDeque<Trigger>,
-    count: u64,
-}
-
-impl Triggers {
-    fn take_due_by(&mut self, moment: Instant) -> Vec<Trigger> {
-        iter::from_fn(|| self.waiting.pop_front_if(|trigger| trigger.due <= moment)).collect()
-    }
-
-    pub fn take_any(&mut self) -> Option<Trigger> {
-        self.waiting.pop_front()
-    }
-}
 
 /// Takes a trigger that came at `moment`, and returns its number. One that finds no room is rejected at once.
 pub(super) fn request(shared: &Shared, moment: Instant) -> Result<u64> {
@@ -66,7 +42,7 @@ pub(super) fn request(shared: &Shared, moment: Instant) -> Result<u64> {
 /// The trigger that a frame captured at `moment` serves, if one waits, and those before it, which it cannot serve.
 pub(super) fn take_served(shared: &Shared, moment: Instant) -> (Vec<Unserved>, Option<Trigger>) {
     let mut unserved = take_overdue(shared, moment, None);
-    let mut due = lock(&shared.triggers).take_due_by(moment);
+    let mut due = take_due_by(shared, moment);
     let served = due.pop();
     // The frame shows the latest trigger's part, and would pass the earlier ones' unseen.
     unserved.extend(due.into_iter().map(|earlier| (earlier, "the next one came before any frame")));
@@ -80,14 +56,16 @@ pub(super) fn take_overdue(shared: &Shared, moment: Instant, blindness: Option<F
         None => (shared.settings.trigger.timeout_ms, "no new frame came in time"),
     };
     let Some(deadline) = moment.checked_sub(Duration::from_millis(patience.into())) else { return Vec::new() };
-    lock(&shared.triggers).take_due_by(deadline).into_iter().map(|trigger| (trigger, reason)).collect()
+    take_due_by(shared, deadline).into_iter().map(|trigger| (trigger, reason)).collect()
+}
+
+fn take_due_by(shared: &Shared, moment: Instant) -> Vec<Trigger> {
+    let waiting = &mut lock(&shared.triggers).waiting;
+    iter::from_fn(|| waiting.pop_front_if(|trigger| trigger.due <= moment)).collect()
 }
 
 pub(super) fn refuse(shared: &Shared, trigger: Trigger, reason: &str) {
     let error = Error::Refused(format!("the trigger cannot be served: {reason}"));
-    verdicts::issue(
-        shared,
-        PendingVerdict::failed(shared, shared.source_name.clone(), trigger.due, &error),
-        Some(trigger.number),
-    );
+    let verdict = PendingVerdict::failed(shared, shared.source_name.clone(), trigger.due, &error);
+    verdicts::issue(shared, verdict, Some(trigger.number));
 }

@@ -1,24 +1,29 @@
 //! From a part's frames to its verdict, and from there to the outputs, the history and the listeners.
 
-use std::{borrow::Cow, iter, mem, sync::Arc, time::Instant};
+use std::{
+    borrow::Cow,
+    iter, mem,
+    sync::{Arc, atomic::Ordering},
+    time::Instant,
+};
 
 use glam::{UVec2, Vec2};
 
 use super::{
-    Event, Inspection, Rejection,
+    Event, Inspection, Rejection, following,
     latest::Surroundings,
-    library_tasks,
     live::Scene,
-    settling::{self, Offer},
-    shared::{Shared, State, lock},
-    sorting, switches,
+    recorder, settling,
+    shared::{Shared, lock},
+    sorting,
+    state::{Offer, State},
 };
 use crate::{
     base::{Answer, Error, Fault, PartAnswer, Result, Verdict},
     device::panel::{Pass, Scheduled, Sighting},
     recognise::{
         matcher::Matcher,
-        recogniser::{PartPixels, Recognition},
+        recogniser::{PartPixels, Recognised, Recognition},
     },
     store::{
         history::{Entry, Note},
@@ -71,28 +76,29 @@ pub(super) struct PendingVerdict {
 }
 
 impl PendingVerdict {
-    pub fn failed(shared: &Shared, source: String, captured: Instant, error: &Error) -> Self {
-        let (answer, program) = (Answer::failed(error), shared.matcher.snapshot().switches().program.id);
-        let (tracks, overrules, is_accepted, is_any_whole, class_mark, view, belt_mark, like_class) =
-            Default::default();
+    fn new(source: String, seen: Sighting, answer: Answer, program: i64) -> Self {
         Self {
             source,
-            seen: captured.into(),
-            frame: None,
+            seen,
             answer,
-            tracks,
-            overrules,
-            is_accepted,
-            is_any_whole,
-            is_miscounted: false,
             program,
-            class_mark,
-            view,
+            frame: None,
+            tracks: Vec::new(),
+            overrules: None,
+            is_accepted: false,
+            is_any_whole: false,
+            is_miscounted: false,
+            class_mark: None,
+            view: None,
             sample: None,
             surroundings: None,
-            belt_mark,
-            like_class,
+            belt_mark: None,
+            like_class: None,
         }
+    }
+
+    pub fn failed(shared: &Shared, source: String, captured: Instant, error: &Error) -> Self {
+        Self::new(source, captured.into(), Answer::failed(error), shared.matcher.snapshot().switches().program.id)
     }
 
     /// One part, from its best frames.
@@ -103,11 +109,8 @@ impl PendingVerdict {
         if shared.tuning().whole == Some(true) {
             shots.iter_mut().for_each(|shot| (shot.part, shot.parts_in_frame) = (shot.frame.whole(), 1));
         }
-        Self {
-            seen,
-            belt_mark: Some(mark.clone()),
-            ..Self::of(shared, scene, &best.frame, vec![*track], &[shots], Matcher::recognise)
-        }
+        let verdict = Self::of(shared, scene, &best.frame, vec![*track], &[shots], Matcher::recognise);
+        Self { seen, belt_mark: Some(mark.clone()), ..verdict }
     }
 
     /// Every part in one frame, with one that rejects, if any does, in front.
@@ -153,46 +156,37 @@ impl PendingVerdict {
             notable.map(|(region, _)| cut(region).reduced())
         };
         let wanted = main.filter(|(region, main)| main.is_wanted && !region.cut_off && settling::is_allowed(shared));
+        let seen = main.map_or(frame.captured.into(), |(region, _)| sorting::sighting(shared, scene, frame, region));
+        let alike = parts.iter().find(|(_, part)| part.is_like_a_class);
+        let answer = |(region, part): &(Region, Recognised)| {
+            PartAnswer::new(region.bounds, region.cut_off, scene.origin(), part.decision.clone())
+        };
         Self {
             tracks,
-            overrules: None,
-            belt_mark: None,
-            is_miscounted: false,
-            like_class: parts
-                .iter()
-                .find(|(_, part)| part.is_like_a_class)
-                .and_then(|(_, part)| part.decision.nearest.clone()),
-            source: frame.name.clone(),
-            seen: main.map_or(frame.captured.into(), |(region, _)| sorting::sighting(shared, scene, frame, region)),
+            like_class: alike.and_then(|(_, part)| part.decision.nearest.clone()),
             frame: shared.settings.history.keep_frames.then(|| frame.pixels.uncut()),
             is_accepted: main.is_some_and(|(_, main)| main.decision.is_accepted),
             is_any_whole: parts.iter().any(|(region, _)| !region.cut_off),
-            program,
             class_mark: main.and_then(|(_, main)| main.class_mark),
             view,
             sample: wanted.map(|(region, _)| cut(region)),
-            surroundings: main.filter(|_| shared.latest.is_wanted()).map(|(region, _)| {
+            surroundings: main.filter(|_| shared.latest.is_wanted.load(Ordering::Relaxed)).map(|(region, _)| {
                 let is_cropped = shared.matcher.model.metadata().input.locate;
                 let (picture, part) = if is_cropped { frame.around(region) } else { (frame.to_picture(), *region) };
                 (picture, part, scene.within(region, &part))
             }),
-            answer: Answer::of(
-                parts
-                    .into_iter()
-                    .map(|(region, part)| PartAnswer::new(region.bounds, region.cut_off, scene.origin(), part.decision))
-                    .collect(),
-            ),
+            ..Self::new(frame.name.clone(), seen, Answer::of(parts.iter().map(answer).collect()), program)
         }
     }
 }
 
 fn recognise(shared: &Shared, scene: &Scene, parts: &[Vec<PartInFrame>], how: Recogniser) -> Result<Recognition> {
-    shared.state().heard = Instant::now();
+    shared.note_heard(Instant::now());
     // A recording is judged by the library as it is at each verdict, and loses no history.
     if !shared.may_be_camera {
-        shared.settler.work(shared);
-        library_tasks::follow(shared, &mut lock(&shared.station));
-        shared.recorder.keep_pace(shared);
+        settling::work(shared);
+        following::follow(shared, &mut lock(&shared.station));
+        recorder::keep_pace(shared);
     }
     let is_in_run = shared.state().run().is_some();
     lock(&shared.matcher.drift).is_paused = is_in_run;
@@ -218,32 +212,17 @@ fn recognise(shared: &Shared, scene: &Scene, parts: &[Vec<PartInFrame>], how: Re
 
 /// Acts on a verdict, and returns it if it passed.
 pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64>) -> Option<Pass> {
-    let PendingVerdict {
-        source,
-        seen,
-        frame,
-        answer,
-        overrules,
-        is_accepted,
-        is_any_whole,
-        is_miscounted,
-        program,
-        class_mark,
-        view,
-        sample,
-        surroundings,
-        belt_mark,
-        ..
-    } = judged;
+    let PendingVerdict { source, seen, answer, overrules, is_any_whole, program, class_mark, view, belt_mark, .. } =
+        judged;
     // Held to the end, so that listeners and the history get verdicts in order.
     let turn = lock(&shared.verdict_turn);
     // This very part may have shown that the sizes have changed.
-    let is_misfit = library_tasks::warn_of_misfits(shared);
-    let mut reason = match (is_accepted, answer.main.verdict) {
+    let is_misfit = following::warn_of_misfits(shared);
+    let mut reason = match (judged.is_accepted, answer.main.verdict) {
         (true, _) if !is_any_whole => Some(Rejection::CutOff),
-        (true, _) if is_miscounted => Some(Rejection::Count),
+        (true, _) if judged.is_miscounted => Some(Rejection::Count),
         (true, _) if is_misfit || !shared.state().is_ready() => Some(Rejection::Fault),
-        (true, _) => switches::is_changing_from(shared, program).then_some(Rejection::Changeover),
+        (true, _) => following::is_changing_from(shared, program).then_some(Rejection::Changeover),
         (false, Verdict::Known) => Some(Rejection::Program),
         (false, _) => Some(Rejection::Verdict),
     };
@@ -283,25 +262,23 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
         encoder,
         captured: inspection.time - (now - seen.captured).as_millis() as i64,
         chute: chute.filter(|_| passed),
-        history_id: Some(shared.recorder.next_id()),
+        history_id: Some(shared.last_record.fetch_add(1, Ordering::SeqCst) + 1),
         ..inspection
     };
     let pass = Pass::of(&inspection);
 
     // A class that the program rejects must know its own parts too, to keep them from the others.
-    let sample = sample.filter(|_| matches!(reason, None | Some(Rejection::Program)) && shared.state().is_ready());
+    let sample =
+        judged.sample.filter(|_| matches!(reason, None | Some(Rejection::Program)) && shared.state().is_ready());
     let offer = sample.and_then(|view| {
-        Some(Offer {
-            class: inspection.class_id.zip(class_mark)?,
-            part_id: inspection.answer.main.part_id? as i64,
-            view,
-        })
+        let class = inspection.class_id.zip(class_mark)?;
+        Some(Offer { class, part_id: inspection.answer.main.part_id? as i64, view })
     });
     let is_unsettled = |id: &i64| {
         shared.matcher.snapshot().guidance.settling(*id).is_some_and(|each| each.state == SettlingState::Settling)
     };
     let unsettled = offer.as_ref().map(|offer| offer.class.0).filter(is_unsettled);
-    offer.into_iter().for_each(|offer| shared.settler.offer(offer));
+    offer.into_iter().for_each(|offer| settling::offer(shared, offer));
 
     let mut state = shared.state();
     state.count(reason);
@@ -322,20 +299,11 @@ pub(super) fn issue(shared: &Shared, judged: PendingVerdict, trigger: Option<u64
     let low_yield = counts.then(|| state.rejects.note(passed, shared.settings.warnings));
     drop(state);
     low_yield.into_iter().for_each(|detail| shared.set_fault(Fault::LowYield, detail));
-    surroundings.into_iter().for_each(|surroundings| shared.latest.keep(&inspection, surroundings));
+    judged.surroundings.into_iter().for_each(|surroundings| shared.latest.keep(&inspection, surroundings));
 
-    shared.recorder.record(
-        shared,
-        Entry {
-            inspection: inspection.clone(),
-            program_name,
-            class_mark,
-            rival_mark,
-            view,
-            belt_mark,
-            frame: frame.filter(|_| !passed),
-        },
-    );
+    let frame = judged.frame.filter(|_| !passed);
+    let entry = Entry { inspection: inspection.clone(), program_name, class_mark, rival_mark, view, belt_mark, frame };
+    recorder::record(shared, entry);
     shared.announce(&Event::Verdict(Box::new(inspection)));
     drop(turn);
     tell_overruled(shared);
@@ -354,7 +322,7 @@ pub(super) fn tell_overruled(shared: &Shared) {
         // Its verdict may still be on its way out.
         let _turn = lock(&shared.verdict_turn);
         shared.state().count_overruled(overruling.number);
-        shared.recorder.note(Note::Overruled(overruling));
+        shared.unwritten().note(Note::Overruled(overruling));
         shared.announce(&Event::Overruled(overruling));
     }
 }

@@ -10,12 +10,11 @@ use super::{
 };
 use crate::{
     base::{Error, Result},
-    store::library::View,
+    store::library::{View, bad_parts},
 };
 
 /// A bad part that is safely in the library.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct BadPart {
     /// Its id, which is not that of a view.
     pub id: i64,
@@ -31,7 +30,6 @@ pub struct BadPart {
 /// What a bad part does to its class's limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum BadPartEffect {
     /// Some check refused it already.
     AlreadyRefused,
@@ -57,56 +55,54 @@ impl BadPartEffect {
     }
 }
 
-impl Station {
-    /// Keeps the part at this place in a run as a bad one of the class with this id.
-    pub fn add_bad_part_of_run(&mut self, class_id: i64, run: &Run, place: usize) -> Result<BadPart> {
-        self.follow_library()?;
-        self.keep_bad_part(class_id, run.views().nth(place).ok_or(Error::NoSuchId { noun: "part", id: place as i64 })?)
-    }
-
-    pub(crate) fn keep_bad_part(&mut self, class_id: i64, view: &View) -> Result<BadPart> {
-        let was_refused = self.matcher.refuses(class_id, view)?;
-        let id = self.library.add_bad_part(class_id, view)?;
-        let change = self.library.last_undoable().unwrap_or_default();
-        self.follow_library()?;
-        let effect = match (was_refused, self.matcher.refuses(class_id, view)?) {
-            (_, None) => BadPartEffect::CloseLookOff,
-            (Some(true), _) => BadPartEffect::AlreadyRefused,
-            (_, Some(true)) => BadPartEffect::Tightened,
-            (_, Some(false)) => BadPartEffect::TooLikeGoodParts,
-        };
-        Ok(BadPart { id, effect, summary: effect.summary(), change })
-    }
-
-    /// Doubts a teaching that would let a bad part of the class pass which is refused now.
-    pub(super) fn keep_bad_parts_refused(&self, class_id: Option<i64>, new: &[Lesson]) -> Result<()> {
-        let (matcher, model) = (&self.matcher, &self.matcher.model);
-        let close_look = class_id.and_then(|id| matcher.close_look_of(&matcher.snapshot(), id));
-        let Some((recipe, strictness)) = close_look.filter(|(recipe, _)| recipe.has_bad_parts()) else { return Ok(()) };
-        let mut lessons = [&recipe.lessons(&self.library, model, |_| true)?, new].concat();
-        lessons.sort_by_key(|lesson| match lesson.role {
-            Role::View { .. } => 0,
-            Role::Sample { stage, .. } => 1 + stage,
-            Role::Drawing { .. } | Role::Bad { .. } => u32::MAX,
-        });
-        let before = matcher.patterns.get(&recipe, model)?.bad_part_ratios(model, &recipe.drawings, strictness);
-        let after = Pattern::learn(model, &lessons, recipe.size)?.bad_part_ratios(model, &recipe.drawings, strictness);
-        // Another picture of the same part measures a little otherwise, so one that is near the limit may pass.
-        let near = model.metadata().limits.learning.under_bad.sqrt();
-        let is_revived =
-            |&(id, &now): &(&i64, &f32)| now * near < 1.0 && before.get(id).is_some_and(|&was| was > near.max(now));
-        match after.iter().filter(is_revived).count() {
-            0 => Ok(()),
-            count => Err(Error::Doubted(format!(
-                "that would let {count} of the class's bad parts pass again; if they are good after all, remove them under Limits"
-            ))),
-        }
+impl Run {
+    /// Keeps the part at this place as a bad one of the class with this id.
+    pub fn keep_as_bad(&self, station: &mut Station, class_id: i64, place: usize) -> Result<BadPart> {
+        station.follow_library()?;
+        keep(station, class_id, self.views().nth(place).ok_or(Error::NoSuchId { noun: "part", id: place as i64 })?)
     }
 }
 
-impl Matcher {
-    /// Whether the class's checks refuse the view's part, if it is looked at closely.
-    fn refuses(&self, class_id: i64, view: &View) -> Result<Option<bool>> {
-        Ok(self.check_against(class_id, view, &self.measure_view(view)?)?.map(|decision| decision.cause.is_some()))
+pub(crate) fn keep(station: &mut Station, class_id: i64, view: &View) -> Result<BadPart> {
+    let was_refused = refuses(&station.matcher, class_id, view)?;
+    let id = bad_parts::add(&mut station.library, class_id, view)?;
+    let change = station.library.last_undoable().unwrap_or_default();
+    station.follow_library()?;
+    let effect = match (was_refused, refuses(&station.matcher, class_id, view)?) {
+        (_, None) => BadPartEffect::CloseLookOff,
+        (Some(true), _) => BadPartEffect::AlreadyRefused,
+        (_, Some(true)) => BadPartEffect::Tightened,
+        (_, Some(false)) => BadPartEffect::TooLikeGoodParts,
+    };
+    Ok(BadPart { id, effect, summary: effect.summary(), change })
+}
+
+/// Doubts a teaching that would let a bad part of the class pass which is refused now.
+pub(super) fn keep_refused(station: &Station, class_id: Option<i64>, new: &[Lesson]) -> Result<()> {
+    let (matcher, model) = (&station.matcher, &station.matcher.model);
+    let close_look = class_id.and_then(|id| matcher.close_look_of(&matcher.snapshot(), id));
+    let Some((recipe, strictness)) = close_look.filter(|(recipe, _)| recipe.has_bad_parts()) else { return Ok(()) };
+    let mut lessons = [&recipe.lessons(&station.library, model, |_| true)?, new].concat();
+    lessons.sort_by_key(|lesson| match lesson.role {
+        Role::View { .. } => 0,
+        Role::Sample { stage, .. } => 1 + stage,
+        Role::Drawing { .. } | Role::Bad { .. } => u32::MAX,
+    });
+    let before = matcher.patterns.get(&recipe, model)?.bad_part_ratios(model, &recipe.drawings, strictness);
+    let after = Pattern::learn(model, &lessons, recipe.size)?.bad_part_ratios(model, &recipe.drawings, strictness);
+    // Another picture of the same part measures a little otherwise, so one that is near the limit may pass.
+    let near = model.metadata().limits.learning.under_bad.sqrt();
+    let is_revived =
+        |&(id, &now): &(&i64, &f32)| now * near < 1.0 && before.get(id).is_some_and(|&was| was > near.max(now));
+    match after.iter().filter(is_revived).count() {
+        0 => Ok(()),
+        count => Err(Error::Doubted(format!(
+            "that would let {count} of the class's bad parts pass again; if they are good after all, remove them under Limits"
+        ))),
     }
+}
+
+/// Whether the class's checks refuse the view's part, if it is looked at closely.
+fn refuses(matcher: &Matcher, class_id: i64, view: &View) -> Result<Option<bool>> {
+    Ok(matcher.check_against(class_id, view, &matcher.measure_view(view)?)?.map(|decision| decision.cause.is_some()))
 }

@@ -20,23 +20,22 @@ pub struct Clip {
     pub unread: Vec<Error>,
 }
 
-impl Station {
-    /// Follows the parts in `frames` as a line does, and adds the best frame of each to `run`.
-    #[doc(hidden)]
-    pub fn add_clip_to_run(
-        &self,
-        run: &mut Run,
+impl Run {
+    /// Follows the parts in `frames` as a line does, and adds the best frame of each.
+    pub fn add_clip(
+        &mut self,
+        station: &Station,
         frames: impl Iterator<Item = Result<Frame>>,
         region: Option<[u32; 4]>,
     ) -> Result<Clip> {
-        if self.matcher.tuning(&self.matcher.snapshot()).whole == Some(true) {
+        let snapshot = station.matcher.snapshot();
+        let (tuning, belt) = (station.matcher.tuning(&snapshot), snapshot.switches().belt.clone());
+        drop(snapshot);
+        if tuning.whole == Some(true) {
             return Err(Error::Refused("with whole, a clip has no parts to follow; teach from stills".to_owned()));
         }
         let (mut watcher, mut taken, mut size, mut clip) = (Watcher::new(), BTreeSet::new(), (0, 0), Clip::default());
-        let snapshot = self.matcher.snapshot();
-        let (tuning, belt) = (self.matcher.tuning(&snapshot), snapshot.switches().belt.clone());
-        drop(snapshot);
-        if run.is_of_the_line {
+        if self.is_of_the_line {
             watcher.set_rules(belt.rules(&tuning));
             watcher.use_belt(belt.learnt.as_ref().map(|learnt| learnt.1.clone()));
         }
@@ -64,10 +63,8 @@ impl Station {
                 if best.part.cut_off {
                     clip.cut_off.push(best.frame.name.clone());
                 } else if taken.insert(track) {
-                    run.push(
-                        best.frame.name.clone(),
-                        self.view_of_part(size, region, &best.frame.to_picture(), &best.part, None),
-                    );
+                    let view = station.view_of_part(size, region, &best.frame.to_picture(), &best.part, None);
+                    self.push(best.frame.name.clone(), view);
                 }
             }
         }

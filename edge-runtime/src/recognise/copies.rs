@@ -73,11 +73,8 @@ impl Exposure {
             let scale = side / (crop::WINDOW * from.diameter);
             let offset = self.place.zip(from.place).map_or(Vec2::ZERO, |(own, from)| own - from);
             let (centre, diameter) = ((side / 2.0 + scale * offset).into(), scale * self.diameter / crop::WINDOW);
-            crop::square(
-                &from.square,
-                &Region { centre, diameter, ..Region::whole(&from.square) },
-                Self::side(self.diameter),
-            )
+            let part = Region { centre, diameter, ..Region::whole(&from.square) };
+            crop::square(&from.square, &part, Self::side(self.diameter))
         };
         self.scene.agrees_with(&other.scene) && agree(&cut(self), &cut(other))
     }

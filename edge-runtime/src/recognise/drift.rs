@@ -87,11 +87,8 @@ impl Followed {
         };
         let worst = checks.filter_map(used).max_by(|a, b| a.0.total_cmp(&b.0));
         let creep = worst.filter(|worst| worst.0 > ease * HEADROOM_SHARE).map(|(_, check, usual, now)| {
-            format!(
-                "they reach {:.0}% of the limit of the check {check:?}, and it was {:.0}%",
-                100.0 * now,
-                100.0 * usual
-            )
+            let (now, usual) = (100.0 * now, 100.0 * usual);
+            format!("they reach {now:.0}% of the limit of the check {check:?}, and it was {usual:.0}%")
         });
         let share = |name: &str| self.change(name, ease).map_or(0.0, |[usual, now]| now / usual - 1.0);
         let (brighter, duller) = (share(BRIGHTNESS), -share(CONTRAST));

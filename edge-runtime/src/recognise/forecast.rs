@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    LookAlike,
     gallery::{ANY_TURN, Rule},
     matcher::Matcher,
 };
@@ -16,29 +17,8 @@ use crate::{
     vision::{quality, quality::Warning},
 };
 
-/// The other class that is most like a class, or like a part.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct LookAlike {
-    /// Its id.
-    pub id: i64,
-    /// Its name.
-    pub name: String,
-    /// The best score of any view against it.
-    pub score: f64,
-    /// Whether that reaches the threshold, or nearly.
-    pub close: bool,
-}
-
-impl LookAlike {
-    pub(crate) fn new((id, name, score): (i64, String, f64), threshold: f64) -> Self {
-        Self { id, name, score, close: quality::is_look_alike(score, threshold) }
-    }
-}
-
 /// How a part stands to the library, before it is taught as some class.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Forecast {
     /// Its score against that class, however it is turned. `None` for a new class.
     pub score: Option<f64>,
@@ -56,7 +36,6 @@ pub struct Forecast {
 
 /// How a part differs from a class.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Flaw {
     /// The class's name.
     pub class: String,
@@ -84,7 +63,7 @@ impl Matcher {
             let class = gallery.name(compared?)?.to_owned();
             Some(Flaw { jpeg: String::new(), class, explanation: decision.explanation?, heat_map: decision.heat_map? })
         });
-        let other = gallery.nearest_other(&part, class_id, rule).map(|other| LookAlike::new(other, rule.threshold));
+        let other = gallery.nearest_other(&part, class_id, rule);
         let known_as = found.decision.nearest.filter(|_| is_known);
         Ok(Forecast { score, other, threshold: rule.threshold, warnings, known_as, flaw })
     }

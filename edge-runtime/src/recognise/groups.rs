@@ -45,10 +45,9 @@ impl Sorter {
         for measured in [&mut self.parts, &mut self.leaders] {
             measured.retain(|&kept, _| newest_first.iter().any(|record| key(record) == kept));
         }
-        let counts = {
-            let snapshot = matcher.snapshot();
-            [snapshot.gallery.class_count(), snapshot.gallery.view_count()]
-        };
+        let snapshot = matcher.snapshot();
+        let counts = [snapshot.gallery.class_count(), snapshot.gallery.view_count()];
+        drop(snapshot);
         let is_current = std::mem::replace(&mut self.counts, counts) == counts;
         self.refusals.retain(|kept, _| is_current && self.parts.contains_key(kept));
         let metadata = matcher.model.metadata();

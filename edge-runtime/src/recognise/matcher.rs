@@ -17,7 +17,10 @@ use crate::{
         sizes::SizeDrift,
     },
     settings::{ThresholdSource, Tuning},
-    store::library::{Captures, FoundThreshold, Guidance, KnownBelt, Library, Program, SettlingState, SizeDoubt},
+    store::library::{
+        Captures, FoundThreshold, Guidance, KnownBelt, Library, Program, SettlingState, SizeDoubt, belts, calibrations,
+        captures, programs, robot, scale, switches,
+    },
 };
 
 /// What cached features and calibrations belong to. The ending tells them from those of earlier ways of scoring.
@@ -57,14 +60,13 @@ pub(crate) struct Switches {
 impl Switches {
     /// The caller reads them at one moment.
     pub fn read(library: &Library) -> Result<Self> {
-        let program = library.active_program()?;
-        let belt = Arc::new(library.known_belt(program.id)?);
+        let program = programs::active(library)?;
         Ok(Self {
+            belt: Arc::new(belts::known(library, program.id)?),
             program,
-            belt,
-            is_locked: library.is_locked()?,
-            lot: library.lot()?,
-            size_doubt: library.size_doubt()?,
+            is_locked: switches::is_locked(library)?,
+            lot: switches::lot(library)?,
+            size_doubt: captures::size_doubt(library)?,
             read_at: Instant::now(),
         })
     }
@@ -88,12 +90,12 @@ impl LibrarySnapshot {
         Ok(Self {
             gallery: Gallery::default(),
             key: scoring_key(model),
-            scale: library.scale()?,
-            robot: library.robot_frame()?,
+            scale: scale::in_force(library)?,
+            robot: robot::frame(library)?,
             switches: Mutex::new(Arc::new(Switches::read(library)?)),
-            captures: library.captures()?,
-            guidance: library.guidance()?,
-            calibrations: library.calibrations()?,
+            captures: Captures::read(library)?,
+            guidance: Guidance::read(library)?,
+            calibrations: calibrations::all(library)?,
             class_marks: library.class_marks()?,
         })
     }
@@ -236,11 +238,13 @@ impl Matcher {
             |&&id: &&i64| snapshot.guidance.settling(id).is_some_and(|each| each.state == SettlingState::Doubted);
         let doubted = snapshot.guidance.settlings.keys().find(is_doubted).and_then(|&id| snapshot.gallery.name(id));
         let unoutlined = snapshot.gallery.unoutlined.filter(|_| self.model.metadata().input.locate);
+        let unclear = unoutlined.and_then(|(class, id)| {
+            let (name, views) = (snapshot.gallery.name(class)?, || snapshot.gallery.views_of(class));
+            let (place, count) = (views().position(|view| view.0 == id)? + 1, views().count());
+            Some(format!("the class is {name:?}, and it is view {place} of {count}, oldest first, with the id {id}"))
+        });
         [
-            (
-                Fault::ViewUnclear,
-                unoutlined.and_then(|id| snapshot.gallery.name(id)).map(|name| format!("the class is {name:?}")),
-            ),
+            (Fault::ViewUnclear, unclear),
             (Fault::ViewOdd, doubted.map(|name| format!("the class is {name:?}"))),
             (Fault::Drift, lock(&self.drift).warning()),
             (Fault::CameraChanged, camera),

@@ -1,11 +1,11 @@
 //! From a part's pixels to a decision, and what is learnt from the views. It may use `store` and all that `store` may.
 
-mod bad_parts;
+pub(crate) mod bad_parts;
 pub(crate) mod calibrate;
 pub(crate) mod checks;
 mod clip;
 mod copies;
-mod drawing;
+pub mod drawing;
 pub(crate) mod drift;
 mod forecast;
 pub(crate) mod gallery;
@@ -21,15 +21,14 @@ pub(crate) mod shot;
 mod sign_off;
 pub(crate) mod sizes;
 mod station;
-mod teaching_run;
-mod trials;
+pub(crate) mod teaching_run;
+pub(crate) mod trials;
 
 pub use bad_parts::{BadPart, BadPartEffect};
 pub use calibrate::{CalibrateOptions, CalibrationReport, ClosestStranger, Figures, Objection, Share};
 pub use clip::Clip;
-pub use drawing::{Canvas, GaugeSurvey, Placed};
-pub use forecast::{Flaw, Forecast, LookAlike};
-pub use gallery::TrialLibrary;
+pub use forecast::{Flaw, Forecast};
+pub use gallery::{LookAlike, TrialLibrary};
 pub use sign_off::{ClassSignOff, FalseRejects, SignOff};
 pub use sizes::{RescaleOptions, RescaledClass, Rescaling};
 pub use station::{Enrolment, Station};

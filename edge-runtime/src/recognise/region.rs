@@ -10,12 +10,13 @@ use crate::{
 };
 
 impl Station {
-    /// Like [`Self::enroll`], for the main part within `region`: x, y, width and height.
-    pub fn enroll_in_region(&mut self, name: &str, picture: &Picture, region: [u32; 4]) -> Result<Enrolment> {
-        self.enroll_view(name, self.view_in_region(picture, region)?)
+    /// Like [`Self::enroll`], for the main part within any `region`: x, y, width and height.
+    pub fn enroll_in(&mut self, name: &str, picture: &Picture, region: Option<[u32; 4]>) -> Result<Enrolment> {
+        self.enroll_view(name, self.view_in(picture, region)?)
     }
 
-    pub(super) fn view_in_region(&self, picture: &Picture, region: [u32; 4]) -> Result<(View, Vec<Warning>)> {
+    pub(super) fn view_in(&self, picture: &Picture, region: Option<[u32; 4]>) -> Result<(View, Vec<Warning>)> {
+        let Some(region) = region else { return self.view_of(picture) };
         let inside = cut(picture, region)?;
         let parts = self.locate(&inside);
         let warning = match parts.len() {
@@ -27,8 +28,9 @@ impl Station {
         Ok(self.view_of_part(picture.dimensions(), Some(region), &inside, &part, warning))
     }
 
-    /// Like [`Self::identify`], for the parts within `region`. Their boxes are in the whole picture's pixels.
-    pub fn identify_in_region(&mut self, picture: &Picture, region: [u32; 4]) -> Result<Answer> {
+    /// Like [`Self::identify`], for the parts within any `region`. Their boxes are in the whole picture's pixels.
+    pub fn identify_in(&mut self, picture: &Picture, region: Option<[u32; 4]>) -> Result<Answer> {
+        let Some(region) = region else { return self.identify(picture) };
         let answer = self.identify_at(&cut(picture, region)?, [region[0], region[1]])?;
         self.note_camera(picture.dimensions());
         Ok(answer)
@@ -57,7 +59,7 @@ impl Station {
         (view.moved(region.map_or([0; 2], |[x, y, ..]| [x, y])), warnings)
     }
 
-    fn note_camera(&self, size: (u32, u32)) {
+    pub(super) fn note_camera(&self, size: (u32, u32)) {
         self.matcher.size_drift().geometry = Some(Geometry::new(size, None));
     }
 }

@@ -3,7 +3,7 @@
 use super::{matcher::Matcher, pattern::Recipe};
 use crate::{
     base::Result,
-    store::library::{Library, Shelf, View},
+    store::library::{Library, Shelf, View, samples, settling},
 };
 
 /// What a class's next stage comes to. It is not yet in force.
@@ -17,9 +17,9 @@ pub(crate) struct Stage {
 impl Matcher {
     /// Makes the pattern of a class's next stage, if that is due, so that no part waits for it once it is in force.
     pub fn next_stage(&self, library: &Library, class_id: i64) -> Result<Option<Stage>> {
-        let settling = library.settling(class_id)?;
+        let settling = settling::of_class(library, class_id)?;
         let Some(parts) = settling.due() else { return Ok(None) };
-        let samples = library.samples_at(class_id, parts)?;
+        let samples = samples::once_settled(library, class_id, parts)?;
         let recipe = Recipe::of(&self.snapshot(), &self.model, class_id, self.size, Some(&samples));
         let Some(recipe) = recipe.filter(|_| self.snapshot().guidance.settling(class_id).is_some()) else {
             return Ok(None);
@@ -31,11 +31,8 @@ impl Matcher {
         let shown = line.filter(|(id, _)| is_first && pattern.set_aside.contains(id) != is_view_odd);
         let mut for_review = Vec::new();
         for (id, part_id) in shown.take(if is_view_odd { 1 } else { usize::MAX }) {
-            for_review.extend(
-                library
-                    .kept_picture(Shelf::Samples, id)?
-                    .map(|view| (part_id, View { detail: None, ..view.reduced() })),
-            );
+            let view = Shelf::Samples.picture(library, id)?;
+            for_review.extend(view.map(|view| (part_id, View { detail: None, ..view.reduced() })));
         }
         Ok(Some(Stage { parts, is_view_odd, for_review }))
     }

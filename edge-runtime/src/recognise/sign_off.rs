@@ -5,18 +5,20 @@ use std::slice;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{GaugeSurvey, LookAlike, Station, calibrate::interval, gallery::Rule};
+use super::{
+    LookAlike, Station, calibrate::interval, drawing, drawing::GaugeSurvey, gallery::Rule, matcher::Matcher,
+    trials::circumstances,
+};
 use crate::{
     base::{Result, now},
     settings::Tuning,
-    store::library::{Class, CloseLook, Settling, Trial, TrialKind, TrialRecord},
+    store::library::{Class, CloseLook, Settling, Trial, TrialKind, TrialRecord, close_looks, settling, trials},
 };
 
 const FORMAT_VERSION: u32 = 1;
 
 /// The station's figures at one moment.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct SignOff {
     version: u32,
     /// Milliseconds since 1970 by the board's clock.
@@ -37,7 +39,6 @@ pub struct SignOff {
 
 /// One class's figures.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ClassSignOff {
     /// The class.
     #[serde(flatten)]
@@ -62,7 +63,6 @@ pub struct ClassSignOff {
 
 /// How many good parts are expected to be rejected.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct FalseRejects {
     /// How many were.
     pub rejected: u32,
@@ -85,76 +85,66 @@ fn pooled(newest_first: &[TrialRecord], class_id: i64, kind: TrialKind) -> Optio
     Some(Trial { parts, passed, ..first.trial })
 }
 
-impl Station {
+impl SignOff {
     /// The figures of every class.
-    pub fn sign_off(&mut self) -> Result<SignOff> {
-        let present = self.circumstances()?;
-        let trials = self.library.trials(&present)?;
-        let classes = self.library.classes()?.into_iter().map(|class| self.sign_class(class, &trials));
-        let (classes, snapshot) = (classes.collect::<Result<_>>()?, self.matcher.snapshot());
-        Ok(SignOff {
+    pub fn of(station: &mut Station) -> Result<Self> {
+        let present = circumstances(station)?;
+        let trials = trials::all(&station.library, &present)?;
+        let classes = station.library.classes()?.into_iter().map(|class| sign_class(station, class, &trials));
+        let (classes, snapshot) = (classes.collect::<Result<_>>()?, station.matcher.snapshot());
+        Ok(Self {
             version: FORMAT_VERSION,
             time: now(),
-            model: self.matcher.model.checksum().to_owned(),
-            change: self.library.last_change()?,
+            model: station.matcher.model.checksum().to_owned(),
+            change: station.library.last_change()?,
             program: snapshot.switches().program.name.clone(),
             classes,
-            tuning: self.matcher.tuning(&snapshot),
+            tuning: station.matcher.tuning(&snapshot),
             trials,
         })
     }
+}
 
-    fn sign_class(&self, class: Class, trials: &[TrialRecord]) -> Result<ClassSignOff> {
-        let (matcher, stored) = (&self.matcher, self.library.close_look(class.id)?);
-        let snapshot = matcher.snapshot();
-        let rule = matcher.rule(&snapshot);
-        let threshold = snapshot.gallery.thresholds.get(&class.id).copied().unwrap_or(rule.threshold);
-        let rival = snapshot.gallery.look_alike(class.id, rule).map(|rival| LookAlike::new(rival, rule.threshold));
-        let is_accepted = snapshot.switches().program.passes(class.id);
-        drop(snapshot);
-        let trial = pooled(trials, class.id, TrialKind::Good);
-        let counts = match trial {
-            Some(Trial { parts, passed, .. }) => Some((parts.saturating_sub(passed), parts)),
-            None => {
-                let passes = self.left_out(class.id, Rule { threshold, ..rule })?;
-                let rejected = passes.iter().filter(|passes| !**passes).count();
-                (passes.len() > 1).then_some((rejected as u32, passes.len() as u32))
-            }
-        };
-        let false_rejects = counts.map(|(rejected, parts)| {
-            let interval = interval(f64::from(rejected) / f64::from(parts), parts.into());
-            let is_current = trial.is_none_or(|trial| trial.is_current);
-            FalseRejects { rejected, parts, interval, from_trial: trial.is_some(), is_current }
-        });
-        let close_look = CloseLook { on: stored.on && matcher.model.can_look_closely(), ..stored };
-        let challenge = pooled(trials, class.id, TrialKind::Bad);
-        let settling = self.library.settling(class.id)?;
-        Ok(ClassSignOff {
-            gauges: self.surveys(class.id)?,
-            class,
-            is_accepted,
-            threshold,
-            close_look,
-            settling,
-            false_rejects,
-            rival,
-            challenge,
-        })
-    }
+fn sign_class(station: &Station, class: Class, trials: &[TrialRecord]) -> Result<ClassSignOff> {
+    let (matcher, stored) = (&station.matcher, close_looks::of_class(&station.library, class.id)?);
+    let snapshot = matcher.snapshot();
+    let rule = matcher.rule(&snapshot);
+    let threshold = snapshot.gallery.thresholds.get(&class.id).copied().unwrap_or(rule.threshold);
+    let rival = snapshot.gallery.look_alike(class.id, rule);
+    let is_accepted = snapshot.switches().program.passes(class.id);
+    drop(snapshot);
+    let trial = pooled(trials, class.id, TrialKind::Good);
+    let counts = match trial {
+        Some(Trial { parts, passed, .. }) => Some((parts.saturating_sub(passed), parts)),
+        None => {
+            let passes = left_out(matcher, class.id, Rule { threshold, ..rule })?;
+            let rejected = passes.iter().filter(|passes| !**passes).count();
+            (passes.len() > 1).then_some((rejected as u32, passes.len() as u32))
+        }
+    };
+    let false_rejects = counts.map(|(rejected, parts)| {
+        let interval = interval(f64::from(rejected) / f64::from(parts), parts.into());
+        let is_current = trial.is_none_or(|trial| trial.is_current);
+        FalseRejects { rejected, parts, interval, from_trial: trial.is_some(), is_current }
+    });
+    let close_look = CloseLook { on: stored.on && matcher.model.can_look_closely(), ..stored };
+    let challenge = pooled(trials, class.id, TrialKind::Bad);
+    let settling = settling::of_class(&station.library, class.id)?;
+    let gauges = drawing::surveys(matcher, class.id)?;
+    Ok(ClassSignOff { class, is_accepted, threshold, close_look, settling, false_rejects, rival, challenge, gauges })
+}
 
-    /// For each of a class's good parts, whether it would pass if it had not been taught.
-    fn left_out(&self, class_id: i64, rule: Rule) -> Result<Vec<bool>> {
-        let (snapshot, model) = (self.matcher.snapshot(), &self.matcher.model);
-        let (own, close_look) =
-            (snapshot.gallery.subset([class_id], |_| true), self.matcher.close_look_of(&snapshot, class_id));
-        drop(snapshot);
-        let by_score = Vec::from_iter(own.views_of(class_id).map(|(id, view)| {
-            own.decide(slice::from_ref(&view.upright(rule.head)), Rule { without_views: &[id], ..rule }).class.is_some()
-        }));
-        let Some((recipe, strictness)) = close_look else { return Ok(by_score) };
-        // A pattern's lessons begin with the views, and the only view has no score.
-        let scores = |lesson: usize| by_score.len() < 2 || by_score.get(lesson) != Some(&false);
-        let by_checks = self.matcher.patterns.get(&recipe, model)?.left_out(model, &recipe.drawings, strictness);
-        Ok(by_checks.into_iter().map(|(lesson, passes)| passes && lesson.is_some_and(scores)).collect())
-    }
+/// For each of a class's good parts, whether it would pass if it had not been taught.
+fn left_out(matcher: &Matcher, class_id: i64, rule: Rule) -> Result<Vec<bool>> {
+    let (snapshot, model) = (matcher.snapshot(), &matcher.model);
+    let (own, close_look) = (snapshot.gallery.subset([class_id], |_| true), matcher.close_look_of(&snapshot, class_id));
+    drop(snapshot);
+    let by_score = Vec::from_iter(own.views_of(class_id).map(|(id, view)| {
+        own.decide(slice::from_ref(&view.upright(rule.head)), Rule { without_views: &[id], ..rule }).class.is_some()
+    }));
+    let Some((recipe, strictness)) = close_look else { return Ok(by_score) };
+    // A pattern's lessons begin with the views, and the only view has no score.
+    let scores = |lesson: usize| by_score.len() < 2 || by_score.get(lesson) != Some(&false);
+    let by_checks = matcher.patterns.get(&recipe, model)?.left_out(model, &recipe.drawings, strictness);
+    Ok(by_checks.into_iter().map(|(lesson, passes)| passes && lesson.is_some_and(scores)).collect())
 }

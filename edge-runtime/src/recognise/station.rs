@@ -8,6 +8,7 @@ use crate::{
     base::{ActiveFault, Answer, Error, PartAnswer, Result},
     model::{Features, Model, Size, require_pixels},
     recognise::{
+        bad_parts,
         gallery::{Gallery, load, refresh},
         matcher::{LibrarySnapshot, Matcher},
         pattern::{Lesson, Role},
@@ -15,7 +16,8 @@ use crate::{
     },
     settings::{Settings, Tuning},
     store::library::{
-        Capture, Class, CloseLook, Geometry, Library, NewView, Revision, Target, View, canonical_name, is_crop,
+        Capture, Class, CloseLook, Library, NewView, Revision, Target, View, canonical_name, close_looks, is_crop,
+        references, settling,
     },
     vision::{locate, locate::Region, picture::Picture, quality, quality::Warning},
 };
@@ -58,13 +60,8 @@ impl Station {
     pub fn with_progress(mut library: Library, model: Model, mut progress: impl FnMut(usize, usize)) -> Result<Self> {
         let (revision, snapshot) = read(&mut library, &model, &Gallery::default(), &mut progress)?;
         let before_batch = snapshot.captures.views().next_back().map_or(0, |view| view.0);
-        Ok(Self {
-            matcher: Matcher::new(model, snapshot, library.folder()),
-            library,
-            revision,
-            before_batch,
-            is_forced: false,
-        })
+        let matcher = Matcher::new(model, snapshot, library.folder());
+        Ok(Self { matcher, library, revision, before_batch, is_forced: false })
     }
 
     /// Judges as a line with these settings does.
@@ -98,11 +95,9 @@ impl Station {
 
     /// Makes what the close look needs of every class now, and not when the class's first part comes.
     pub fn prepare(&self) {
-        self.matcher
-            .unprepared_classes()
-            .iter()
-            .rev()
-            .for_each(|recipe| self.matcher.patterns.prepare(recipe, &self.matcher.model));
+        for recipe in self.matcher.unprepared_classes().iter().rev() {
+            self.matcher.patterns.prepare(recipe, &self.matcher.model);
+        }
     }
 
     /// Whether some class is to be looked at closely, and the model has no feature maps for that.
@@ -113,11 +108,8 @@ impl Station {
 
     /// The ways in which the library does not fit the model, or the pictures that were last taught or judged.
     pub fn warnings(&self) -> Vec<ActiveFault> {
-        self.matcher
-            .misfits()
-            .into_iter()
-            .filter_map(|(fault, detail)| Some(ActiveFault::new(fault, detail?)))
-            .collect()
+        let misfits = self.matcher.misfits().into_iter();
+        misfits.filter_map(|(fault, detail)| Some(ActiveFault::new(fault, detail?))).collect()
     }
 
     /// The library.
@@ -191,7 +183,7 @@ impl Station {
 
     fn note_geometry(&self, picture: &Picture, main: &Region) {
         if !is_crop(picture, main) {
-            self.matcher.size_drift().geometry = Some(Geometry::new(picture.dimensions(), None));
+            self.note_camera(picture.dimensions());
         }
     }
 
@@ -213,7 +205,7 @@ impl Station {
         if !self.is_forced {
             let role = Role::View { id: i64::MAX, part: repeats.unwrap_or(i64::MAX) };
             let lesson = Lesson { view: Arc::new(view.clone()), features: Arc::new(features.clone()), role };
-            self.keep_bad_parts_refused(class_id, &[lesson])?;
+            bad_parts::keep_refused(self, class_id, &[lesson])?;
         }
         let (shift, doubts) = self.doubts_about(&features, class_id);
         let key = self.matcher.snapshot().key.clone();
@@ -223,8 +215,8 @@ impl Station {
 
         // The view is taught, whatever becomes of these reads.
         let mark = self.library.class_mark(class.id).ok().flatten();
-        let close_look = self.library.close_look(class.id).unwrap_or(CloseLook::NEW);
-        let settling = self.library.settling(class.id).ok();
+        let close_look = close_looks::of_class(&self.library, class.id).unwrap_or(CloseLook::NEW);
+        let settling = settling::of_class(&self.library, class.id).ok();
         let mut snapshot = self.matcher.snapshot_mut();
         snapshot.guidance.settlings.extend(settling.map(|settling| (class.id, settling)));
         snapshot.guidance.repeats.extend(repeats.map(|earlier| (view_id, earlier)));
@@ -246,15 +238,9 @@ impl Station {
         let (shift, other_size) = self.matcher.shift_of(&part, class_id, self.before_batch);
         let snapshot = self.matcher.snapshot();
         let rule = self.matcher.rule(&snapshot);
-        let nearest = snapshot.gallery.nearest_other(&part, class_id, rule);
-        let look_alike = nearest.filter(|&(_, _, score)| quality::is_look_alike(score, rule.threshold));
-        (
-            shift,
-            other_size
-                .into_iter()
-                .chain(look_alike.map(|(_, class, score)| Warning::LooksLike { class, score }))
-                .collect(),
-        )
+        let look_alike = snapshot.gallery.nearest_other(&part, class_id, rule).filter(|other| other.close);
+        let look_alike = look_alike.map(|other| Warning::LooksLike { class: other.name, score: other.score });
+        (shift, other_size.into_iter().chain(look_alike).collect())
     }
 
     /// Loads the library again if it has changed, and says whether it had.
@@ -290,7 +276,7 @@ fn read(
     loop {
         let revision = library.revision()?;
         let snapshot = load(library, model, known, progress)?;
-        if !library.has_reused_ids()? {
+        if !references::has_reused_ids(library)? {
             return Ok((revision, snapshot));
         }
     }

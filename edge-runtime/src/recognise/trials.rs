@@ -8,7 +8,7 @@ use super::{Run, Station, copies::Exposure};
 use crate::{
     base::{Error, Result},
     model::Size,
-    store::library::{Circumstances, NewTrial, Shelf, TrialKind},
+    store::library::{Circumstances, NewTrial, Shelf, TrialKind, trials},
 };
 
 /// What somebody vouches that some parts are.
@@ -38,6 +38,11 @@ struct Count {
 }
 
 impl TrialTally {
+    /// An empty one, for the library, the program and the settings as they are now.
+    pub fn begin(station: &mut Station) -> Result<Self> {
+        circumstances(station).map(Self::new)
+    }
+
     pub(crate) fn new(circumstances: Circumstances) -> Self {
         Self { circumstances, counts: BTreeMap::new(), taught: BTreeMap::new() }
     }
@@ -53,48 +58,32 @@ impl TrialTally {
         pixels.into_iter().for_each(|pixels| count.digest.get_or_insert_default().update(pixels));
         has_passed
     }
-}
-
-impl Station {
-    /// An empty tally for the library, the program and the settings as they are now.
-    pub fn begin_trial(&mut self) -> Result<TrialTally> {
-        self.circumstances().map(TrialTally::new)
-    }
-
-    pub(crate) fn circumstances(&mut self) -> Result<Circumstances> {
-        let state = self.library.state()?;
-        self.follow_library()?;
-        let (matcher, snapshot) = (&self.matcher, self.matcher.snapshot());
-        let in_force =
-            (&snapshot.key, snapshot.switches().program.id, matcher.size == Size::Compared, matcher.tuning(&snapshot));
-        Ok(Circumstances { state, conditions: serde_json::json!(in_force).to_string() })
-    }
 
     /// Counts a run's parts, and says of each whether it passed.
-    pub fn tally(&mut self, tally: &mut TrialTally, run: &Run, tried: Tried) -> Result<Vec<bool>> {
-        self.follow_library()?;
-        if self.matcher.snapshot().gallery.class_count() == 0 {
+    pub fn add_run(&mut self, station: &mut Station, run: &Run, tried: Tried) -> Result<Vec<bool>> {
+        station.follow_library()?;
+        if station.matcher.snapshot().gallery.class_count() == 0 {
             return Err(Error::Refused("no class is taught".to_owned()));
         }
-        self.require_fresh(tally, run, tried)?;
-        let parts = run.views().zip(self.recognise_run(run)?).map(|(view, found)| {
+        self.require_fresh(station, run, tried)?;
+        let parts = run.views().zip(run.recognise(&station.matcher)?).map(|(view, found)| {
             let like = found.decision.nearest_id.filter(|_| found.is_of_a_class());
-            tally.add(tried, like, found.decision.is_accepted, Some(&view.close_up))
+            self.add(tried, like, found.decision.is_accepted, Some(&view.close_up))
         });
         Ok(parts.collect())
     }
 
     /// The pictures that a class was taught from say nothing of how it treats others.
-    pub(crate) fn require_fresh(&self, tally: &mut TrialTally, run: &Run, tried: Tried) -> Result<()> {
+    pub(crate) fn require_fresh(&mut self, station: &Station, run: &Run, tried: Tried) -> Result<()> {
         let Tried::Good(class_id) = tried else { return Ok(()) };
-        if let Entry::Vacant(unread) = tally.taught.entry(class_id) {
-            let samples = self.matcher.snapshot().guidance.samples.get(&class_id).cloned().unwrap_or_default();
-            let samples = samples.iter().map(|kept| self.library.kept_picture(Shelf::Samples, kept.id));
-            let views = self.library.views(class_id)?.into_iter().map(|view| self.library.view(view.id));
+        if let Entry::Vacant(unread) = self.taught.entry(class_id) {
+            let samples = station.matcher.snapshot().guidance.samples.get(&class_id).cloned().unwrap_or_default();
+            let samples = samples.iter().map(|kept| Shelf::Samples.picture(&station.library, kept.id));
+            let views = station.library.views(class_id)?.into_iter().map(|view| station.library.view(view.id));
             let taught = views.chain(samples).filter_map(Result::transpose).map(|view| Ok(Exposure::of(&view?)));
             unread.insert(taught.collect::<Result<_>>()?);
         }
-        let is_taught = |own: Exposure| tally.taught[&class_id].iter().any(|taught| own.is_same_as(taught));
+        let is_taught = |own: Exposure| self.taught[&class_id].iter().any(|taught| own.is_same_as(taught));
         if run.views().map(Exposure::of).any(is_taught) {
             let reason = "the class was taught from the very same pictures; a trial needs fresh parts";
             return Err(Error::Refused(reason.to_owned()));
@@ -102,13 +91,22 @@ impl Station {
         Ok(())
     }
 
-    /// Stores a trial beside the earlier ones. Says whether all is still as it was when that began.
-    pub fn keep_trials(&mut self, tally: TrialTally) -> Result<bool> {
-        let trials = Vec::from_iter(tally.counts.into_iter().map(|((class_id, kind), count)| {
+    /// Stores it beside the earlier ones. Says whether all is still as it was when it began.
+    pub fn keep(self, station: &mut Station) -> Result<bool> {
+        let trials = Vec::from_iter(self.counts.into_iter().map(|((class_id, kind), count)| {
             let digest = count.digest.map(|digest| digest.finalize().into());
             NewTrial { class_id, kind, parts: count.parts, passed: count.passed, digest }
         }));
-        let is_current = self.circumstances()? == tally.circumstances;
-        self.library.keep_trials(&trials, &tally.circumstances).map(|()| is_current)
+        let is_current = circumstances(station)? == self.circumstances;
+        trials::keep(&mut station.library, &trials, &self.circumstances).map(|()| is_current)
     }
+}
+
+pub(crate) fn circumstances(station: &mut Station) -> Result<Circumstances> {
+    let state = trials::state(&station.library)?;
+    station.follow_library()?;
+    let (matcher, snapshot) = (&station.matcher, station.matcher.snapshot());
+    let in_force =
+        (&snapshot.key, snapshot.switches().program.id, matcher.size == Size::Compared, matcher.tuning(&snapshot));
+    Ok(Circumstances { state, conditions: serde_json::json!(in_force).to_string() })
 }

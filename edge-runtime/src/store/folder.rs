@@ -1,7 +1,8 @@
 //! What the programs that share a data folder must know of the station that runs in it.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs,
+    fs::{File, TryLockError},
     io,
     path::Path,
 };
@@ -51,8 +52,6 @@ pub fn require_unlocked(folder: &Path) -> Result<()> {
 pub(crate) fn note_lock(folder: &Path, lock: Option<Lock>) -> io::Result<()> {
     let path = folder.join(LOCK_FILE);
     let Some(by) = lock else { return fs::remove_file(path) };
-    durable::write(
-        &path,
-        toml::to_string(&StoredLock { version: LOCK_VERSION, by }).map_err(io::Error::other)?.as_bytes(),
-    )
+    let text = toml::to_string(&StoredLock { version: LOCK_VERSION, by }).map_err(io::Error::other)?;
+    durable::write(&path, text.as_bytes())
 }

@@ -3,4 +3,4 @@
 pub(crate) mod database;
 pub mod folder;
 pub(crate) mod history;
-pub(crate) mod library;
+pub mod library;

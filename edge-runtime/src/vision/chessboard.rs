@@ -25,7 +25,7 @@ const LEAST_SPAN: f32 = 0.6;
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Chessboard {
-    /// What [`Library::set_scale`](crate::Library::set_scale) takes.
+    /// What [`scale::set`](crate::library::scale::set) takes.
     pub scale: Scale,
     /// How many of its corners were found.
     pub corners: usize,

@@ -1,8 +1,9 @@
 //! The ways out on a difficult belt: learning it, marks, masks, and the sizes of parts.
 
 use edge_runtime::{
-    Error, Fault, Library, Selection,
+    Error, Fault, Selection,
     firmware::{Rejection, Review},
+    library::belts,
     picture::Picture,
     settings::{Settings, TriggerMode},
 };
@@ -73,7 +74,7 @@ fn a_learnt_seam_is_ignored_in_every_program_after_a_restart_and_a_restore_and_h
     assert_eq!(rig.learn([frames(&[]), frames(&[]), frames(&[])].concat()).unwrap(), 1);
     assert_eq!(rig.tally_of(seam()), [0, 1, 0], "the program's own belt comes first");
     for (program, tally) in [(1, [0, 0, 1]), (0, [0, 1, 0])] {
-        rig.station.edit(|library| library.forget_belt(program)).unwrap();
+        rig.station.edit(|library| belts::forget(library, program)).unwrap();
         assert_eq!(rig.tally_of(seam()), tally);
     }
 }
@@ -102,7 +103,7 @@ fn nothing_passes_while_the_belt_is_learnt_and_no_real_part_is_learnt() {
     assert!(matches!(rig.station.finish_learning_belt(), Err(Error::Locked(_))));
     assert!(matches!(rig.station.start_learning_belt(), Err(Error::Locked(_))));
     rig.await_faults(&[]);
-    assert_eq!(rig.station.read(Library::learnt_belts).unwrap(), []);
+    assert_eq!(rig.station.read(belts::learnt).unwrap(), []);
 }
 
 #[test]
@@ -125,7 +126,7 @@ fn a_mark_from_review_is_ignored_until_it_is_removed_and_a_taught_part_cannot_be
     assert_eq!(scratch.run("belt list --data data --json").ok().column("program"), ["1"]);
     scratch.run("belt remove-mark --data data 1").ok();
     scratch.run("belt remove-mark --data data 1").fails_with(&["no mark"]);
-    assert_eq!(rig.station.read(Library::marks).unwrap(), []);
+    assert_eq!(rig.station.read(belts::marks).unwrap(), []);
     assert_eq!(rig.tally_of(seam()), [0, 1, 0]);
 }
 

@@ -3,6 +3,7 @@ use std::{fs, iter, thread, time::Duration};
 use edge_runtime::{
     Fault, Library, Station, Tuning,
     firmware::{Firmware, Rejection},
+    library::programs,
     model::Model,
     panel::Pins,
     picture::Picture,
@@ -141,7 +142,7 @@ fn a_mask_across_the_belt_passes_no_part_twice_and_one_over_all_of_it_is_no_read
     let mask = |masks: &[[u32; 4]]| {
         let mut tuning = Tuning::default();
         tuning.masks = Some(Masks::new(masks).unwrap());
-        rig.station.edit(|library| library.save_program(Some(0), "all", &[].into(), &[].into(), tuning)).unwrap();
+        rig.station.edit(|library| programs::save(library, Some(0), "all", &[].into(), &[].into(), tuning)).unwrap();
     };
     mask(&[[220, 0, 40, 270]]);
     rig.pass_by("gear");

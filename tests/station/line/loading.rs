@@ -5,6 +5,7 @@ use std::{sync::mpsc, thread};
 use edge_runtime::{
     Fault, Library,
     firmware::{Event, Rejection},
+    library::{backup, programs},
     settings::TriggerMode,
 };
 
@@ -47,10 +48,10 @@ fn while_a_restored_library_is_embedded_nothing_passes_and_a_switch_is_not_misse
         _ => {}
     });
     let mut library = Library::open(&scratch.path("data")).unwrap();
-    library.restore(&scratch.path("saved")).unwrap();
+    backup::restore(&mut library, &scratch.path("saved")).unwrap();
     rig.await_faults(&[Fault::LibraryLoading]);
     assert_eq!(judge(&rig), Some(Rejection::Fault));
-    library.switch_program(1).unwrap();
+    programs::switch(&mut library, 1).unwrap();
     drop(resume);
     rig.await_faults(&[]);
     assert_eq!(programs.recv().unwrap(), "gears");

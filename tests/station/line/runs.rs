@@ -3,6 +3,7 @@
 use edge_runtime::{
     Library, Selection,
     firmware::{Purpose, Rejection, Review},
+    library::settling,
     picture::Picture,
     settings::TriggerMode,
 };
@@ -91,7 +92,7 @@ fn a_settling_class_is_shown_takes_a_part_once_and_takes_none_in_a_trial() {
     wait_until("a sample", || rig.station.status().settling.is_some_and(|class| class.settling.taken > 0));
     assert_eq!(rig.station.status().settling.unwrap().name, "gear");
     rig.stop();
-    assert_eq!(rig.station.read(|library| library.settling(2)).unwrap().taken, 1);
+    assert_eq!(rig.station.read(|library| settling::of_class(library, 2)).unwrap().taken, 1);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 use edge_runtime::{
-    CalibrateOptions, Error, Fault, Library, RescaleOptions, Tuning, Warning,
+    CalibrateOptions, Error, Fault, RescaleOptions, Tuning, Warning,
     firmware::{Event, Lock, Rejection, Review, Teaching, ThresholdSource},
+    library::{captures, programs},
     settings::TriggerMode,
 };
 
@@ -35,7 +36,7 @@ fn another_camera_stops_the_line_until_a_known_part_is_measured() {
     assert!(rig.station.status().faults[0].detail.contains("480×270 from \"first\""));
     assert_eq!(rescale(&rig, 1), (1.0, vec![1]));
     await_warnings(&rig, &[]);
-    rig.station.edit(Library::undo_rescale).unwrap();
+    rig.station.edit(captures::undo_rescale).unwrap();
     rig.await_faults(&[Fault::CameraChanged]);
 }
 
@@ -138,7 +139,7 @@ fn the_button_tells_of_a_near_twin() {
     let score = rig.verdict().answer.main.score.unwrap();
     let mut tuning = Tuning::default();
     tuning.threshold = Some((1.0 + score) / 2.0);
-    rig.station.edit(|library| library.save_program(Some(0), "all", &[].into(), &[].into(), tuning)).unwrap();
+    rig.station.edit(|library| programs::save(library, Some(0), "all", &[].into(), &[].into(), tuning)).unwrap();
     rig.wires.button.press(1);
     let warnings = rig.next(|event| match event {
         Event::Teaching(Teaching::Taught { warnings, .. }) => Some(warnings),

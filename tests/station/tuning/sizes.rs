@@ -1,5 +1,5 @@
 use edge_runtime::{Library, RescaleOptions, Station, model::Model, picture::Picture, simulation::Studio};
-use image::imageops::{self, FilterType};
+use image::{imageops, imageops::FilterType};
 use serde_json::Value;
 
 use super::{nearer, number};
@@ -157,6 +157,6 @@ fn crops_differ_in_resolution_without_a_warning_and_an_m8_stays_an_m8() {
 fn a_rescale_without_a_picture_says_so() {
     let scratch = Scratch::taught();
     let mut station = Station::new(Library::open(&scratch.path("data")).unwrap(), Model::built_in().unwrap()).unwrap();
-    let refusal = station.rescale("bolt", &[], &RescaleOptions::default()).unwrap_err();
+    let refusal = RescaleOptions::default().rescale(&mut station, "bolt", &[]).unwrap_err();
     assert_eq!(refusal.to_string(), "there is no picture to measure");
 }

@@ -4,10 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use edge_runtime::{Library, Setup, SetupFiles, interfaces::output::say, model::Model, settings::Settings};
+use edge_runtime::{
+    interfaces::output::say,
+    library::{Setup, SetupFiles, backup, programs},
+    model::Model,
+    settings::Settings,
+};
 use tracing::{info, warn};
 
-use crate::{args::Data, manage::contents};
+use crate::{args::Data, words::contents};
 
 #[derive(Args)]
 pub struct Backup {
@@ -40,11 +45,11 @@ pub struct Restore {
 impl Backup {
     pub fn execute(self) -> Result<()> {
         // A mistyped folder or file must not replace a backup with a lesser one.
-        let library = Library::open_existing(&self.data.data)?;
+        let library = self.data.library()?;
         let configured = self.config.as_deref().map(Settings::read).transpose()?.and_then(|settings| settings.model);
         let model = self.model.as_deref().or(configured.as_deref()).map(Model::load).transpose()?;
-        let setup = Setup::read(&files(self.config.clone(), self.model));
-        library.backup_with(&self.file, &setup)?;
+        let setup = Setup::read(&SetupFiles { settings: self.config.clone(), model: self.model });
+        backup::write(&library, &self.file, &setup)?;
         let more = match (&self.config, model) {
             (Some(_), Some(_)) => ", the settings and the model",
             (Some(_), None) => " and the settings",
@@ -63,12 +68,12 @@ impl Restore {
     pub fn execute(self) -> Result<()> {
         let setup = Setup::in_backup(&self.file)?;
         // First, since that completes a restore that was cut short.
-        let before = Library::open_existing(&self.data.data).and_then(|library| library.active_program());
+        let before = self.data.library().and_then(|library| programs::active(&library));
         let settings =
             self.config.as_deref().map(|config| setup.prepare(config, self.allow_command)).transpose()?.flatten();
         let before = before.map_or((0, "all".to_owned()), |program| (program.id, program.name));
-        let replaced = Library::open_existing(&self.data.data).and_then(|own| own.calibration_replaced_by(&self.file));
-        Library::recover(&self.data.data, &self.file, settings.as_ref())?;
+        let replaced = self.data.library().and_then(|own| backup::calibration_replaced_by(&own, &self.file));
+        backup::recover(&self.data.data, &self.file, settings.as_ref())?;
         if let Some(replaced) = replaced.ok().filter(|replaced| !replaced.is_empty()) {
             warn!(
                 "the backup has replaced {} of this station. For a backup from another station, take this back with `undo`, and use `import`",
@@ -78,26 +83,16 @@ impl Restore {
 
         let library = self.data.open()?;
         say(format_args!("restored {}", contents(&library)?))?;
-        let program = library.active_program()?;
+        let program = programs::active(&library)?;
         if before != (program.id, program.name.clone()) {
             say(format_args!("switched from the program {} to {}, as in the backup", before.1, program.name))?;
         }
         if let Some(config) = self.config.as_ref().filter(|_| settings.is_some()) {
-            say(format_args!(
-                "wrote {}; check its source, pins and addresses, and restart the station",
-                config.display()
-            ))?;
+            let config = config.display();
+            say(format_args!("wrote {config}; check its source, pins and addresses, and restart the station"))?;
         }
-        setup
-            .not_brought(&Setup::read(&files(self.config.clone(), None)))
-            .iter()
-            .for_each(|what| info!("not brought: {what}"));
+        let present = Setup::read(&SetupFiles { settings: self.config, model: None });
+        setup.not_brought(&present).iter().for_each(|what| info!("not brought: {what}"));
         Ok(())
     }
-}
-
-pub fn files(settings: Option<PathBuf>, model: Option<PathBuf>) -> SetupFiles {
-    let mut files = SetupFiles::default();
-    (files.settings, files.model) = (settings, model);
-    files
 }

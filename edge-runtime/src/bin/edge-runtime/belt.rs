@@ -5,17 +5,16 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Subcommand;
 use edge_runtime::{
-    BeltInfo, Library, MarkInfo,
     firmware::Firmware,
     folder,
     interfaces::output::{say, timestamp},
+    library::{BeltInfo, MarkInfo, belts, programs},
     panel::Pins,
 };
 use serde::Serialize;
 
 use crate::{
-    args::{Data, Installation},
-    manage::Listing,
+    args::{Data, Installation, Listing},
     startup::open_station,
 };
 
@@ -63,15 +62,15 @@ impl Belts {
                 say(format_args!("learnt the empty belt for program {}", belt.program))
             }
             Self::Forget(data) => {
-                let mut library = Library::open_existing(&data.data)?;
-                let program = library.active_program()?;
-                library.forget_belt(program.id)?;
+                let mut library = data.library()?;
+                let program = programs::active(&library)?;
+                belts::forget(&mut library, program.id)?;
                 say(format_args!("forgot the belt of the program {}", program.name))
             }
             Self::List(listing) => {
-                let library = Library::open_existing(&listing.data.data)?;
-                let belts = library.learnt_belts()?.into_iter().map(Listed::Belt);
-                let listed = Vec::from_iter(belts.chain(library.marks()?.into_iter().map(Listed::Mark)));
+                let library = listing.data.library()?;
+                let belts = belts::learnt(&library)?.into_iter().map(Listed::Belt);
+                let listed = Vec::from_iter(belts.chain(belts::marks(&library)?.into_iter().map(Listed::Mark)));
                 listing.print(&listed, |listed| match listed {
                     Listed::Belt(belt) => format!("{}  program {}: empty belt", timestamp(belt.time), belt.program),
                     Listed::Mark(mark) => {
@@ -80,7 +79,7 @@ impl Belts {
                 })
             }
             Self::RemoveMark { data, id } => {
-                Library::open_existing(&data.data)?.remove_mark(id)?;
+                belts::remove_mark(&mut data.library()?, id)?;
                 say(format_args!("removed mark {id}"))
             }
         }

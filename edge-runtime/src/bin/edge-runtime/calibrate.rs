@@ -7,6 +7,7 @@ use clap::Args;
 use edge_runtime::{
     CalibrateOptions, CalibrationReport, Figures, Objection, Share, folder,
     interfaces::output::{Outcome, count, say},
+    library::calibrations,
     picture::ClassFolder,
 };
 use tracing::{error, info, warn};
@@ -47,7 +48,7 @@ impl Calibrate {
             folder::require_unlocked(&self.station.data.data)?;
         }
         if self.undo {
-            let threshold = self.station.library()?.undo_calibration()?;
+            let threshold = calibrations::undo(&mut self.station.data.library()?)?;
             let words = format!("took back the calibrated threshold {threshold:.4}");
             say(if self.json { serde_json::json!({ "undone": threshold }).to_string() } else { words })?;
             return Ok(Outcome::AllRead);
@@ -57,9 +58,9 @@ impl Calibrate {
         folder.iter().flat_map(|folder| &folder.skipped).for_each(|path| info!("skipped {}", path.display()));
         let mut station = self.station.open_existing()?;
         station.set_size(self.size.size());
-        let mut options = CalibrateOptions::default();
-        (options.strangers_passed, options.dry_run, options.force) = (self.strangers_passed, self.dry_run, self.force);
-        let report = station.calibrate(folder.as_ref(), options)?;
+        let options =
+            CalibrateOptions { strangers_passed: self.strangers_passed, dry_run: self.dry_run, force: self.force };
+        let report = options.calibrate(&mut station, folder.as_ref())?;
 
         report.unread.iter().for_each(|error| error!("{error}"));
         report.warnings.iter().for_each(|warning| warn!("{warning}"));
@@ -87,7 +88,7 @@ impl Calibrate {
         }));
         let objection = report.objection.map(|objection| match objection {
             Objection::ThinEvidence => "it would loosen the threshold on too little data",
-            _ => "it would accept none of the good parts; teach more views first",
+            Objection::NoGoodParts => "it would accept none of the good parts; teach more views first",
         });
         lines.push(match objection {
             _ if report.applied => format!("Applied {:.4}; `calibrate --undo` takes it back.", report.found.threshold),

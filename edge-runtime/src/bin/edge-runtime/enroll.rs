@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, fmt::Display, path::PathBuf};
 
 use anyhow::Result;
+use clap::Args;
 use edge_runtime::{
     Enrolment, Error, Fault, Library, Run, Station, Warning,
     interfaces::{
@@ -16,11 +17,34 @@ use edge_runtime::{
 };
 use tracing::{error, info, warn};
 
-use crate::startup::open_station;
 use crate::{
-    args::{Enroll, naming},
-    manage::tell_undo,
+    args::{Looking, StationChoice, naming},
+    startup::open_station,
+    words::tell_undo,
 };
+
+#[derive(Args)]
+pub struct Enroll {
+    #[command(flatten)]
+    station: StationChoice,
+    /// The class that the pictures show
+    #[arg(long, requires = "pictures", required_unless_present = "from")]
+    name: Option<String>,
+    /// A folder with one sub-folder of pictures per class
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["name", "pictures"])]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    looking: Looking,
+    /// Teach by running: give 20 to 50 good parts of a class. It learns its limits from them, and sets odd ones aside
+    #[arg(long)]
+    run: bool,
+    /// Teach every part: a run's odd ones, those that seem to be of another class, and those that let a bad part pass again
+    #[arg(long)]
+    force: bool,
+    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM; or a video or an animated GIF, which is a run if it has five parts or more
+    #[arg(value_name = "PICTURE")]
+    pictures: Vec<PathBuf>,
+}
 
 pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
     let mut tally = Tally::default();
@@ -35,11 +59,10 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
     skipped.iter().for_each(|path| info!("skipped {}", path.display()));
 
     let mut station = open_station(arguments.station.model.load()?, Library::open(&arguments.station.data.data)?)?;
-    arguments.whole.apply(&mut station);
     if arguments.force {
         station.force_teaching();
     }
-    let region = arguments.region.of(&station)?;
+    let region = arguments.looking.apply(&mut station)?;
     for (name, paths) in &classes {
         let mut run = arguments.run.then(Run::default);
         for path in paths {
@@ -47,11 +70,10 @@ pub fn enroll(arguments: &Enroll) -> Result<Outcome> {
                 if let Some(frames) = frames {
                     return enroll_clip(&mut station, name, frames, region, run.as_mut(), &mut tally);
                 }
-                let (picture, source) = (arguments.depth.load(path)?, path.display().to_string());
-                match (&mut run, region) {
-                    (Some(run), _) => warn_of(&source, &station.add_to_run(run, &source, &picture, region)?),
-                    (None, Some(region)) => tally.taught(source, station.enroll_in_region(name, &picture, region)?),
-                    (None, None) => tally.taught(source, station.enroll(name, &picture)?),
+                let (picture, source) = (arguments.looking.depth.load(path)?, path.display().to_string());
+                match &mut run {
+                    Some(run) => warn_of(&source, &run.add_picture(&station, &source, &picture, region)?),
+                    None => tally.taught(source, station.enroll_in(name, &picture, region)?),
                 }
                 Ok(())
             });
@@ -86,7 +108,7 @@ fn enroll_clip(
     let (is_alone, mut own) = (run.is_none(), Run::default());
     let run = run.unwrap_or(&mut own);
     let found = |run: &Run| run.sources().len() + run.left_out();
-    let (before, clip) = (found(run), station.add_clip_to_run(run, frames, region)?);
+    let (before, clip) = (found(run), run.add_clip(station, frames, region)?);
     clip.unread.iter().for_each(|error| tally.failed(error));
     for frame in clip.cut_off {
         warn!("{frame}: a part is cut off by the edge in every frame, and is left out");
@@ -99,9 +121,7 @@ fn enroll_clip(
         finish_run(station, name, run, tally)
     } else {
         let mut parts = run.sources().iter().enumerate();
-        parts.try_for_each(|(place, frame)| {
-            station.enroll_from_run(name, run, place).map(|view| tally.taught(frame, view))
-        })
+        parts.try_for_each(|(place, frame)| run.enroll_part(station, name, place).map(|view| tally.taught(frame, view)))
     }
 }
 
@@ -115,7 +135,7 @@ fn offering_force(error: Error) -> Error {
 }
 
 fn finish_run(station: &mut Station, name: &str, run: &Run, tally: &mut Tally) -> edge_runtime::Result<()> {
-    let outcome = station.enroll_run(name, run)?;
+    let outcome = run.enroll(station, name)?;
     if run.left_out() > 0 {
         warn!("{name}: a run uses its first {} parts, so the last {} were left out", Run::MAX_PARTS, run.left_out());
     }

@@ -5,12 +5,12 @@ use std::{fs, path::PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use edge_runtime::{
-    Class, Library,
     interfaces::output::{count, say},
+    library::{Class, fleet, programs, scale},
 };
 use tracing::{info, warn};
 
-use crate::{args::Data, manage::tell_undo};
+use crate::{args::Data, words::tell_undo};
 
 #[derive(Args)]
 pub struct Classes {
@@ -25,9 +25,9 @@ pub struct Classes {
 
 impl Classes {
     pub fn export(self) -> Result<()> {
-        let library = Library::open_existing(&self.data.data)?;
-        let classes = library.export(&self.class, &self.file)?;
-        if library.mm_per_pixel()?.is_none() {
+        let library = self.data.library()?;
+        let classes = fleet::export(&library, &self.class, &self.file)?;
+        if scale::mm_per_pixel(&library)?.is_none() {
             warn!("this station has no scale, so the classes will fit only cameras that show parts at the same size");
         }
         say(format_args!("exported {} to {}", count(classes.len(), "class"), self.file.display()))
@@ -37,9 +37,9 @@ impl Classes {
         fs::metadata(&self.file).with_context(|| format!("{} cannot be read", self.file.display()))?;
         self.data.create_if_missing()?;
         let mut library = self.data.open()?;
-        let imported = library.import(&self.file, &self.class);
+        let imported = fleet::import(&mut library, &self.file, &self.class);
         let imported = imported.with_context(|| format!("{} cannot be imported", self.file.display()))?;
-        let program = library.active_program()?;
+        let program = programs::active(&library)?;
         for (verb, classes) in [("added", &imported.added), ("replaced", &imported.replaced)] {
             classes.iter().try_for_each(|class| say(format_args!("{verb} {}", class.name)))?;
         }

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
 use edge_runtime::{
-    Canvas, GaugeSurvey, Shape, Station,
+    Station, drawing,
+    drawing::{Canvas, GaugeSurvey},
     interfaces::output::{count, say},
+    library::Shape,
 };
 
-use crate::args::{DepthChoice, RegionChoice, StationChoice, WholeChoice, numbers};
+use crate::args::{Looking, StationChoice, numbers};
 
 const BARS: usize = 10;
 const BAR_LENGTH: usize = 30;
@@ -50,11 +52,7 @@ pub struct Pictured {
     #[arg(long)]
     class: String,
     #[command(flatten)]
-    depth: DepthChoice,
-    #[command(flatten)]
-    region: RegionChoice,
-    #[command(flatten)]
-    whole: WholeChoice,
+    looking: Looking,
 }
 
 #[derive(Args)]
@@ -91,8 +89,7 @@ pub struct Set {
 impl Pictured {
     /// The station, and the class's id.
     pub fn open(&self) -> Result<(Station, i64)> {
-        let mut station = self.station.open_existing()?;
-        self.whole.apply(&mut station);
+        let station = self.station.open_existing()?;
         let class_id = station.library().class_named(&self.class)?.id;
         Ok((station, class_id))
     }
@@ -103,7 +100,7 @@ impl Pictured {
         path: &Path,
         draw: impl FnOnce(&mut Station, Canvas) -> edge_runtime::Result<()>,
     ) -> Result<()> {
-        let (picture, region) = (self.depth.load(path)?, self.region.of(station)?);
+        let (picture, region) = (self.looking.depth.load(path)?, self.looking.apply(station)?);
         draw(station, Canvas::Picture(&picture, region))?;
         station.prepare();
         Ok(())
@@ -118,7 +115,7 @@ impl Gauges {
                 let mut station = station.open_existing()?;
                 let named = class.map(|name| station.library().class_named(&name)).transpose()?;
                 for class in named.map_or_else(|| station.library().classes(), |class| Ok(vec![class]))? {
-                    for gauge in station.gauges(class.id)? {
+                    for gauge in drawing::gauges(&mut station, class.id)? {
                         let mut line = serde_json::json!(gauge);
                         line["class"] = class.name.clone().into();
                         say(if json { line.to_string() } else { describe(&class.name, &gauge) })?;
@@ -128,7 +125,8 @@ impl Gauges {
             }
             Self::Remove { station, class, name } => {
                 let mut station = station.open_existing()?;
-                station.remove_gauge(station.library().class_named(&class)?.id, &name)?;
+                let class_id = station.library().class_named(&class)?.id;
+                drawing::remove_gauge(&mut station, class_id, &name)?;
                 station.prepare();
                 say(format_args!("removed the gauge {name} of {class}"))
             }
@@ -150,23 +148,13 @@ impl Set {
         ];
         match self.on.as_ref().zip(shapes.into_iter().flatten().next()) {
             Some((path, shape)) => self.pictured.draw_on(&mut station, path, |station, on| {
-                station.set_gauge(class_id, &self.name, on, shape, limits)
+                drawing::set_gauge(station, class_id, &self.name, on, shape, limits)
             })?,
-            None => {
-                // Moving one limit must not open the other side.
-                let is_kept =
-                    |gauge: &GaugeSurvey| gauge.name == self.name.trim() && !gauge.is_learnt && limits != [None; 2];
-                let kept = station
-                    .gauges(class_id)?
-                    .into_iter()
-                    .find(is_kept)
-                    .map(|gauge| gauge.tolerance)
-                    .unwrap_or_default();
-                station.set_gauge_limits(class_id, &self.name, [self.min.or(kept.min), self.max.or(kept.max)])?;
-            }
+            None => drawing::set_gauge_limits(&mut station, class_id, &self.name, limits.map(|limit| limit.map(Some)))?,
         }
         let name = station.library().changes(1)?.pop().map(|change| change.detail);
-        for gauge in station.gauges(class_id)?.iter().filter(|gauge| Some(&gauge.name) == name.as_ref()) {
+        for gauge in drawing::gauges(&mut station, class_id)?.iter().filter(|gauge| Some(&gauge.name) == name.as_ref())
+        {
             say(describe(&self.pictured.class, gauge) + &histogram(gauge))?;
         }
         Ok(())
@@ -199,11 +187,8 @@ fn histogram(GaugeSurvey { good, bad, tolerance, .. }: &GaugeSurvey) -> String {
         };
         let from = low + (high - low) * bar as f64 / BARS as f64;
         let own = format!("\n{:>10.3} {good}{bad}", tolerance.min.filter(|&min| step(min) == bar).unwrap_or(from));
-        String::from_iter(
-            [limit(tolerance.min, "least"), Some(own.trim_end().to_owned()), limit(tolerance.max, "most")]
-                .into_iter()
-                .flatten(),
-        )
+        let lines = [limit(tolerance.min, "least"), Some(own.trim_end().to_owned()), limit(tolerance.max, "most")];
+        String::from_iter(lines.into_iter().flatten())
     };
     (0..if high > low { BARS } else { usize::from(high == low) }).map(line).collect()
 }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, builder::BoolishValueParser};
 use edge_runtime::{
-    CloseLook, Library,
     interfaces::output::{Outcome, count, say},
+    library::{CloseLook, bad_parts, close_looks, settling},
 };
 use tracing::error;
 
 use crate::{
-    args::{Data, DepthChoice, RegionChoice, StationChoice, WholeChoice, naming},
+    args::{Data, Looking, StationChoice, naming},
     parts_of_file,
 };
 
@@ -44,31 +44,28 @@ pub struct Bad {
     #[arg(long)]
     name: String,
     #[command(flatten)]
-    depth: DepthChoice,
-    #[command(flatten)]
-    region: RegionChoice,
-    #[command(flatten)]
-    whole: WholeChoice,
+    looking: Looking,
     /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM; or a video or an animated GIF, each of whose parts is bad
     #[arg(value_name = "PICTURE", required = true)]
     pictures: Vec<PathBuf>,
 }
 
 pub fn choose(choice: &Choice) -> Result<()> {
-    let mut library = Library::open_existing(&choice.data.data)?;
+    let mut library = choice.data.library()?;
     let named = choice.names.iter().map(|name| library.class_named(name)).collect::<Result<Vec<_>, _>>()?;
     for class in if named.is_empty() { library.classes()? } else { named } {
         if choice.threshold.is_some() || choice.clear_threshold {
-            library.set_class_threshold(class.id, choice.threshold)?;
+            close_looks::set_threshold(&mut library, class.id, choice.threshold)?;
         }
         if choice.close_look.is_some() || choice.sensitivity.is_some() {
-            library.set_close_look(class.id, choice.close_look, choice.sensitivity)?;
+            close_looks::set(&mut library, class.id, choice.close_look, choice.sensitivity)?;
         }
         let (CloseLook { on, sensitivity, .. }, bad) =
-            (library.close_look(class.id)?, library.bad_parts(class.id)?.len());
+            (close_looks::of_class(&library, class.id)?, bad_parts::of_class(&library, class.id)?.len());
         let (state, bad) = (if on { "on" } else { "off" }, count(bad, "bad part"));
-        let own = library.class_threshold(class.id)?.map(|own| format!(", threshold {own}")).unwrap_or_default();
-        let settling = if on { format!(", {}", library.settling(class.id)?) } else { String::new() };
+        let own =
+            close_looks::threshold(&library, class.id)?.map(|own| format!(", threshold {own}")).unwrap_or_default();
+        let settling = if on { format!(", {}", settling::of_class(&library, class.id)?) } else { String::new() };
         say(format_args!("{}: close look {state}, sensitivity {sensitivity}, {bad}{own}{settling}", class.name))?;
     }
     Ok(())
@@ -76,15 +73,14 @@ pub fn choose(choice: &Choice) -> Result<()> {
 
 pub fn add_bad_parts(arguments: &Bad) -> Result<Outcome> {
     let mut station = arguments.station.open_existing()?;
-    arguments.whole.apply(&mut station);
-    let (class, region) = (station.library().class_named(&arguments.name)?, arguments.region.of(&station)?);
+    let (class, region) = (station.library().class_named(&arguments.name)?, arguments.looking.apply(&mut station)?);
     let mut outcome = Outcome::AllRead;
     for path in &arguments.pictures {
         let mut errors = Vec::new();
-        match parts_of_file::read(&station, path, &arguments.depth, region, &mut errors) {
+        match parts_of_file::read(&station, path, &arguments.looking.depth, region, &mut errors) {
             Ok(run) => {
                 for (place, source) in run.sources().iter().enumerate() {
-                    match station.add_bad_part_of_run(class.id, &run, place) {
+                    match run.keep_as_bad(&mut station, class.id, place) {
                         Ok(kept) => say(format_args!("{source}: {}", kept.summary))?,
                         Err(error) => errors.push(error),
                     }

@@ -5,6 +5,7 @@ mod backup;
 mod belt;
 mod bench;
 mod calibrate;
+mod commands;
 mod demo;
 mod demo_belt;
 mod doctor;
@@ -28,12 +29,12 @@ mod setup;
 mod sign_off;
 mod startup;
 mod stills;
+mod words;
 
 use std::{io, io::Write, process, process::ExitCode};
 
-use anyhow::Result;
-use args::{Arguments, Command};
 use clap::Parser;
+use commands::{Arguments, execute};
 use edge_runtime::{
     interfaces::{logging, output::Outcome},
     settings::hide_passwords,
@@ -65,28 +66,4 @@ fn refuse(error: &clap::Error) -> ! {
     }
     writeln!(io::stderr(), "{}", shown.trim_end()).ok();
     process::exit(error.exit_code())
-}
-
-fn execute(command: Command) -> Result<Outcome> {
-    match command {
-        Command::Enroll(arguments) => return enroll::enroll(&arguments),
-        Command::Identify(arguments) => return stills::identify(&arguments),
-        Command::Bad(arguments) => return limits::add_bad_parts(&arguments),
-        Command::Limits(arguments) => limits::choose(&arguments)?,
-        Command::Gauge(command) => command.execute()?,
-        Command::Robot(command) => command.execute()?,
-        Command::SignOff(arguments) => return arguments.execute(),
-        Command::Scale(arguments) => arguments.execute()?,
-        Command::Calibrate(arguments) => return arguments.execute(),
-        Command::Rescale(arguments) => arguments.execute()?,
-        Command::Run(arguments) => return run::run(&arguments),
-        Command::Compare(arguments) => stills::compare(&arguments)?,
-        Command::Bench(arguments) => bench::bench(&arguments)?,
-        Command::Demo { listen } => demo::demo(listen)?,
-        Command::Setup(arguments) => setup::setup(&arguments)?,
-        Command::Doctor(arguments) => doctor::examine(&arguments)?,
-        Command::Manual { folder } => manual::write(&folder)?,
-        Command::Manage(command) => command.execute()?,
-    }
-    Ok(Outcome::AllRead)
 }

@@ -1,21 +1,23 @@
 //! Commands that read or change a data folder. All work while a station runs.
 
 use anyhow::Result;
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use edge_runtime::{
-    Change, Class, Library, folder,
+    Library, folder,
     interfaces::output::{count, say, timestamp},
+    library::{Change, Class, fingerprints, programs, settling, switches},
 };
 use serde::Serialize;
 use tracing::{info, warn};
 
 use crate::{
-    args::Data,
+    args::{Data, Latest, Listing},
     backup::{Backup, Restore},
     belt::Belts,
-    fleet,
+    fleet::Classes,
     programs::Programs,
     report::{Report, Verdicts},
+    words::{contents, tell_undo},
 };
 
 #[derive(Subcommand)]
@@ -63,9 +65,9 @@ pub enum Manage {
     /// Replace the library and its programs with a backup's, even if it is damaged
     Restore(Restore),
     /// Write chosen classes to a file, for other stations
-    Export(fleet::Classes),
+    Export(Classes),
     /// Add classes from a file, in the place of any with their names. The station's own calibration stays
-    Import(fleet::Classes),
+    Import(Classes),
     /// Read the whole library, and report any damage
     Check(Data),
     /// List the changes to the library, newest first
@@ -83,24 +85,6 @@ pub enum Manage {
     Report(Report),
 }
 
-#[derive(Args)]
-pub struct Listing {
-    #[command(flatten)]
-    pub data: Data,
-    /// Print one JSON object a line
-    #[arg(long)]
-    json: bool,
-}
-
-#[derive(Args)]
-pub struct Latest {
-    #[command(flatten)]
-    pub listing: Listing,
-    /// List at most this many [default: all]
-    #[arg(long, value_name = "N")]
-    pub limit: Option<u32>,
-}
-
 #[derive(Serialize)]
 struct Listed {
     #[serde(flatten)]
@@ -108,18 +92,12 @@ struct Listed {
     fingerprint: Option<String>,
 }
 
-impl Listing {
-    pub fn print<T: Serialize>(&self, items: &[T], describe: impl Fn(&T) -> String) -> Result<()> {
-        items.iter().try_for_each(|item| say(if self.json { serde_json::to_string(item)? } else { describe(item) }))
-    }
-}
-
 impl Manage {
     pub fn execute(self) -> Result<()> {
         match self {
             Self::List(listing) => {
                 let library = listing.data.open()?;
-                let mut fingerprints = if listing.json { library.fingerprints()? } else { Default::default() };
+                let mut fingerprints = if listing.json { fingerprints::by_name(&library)? } else { Default::default() };
                 let listed = |class: Class| Listed { fingerprint: fingerprints.remove(&class.name), class };
                 let classes = Vec::from_iter(library.classes()?.into_iter().map(listed));
                 if classes.is_empty() && !listing.json {
@@ -137,32 +115,33 @@ impl Manage {
             Self::Program(command) => command.execute(),
             Self::Belt(command) => command.execute(),
             Self::Lock(data) => {
-                let mut library = Library::open_existing(&data.data)?;
-                library.set_locked(true)?;
-                for Class { name, .. } in library.unsettled_classes()? {
+                let mut library = data.library()?;
+                switches::set_locked(&mut library, true)?;
+                for Class { name, .. } in settling::unsettled_classes(&library)? {
                     warn!("{name} has not settled, and cannot while teaching is locked, so most damage may pass");
                 }
                 say("teaching is locked")
             }
             Self::Unlock(data) => {
-                let mut library = Library::open_existing(&data.data)?;
+                let mut library = data.library()?;
                 folder::require_unlocked(&data.data)?;
-                library.set_locked(false)?;
+                switches::set_locked(&mut library, false)?;
                 say("teaching is unlocked")
             }
             Self::Lot { data, name, end } => {
-                let mut library = Library::open_existing(&data.data)?;
+                let mut library = data.library()?;
                 if name.is_some() || end {
-                    library.set_lot(name.as_deref())?;
+                    switches::set_lot(&mut library, name.as_deref())?;
                 }
-                say(library.lot()?.map_or_else(|| "no lot is set".to_owned(), |lot| format!("the lot is {lot}")))
+                say(switches::lot(&library)?
+                    .map_or_else(|| "no lot is set".to_owned(), |lot| format!("the lot is {lot}")))
             }
             Self::Backup(command) => command.execute(),
             Self::Restore(command) => command.execute(),
             Self::Export(command) => command.export(),
             Self::Import(command) => command.import(),
             Self::Check(data) => {
-                let library = Library::open_existing(&data.data)?;
+                let library = data.library()?;
                 library.check()?;
                 say(format_args!("the library is sound: {}", contents(&library)?))
             }
@@ -170,7 +149,7 @@ impl Manage {
                 listing.print(&listing.data.open()?.changes(limit.unwrap_or(u32::MAX))?, describe_change)
             }
             Self::Undo { data, change } => {
-                let mut library = Library::open_existing(&data.data)?;
+                let mut library = data.library()?;
                 let summary = library.change(change)?.summary;
                 library.undo(change)?;
                 say(format_args!("undone: {summary}"))
@@ -181,14 +160,8 @@ impl Manage {
     }
 }
 
-pub fn contents(library: &Library) -> edge_runtime::Result<String> {
-    let classes = library.classes()?;
-    let views = classes.iter().map(|class| class.views as usize).sum();
-    Ok(format!("{} of {}", count(views, "view"), count(classes.len(), "class")))
-}
-
 fn remove(library: &mut Library, name: &str) -> Result<()> {
-    let (class, programs) = (library.class_named(name)?, library.programs()?);
+    let (class, programs) = (library.class_named(name)?, programs::all(library)?);
     library.remove(name)?;
     say(format_args!("removed {name}"))?;
     let alone = Some([class.id].into());
@@ -197,12 +170,6 @@ fn remove(library: &mut Library, name: &str) -> Result<()> {
     }
     tell_undo(library, "brings it back");
     Ok(())
-}
-
-pub fn tell_undo(library: &Library, effect: &str) {
-    if let Some(change) = library.last_undoable() {
-        info!("`edge-runtime undo {change} --data {:?}` {effect}", library.folder());
-    }
 }
 
 fn describe_change(Change { id, time, origin, action, subject, detail, can_undo, .. }: &Change) -> String {

@@ -17,14 +17,14 @@ pub fn read(
     let mut run = Run::of_the_line();
     let is_blank = match source::frames_of_file(path)? {
         Some(frames) => {
-            unread.extend(station.add_clip_to_run(&mut run, frames, region)?.unread);
+            unread.extend(run.add_clip(station, frames, region)?.unread);
             if run.left_out() > 0 {
                 return Err(Error::Refused(format!("a clip may have {} parts at most", Run::MAX_PARTS)));
             }
             run.sources().is_empty()
         }
-        None => station
-            .add_to_run(&mut run, &path.display().to_string(), &depth.load(path)?, region)?
+        None => run
+            .add_picture(station, &path.display().to_string(), &depth.load(path)?, region)?
             .contains(&Warning::NoPart),
     };
     if is_blank { Err(Error::Refused("it shows no whole part".to_owned())) } else { Ok(run) }

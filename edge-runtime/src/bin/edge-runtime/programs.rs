@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use edge_runtime::{Library, Program, Tuning, interfaces::output::say, settings::Masks};
+use edge_runtime::{
+    Library, Tuning,
+    interfaces::output::say,
+    library::{Class, Program, programs},
+    settings::Masks,
+};
 use serde::Serialize;
 use serde_json::Value;
 use tracing::warn;
 
-use crate::{
-    args::{Data, degrees},
-    manage::Listing,
-};
+use crate::args::{Data, Listing, degrees};
 
 #[derive(Subcommand)]
 pub enum Programs {
@@ -125,12 +127,14 @@ impl Programs {
             Self::Change(changes) => change(&changes),
             Self::Switch(Choice { data, name }) => {
                 let mut library = data.open()?;
-                library.switch_program(require(&library, &name)?.id)?;
+                let id = require(&library, &name)?.id;
+                programs::switch(&mut library, id)?;
                 say(format_args!("switched to {name}"))
             }
             Self::Remove(Choice { data, name }) => {
                 let mut library = data.open()?;
-                library.remove_program(require(&library, &name)?.id)?;
+                let id = require(&library, &name)?.id;
+                programs::remove(&mut library, id)?;
                 say(format_args!("removed the program {name}"))
             }
         }
@@ -139,17 +143,14 @@ impl Programs {
 
 fn list(listing: &Listing) -> Result<()> {
     let library = listing.data.open()?;
-    let (active, classes) = (library.active_program()?.id, library.classes()?);
-    let programs = library.programs()?.into_iter().map(|program| Listed { active: program.id == active, program });
+    let (active, classes) = (programs::active(&library)?.id, library.classes()?);
+    let programs = programs::all(&library)?.into_iter().map(|program| Listed { active: program.id == active, program });
     listing.print(&Vec::from_iter(programs), |Listed { program, active }| {
-        let names: Vec<_> = classes
-            .iter()
-            .filter(|class| program.passes(class.id))
-            .map(|class| match program.chutes.get(&class.id) {
-                Some(chute) => format!("{} to chute {chute}", class.name),
-                None => class.name.clone(),
-            })
-            .collect();
+        let name = |class: &Class| match program.chutes.get(&class.id) {
+            Some(chute) => format!("{} to chute {chute}", class.name),
+            None => class.name.clone(),
+        };
+        let names = Vec::from_iter(classes.iter().filter(|class| program.passes(class.id)).map(name));
         let passes = match (&program.accepts, &names[..]) {
             (None, _) if program.chutes.is_empty() => "every class".to_owned(),
             (_, []) => "nothing".to_owned(),
@@ -196,7 +197,7 @@ impl Values {
 fn set(Definition { program: Choice { data, name }, accept, values }: &Definition) -> Result<()> {
     data.create_if_missing()?;
     let mut library = data.open()?;
-    let (mut accepts, tuning, old) = (class_ids(&library, accept)?, values.tuning()?, library.program_named(name)?);
+    let (mut accepts, tuning, old) = (class_ids(&library, accept)?, values.tuning()?, programs::named(&library, name)?);
     let (id, mut chutes) = (old.as_ref().map(|program| program.id), BTreeMap::new());
     values.sort(&library, id, &mut accepts, &mut chutes)?;
     // Leaving the classes out while changing a threshold would stop the line.
@@ -220,7 +221,7 @@ fn set(Definition { program: Choice { data, name }, accept, values }: &Definitio
 }
 
 fn change(Changes { program: Choice { data, name }, accept, reject, clear, values }: &Changes) -> Result<()> {
-    let mut library = Library::open_existing(&data.data)?;
+    let mut library = data.library()?;
     let Program { id, accepts, mut chutes, tuning, .. } = require(&library, name)?;
     let (mut added, dropped) = (class_ids(&library, accept)?, class_ids(&library, reject)?);
     values.sort(&library, Some(id), &mut added, &mut chutes)?;
@@ -249,7 +250,7 @@ fn save(
     chutes: &BTreeMap<i64, u8>,
     tuning: Tuning,
 ) -> Result<()> {
-    let id = library.save_program(id, name, accepts, chutes, tuning)?;
+    let id = programs::save(library, id, name, accepts, chutes, tuning)?;
     if id != 0 && accepts.is_empty() {
         warn!("the program {name} has no class, so it rejects every part");
     }
@@ -268,7 +269,7 @@ fn key(text: &str) -> Result<String, String> {
 }
 
 fn require(library: &Library, name: &str) -> Result<Program> {
-    library.program_named(name)?.with_context(|| format!("there is no program named {name:?}"))
+    programs::named(library, name)?.with_context(|| format!("there is no program named {name:?}"))
 }
 
 fn region(text: &str) -> Result<[u32; 4], &'static str> {

@@ -18,7 +18,7 @@ use edge_runtime::{
 };
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
-use crate::manage::{Latest, Listing};
+use crate::args::{Latest, Listing};
 
 #[derive(Args)]
 pub struct Span {

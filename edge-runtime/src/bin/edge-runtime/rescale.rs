@@ -7,6 +7,7 @@ use clap::Args;
 use edge_runtime::{
     RescaleOptions, RescaledClass, Rescaling, folder,
     interfaces::output::{count, say},
+    library::captures,
 };
 use tracing::warn;
 
@@ -47,24 +48,21 @@ pub struct Rescale {
 impl Rescale {
     pub fn execute(&self) -> Result<()> {
         if self.wrong_parts {
-            self.station.library()?.dismiss_sizes()?;
+            captures::dismiss_sizes(&mut self.station.data.library()?)?;
             return say("the sizes stay as they were taught, and the station passes parts again");
         } else if !self.dry_run {
             folder::require_unlocked(&self.station.data.data)?;
         }
         let Some(name) = &self.name else {
-            let factor = self.station.library()?.undo_rescale()?;
+            let factor = captures::undo_rescale(&mut self.station.data.library()?)?;
             let words = format!("took back the rescale by {factor:.3}");
             return say(if self.json { serde_json::json!({ "undone": factor }).to_string() } else { words });
         };
         let pictures = self.pictures.iter().map(|path| self.depth.load(path)).collect::<Result<Vec<_>, _>>()?;
         let mut station = self.station.open_existing()?;
-        let mut options = RescaleOptions::default();
-        (options.dry_run, options.all) = (self.dry_run, self.all);
-        for class in &self.keep {
-            options.keep.insert(station.library().class_named(class)?.id);
-        }
-        let rescaling = station.rescale(name, &pictures, &options)?;
+        let keep = self.keep.iter().map(|class| Ok(station.library().class_named(class)?.id)).collect::<Result<_>>()?;
+        let options = RescaleOptions { dry_run: self.dry_run, keep, all: self.all };
+        let rescaling = options.rescale(&mut station, name, &pictures)?;
         rescaling.warnings.iter().for_each(|warning| warn!("{warning}"));
         say(if self.json { serde_json::to_string(&rescaling)? } else { describe(name, &rescaling) })
     }

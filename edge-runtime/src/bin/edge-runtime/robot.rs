@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
-use edge_runtime::{Library, Robot, RobotPoint, interfaces::output::say};
+use edge_runtime::{
+    Library, RobotPoint, drawing,
+    interfaces::output::say,
+    library::{Robot, robot},
+};
 
 use crate::{
     args::{Data, DepthChoice, RegionChoice, StationChoice, numbers},
@@ -57,41 +61,36 @@ impl Robots {
         match self {
             Self::Add { station: choice, at, depth, region, picture: path } => {
                 let (mut station, picture) = (choice.open_existing()?, depth.load(&path)?);
-                let answer = match region.of(&station)? {
-                    Some(region) => station.identify_in_region(&picture, region)?,
-                    None => station.identify(&picture)?,
-                };
+                let answer = station.identify_in(&picture, region.of(&station)?)?;
                 require_usual_camera(&station, &path)?;
                 let whole = answer.parts.iter().filter(|part| !part.cut_off).count();
                 ensure!(whole == 1 && answer.parts.len() == 1, "{}: it must show one whole part alone", path.display());
-                ensure!(
-                    answer.main.class.is_some(),
-                    "{}: the part must be a known one, so that its pick point is",
-                    path.display()
-                );
+                let is_known = answer.main.class.is_some();
+                ensure!(is_known, "{}: the part must be a known one, so that its pick point is", path.display());
                 let pixel =
                     answer.main.touched_pixel().context("this model judges whole pictures, and measures no part")?;
-                let mut library = choice.library()?;
-                library.set_robot_points(&[library.robot()?.points, vec![RobotPoint { pixel, robot: at }]].concat())?;
+                let mut library = choice.data.library()?;
+                let points = [robot::read(&library)?.points, vec![RobotPoint { pixel, robot: at }]].concat();
+                robot::set_points(&mut library, &points)?;
                 show(&library)
             }
-            Self::Show(data) => show(&Library::open_existing(&data.data)?),
+            Self::Show(data) => show(&data.library()?),
             Self::Remove { data, number } => {
-                let mut library = Library::open_existing(&data.data)?;
-                let mut points = library.robot()?.points;
+                let mut library = data.library()?;
+                let mut points = robot::read(&library)?.points;
                 ensure!((1..=points.len()).contains(&number), "there is no point {number}; `robot show` lists them");
                 points.remove(number - 1);
-                library.set_robot_points(&points)?;
+                robot::set_points(&mut library, &points)?;
                 show(&library)
             }
             Self::Clear(data) => {
-                Library::open_existing(&data.data)?.set_robot_points(&[])?;
+                robot::set_points(&mut data.library()?, &[])?;
                 say("results give no place for a robot now")
             }
             Self::Pick { pictured, on, at } => {
                 let (mut station, class_id) = pictured.open()?;
                 pictured.draw_on(&mut station, &on, |station, on| {
-                    station.set_pick_point(class_id, on, at.map(|at| at.map(|value| value as f32)))
+                    drawing::set_pick_point(station, class_id, on, at.map(|at| at.map(|value| value as f32)))
                 })?;
                 say(if at.is_some() { "the pick point is set" } else { "the pick point is the part's middle" })
             }
@@ -100,7 +99,7 @@ impl Robots {
 }
 
 fn show(library: &Library) -> Result<()> {
-    let Robot { points, residuals, .. } = library.robot()?;
+    let Robot { points, residuals, .. } = robot::read(library)?;
     for (place, RobotPoint { pixel: [column, row], robot: [x, y] }) in points.iter().enumerate() {
         let residual =
             residuals.as_ref().map(|residuals| format!(", missed by {:.3}", residuals[place])).unwrap_or_default();

@@ -1,6 +1,9 @@
 //! Running a station until it is stopped or its recording ends.
 
+use std::net::SocketAddr;
+
 use anyhow::{Result, ensure};
+use clap::Args;
 use edge_runtime::{
     firmware::Firmware,
     folder::Claim,
@@ -9,16 +12,35 @@ use edge_runtime::{
         journal::Journal,
         output::{Outcome, action, print_answer, say},
     },
+    library::SetupFiles,
     panel::Pins,
     settings::{PinSettings, Settings},
 };
 use tracing::{error, warn};
 
 use crate::{
-    args::{DEFAULT_PORT, Run},
-    backup, secret_source,
+    args::{DEFAULT_PORT, Installation, address},
+    secret_source,
     startup::{open_station, time_arithmetic_once},
 };
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    installation: Installation,
+    /// Serve the console on this address, such as 127.0.0.1:8080. An address that other machines can reach needs `setup` first
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: Option<SocketAddr>,
+    /// Play a recording at its own speed and stay open, with pause, step and loop in the console
+    #[arg(long)]
+    replay: bool,
+    /// Let a recording drive the pins and the PLC, and a replay the broker too, as a camera does
+    #[arg(long)]
+    drive_outputs: bool,
+    /// Print one JSON object for each part
+    #[arg(long)]
+    json: bool,
+}
 
 pub fn run(arguments: &Run) -> Result<Outcome> {
     arguments.installation.source.as_deref().map_or(Ok(()), secret_source::conceal)?;
@@ -45,7 +67,8 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     }
     let (is_live, json) = (source.is_live(), arguments.json);
     let firmware = Firmware::new(station, settings, source, pins)?;
-    firmware.set_files(backup::files(arguments.installation.config.clone(), choice.model.model.clone()));
+    firmware
+        .set_files(SetupFiles { settings: arguments.installation.config.clone(), model: choice.model.model.clone() });
     let journal = Journal::start(&firmware, is_live, move |inspection| {
         if let Some(error) = &inspection.answer.error {
             error!("{error}");

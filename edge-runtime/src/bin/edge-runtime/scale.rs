@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgGroup, Args};
-use edge_runtime::{Chessboard, Fault, Station, interfaces::output::say};
+use edge_runtime::{Chessboard, Fault, Station, interfaces::output::say, library::scale};
 
 use crate::args::{DepthChoice, StationChoice, naming};
 
@@ -47,17 +47,15 @@ impl Scale {
             return say(format_args!("print {} at 100%, and measure ten squares to check their size", path.display()));
         }
         let find = |(path, side): (&PathBuf, f64)| {
-            self.depth
-                .load(path)
-                .and_then(|picture| Chessboard::find(&picture, side))
-                .map_err(|error| naming(path, error))
+            let board = self.depth.load(path).and_then(|picture| Chessboard::find(&picture, side));
+            board.map_err(|error| naming(path, error))
         };
         let board = self.picture.as_ref().zip(self.square_mm).map(find).transpose()?;
         // A new station needs its scale before it imports classes.
         if board.is_some() {
             self.station.data.create_if_missing()?;
         }
-        let mut library = self.station.library()?;
+        let mut library = self.station.data.library()?;
         if let Some((path, length)) = self.picture.as_ref().zip(self.length_mm) {
             ensure!(length > 0.0, "the length is {length}; it must be above 0");
             let mut station = self.station.open_existing()?;
@@ -66,16 +64,19 @@ impl Scale {
             let found = answer.parts.len();
             ensure!(found == 1, "{}: it must show one part, and shows {found}", path.display());
             let measures = answer.main.measures.context("this model judges whole pictures, and measures no part")?;
-            library.set_mm_per_pixel(Some(length / measures.length))?;
+            scale::set_mm_per_pixel(&mut library, Some(length / measures.length))?;
         } else if let Some(board) = board {
-            library.set_scale(Some(board.scale))?;
+            scale::set(&mut library, Some(board.scale))?;
             say(format_args!("{} corners fit within {:.3} mm", board.corners, board.worst_mm))?;
         } else if self.clear {
-            library.set_mm_per_pixel(None)?;
+            scale::set_mm_per_pixel(&mut library, None)?;
         }
-        let lens =
-            if library.corrects_lens()? { " in the middle, and the lens and the slant are corrected" } else { "" };
-        match library.mm_per_pixel()? {
+        let lens = if scale::corrects_lens(&library)? {
+            " in the middle, and the lens and the slant are corrected"
+        } else {
+            ""
+        };
+        match scale::mm_per_pixel(&library)? {
             Some(scale) => say(format_args!("a pixel is {scale:.5} mm{lens}")),
             None => say("no scale is set, so measures are in pixels alone"),
         }

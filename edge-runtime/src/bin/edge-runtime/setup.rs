@@ -4,10 +4,11 @@ use std::{
     fs, io,
     io::{BufRead, IsTerminal, Read},
     net::{Ipv4Addr, SocketAddr},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
+use clap::Args;
 use edge_runtime::{
     durable,
     interfaces::{
@@ -18,9 +19,21 @@ use edge_runtime::{
 };
 use toml_edit::{DocumentMut, Item, Value};
 
-use crate::args::{DEFAULT_PORT, Setup};
+use crate::args::{DEFAULT_PORT, Data, address};
 
 const MAX_LINE_BYTES: u64 = 4096;
+
+#[derive(Args)]
+pub struct Setup {
+    #[command(flatten)]
+    data: Data,
+    /// The settings file in which to set console.listen; created when missing. Without it, only the password is set
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The address to listen on [default: every IPv4 address of the board, port 8080]
+    #[arg(long, value_name = "ADDR", value_parser = address, requires = "config")]
+    listen: Option<SocketAddr>,
+}
 
 pub fn setup(arguments: &Setup) -> Result<()> {
     // All that can be refused is, before anything is written.

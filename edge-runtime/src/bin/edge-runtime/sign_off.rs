@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{ArgGroup, Args};
 use edge_runtime::{
-    Tried,
+    TrialTally, Tried,
     interfaces::{
         output::{Outcome, say},
-        report::{self, SignOffSheet, Style},
+        report,
+        report::{SignOffSheet, Style},
     },
     model::Size,
 };
 use tracing::{error, warn};
 
 use crate::{
-    args::{DepthChoice, RegionChoice, SizeChoice, StationChoice, WholeChoice, naming},
+    args::{Looking, SizeChoice, StationChoice, naming},
     parts_of_file,
     report::write_page,
     startup::open_station,
@@ -41,11 +42,7 @@ pub struct SignOff {
     #[command(flatten)]
     size: SizeChoice,
     #[command(flatten)]
-    depth: DepthChoice,
-    #[command(flatten)]
-    region: RegionChoice,
-    #[command(flatten)]
-    whole: WholeChoice,
+    looking: Looking,
     /// Write it as a page that prints
     #[arg(long, value_name = "FILE", conflicts_with = "json")]
     html: Option<PathBuf>,
@@ -56,21 +53,21 @@ pub struct SignOff {
 
 impl SignOff {
     pub fn execute(&self) -> Result<Outcome> {
-        let (settings, library) = (self.station.data.settings(self.config.as_deref())?, self.station.library()?);
+        let (settings, library) = (self.station.data.settings(self.config.as_deref())?, self.station.data.library()?);
         let mut station = open_station(self.station.model.load_or(settings.model.as_deref())?, library)?;
         station.use_settings(&settings);
         if self.size.size() == Size::Ignored {
             station.set_size(Size::Ignored);
         }
-        self.whole.apply(&mut station);
-        let region = self.region.of(&station)?.or(station.region());
+
+        let region = self.looking.apply(&mut station)?.or(station.region());
         let class_id =
             self.name.as_ref().map(|name| station.library().class_named(name)).transpose()?.map(|class| class.id);
-        let (mut tally, mut errors) = (station.begin_trial()?, Vec::new());
+        let (mut tally, mut errors) = (TrialTally::begin(&mut station)?, Vec::new());
         let good = self.good.iter().filter_map(|path| Some((path, Tried::Good(class_id?))));
         for (path, tried) in good.chain(self.bad.iter().map(|path| (path, Tried::Bad(class_id)))) {
-            let tried = parts_of_file::read(&station, path, &self.depth, region, &mut errors).and_then(|run| {
-                for (source, has_passed) in run.sources().iter().zip(station.tally(&mut tally, &run, tried)?) {
+            let tried = parts_of_file::read(&station, path, &self.looking.depth, region, &mut errors).and_then(|run| {
+                for (source, has_passed) in run.sources().iter().zip(tally.add_run(&mut station, &run, tried)?) {
                     match (tried, has_passed) {
                         (Tried::Good(_), false) => warn!("{source}: this good part was rejected"),
                         (Tried::Bad(_), true) => warn!("{source}: this bad part passed"),
@@ -83,8 +80,8 @@ impl SignOff {
             tried.map_err(|error| naming(path, error)).context("no sign-off was made")?;
         }
         errors.iter().for_each(|error| error!("{error}"));
-        station.keep_trials(tally)?;
-        let sheet = SignOffSheet(station.sign_off()?, report::time_zone(None)?);
+        tally.keep(&mut station)?;
+        let sheet = SignOffSheet(edge_runtime::SignOff::of(&mut station)?, report::time_zone(None)?);
         match &self.html {
             Some(file) => write_page(file, &sheet.html(Style::Inline)),
             None => say(if self.json { serde_json::to_string(&sheet.0)? } else { sheet.to_string() }),

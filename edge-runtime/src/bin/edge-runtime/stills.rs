@@ -1,17 +1,63 @@
 //! Questions about still pictures.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail};
+use clap::Args;
 use edge_runtime::{
     Answer,
-    interfaces::logging::log_fault,
-    interfaces::output::{Outcome, print_answer, say},
+    interfaces::{
+        logging::log_fault,
+        output::{Outcome, print_answer, say},
+    },
 };
 use serde::Serialize;
 use tracing::error;
 
-use crate::args::{Compare, Identify, naming};
+use crate::args::{DepthChoice, Looking, ModelChoice, SizeChoice, StationChoice, degrees, naming};
+
+#[derive(Args)]
+pub struct Identify {
+    #[command(flatten)]
+    station: StationChoice,
+    #[command(flatten)]
+    size: SizeChoice,
+    /// Match a part only where it is turned from a view by at most this much [default: as the program says, or 180]
+    #[arg(long, value_name = "DEGREES", value_parser = degrees)]
+    max_turn: Option<f32>,
+    /// Print one JSON object for each picture
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    looking: Looking,
+    /// Save a heat map of each part that is looked at closely, beside its nearest view, in this folder
+    #[arg(long, value_name = "FOLDER")]
+    explain: Option<PathBuf>,
+    /// JPEG, PNG, BMP, TIFF, WebP, PGM or PPM
+    #[arg(value_name = "PICTURE", required = true)]
+    pictures: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    #[command(flatten)]
+    model: ModelChoice,
+    #[command(flatten)]
+    size: SizeChoice,
+    #[command(flatten)]
+    depth: DepthChoice,
+    /// Print a JSON object
+    #[arg(long)]
+    json: bool,
+    /// One picture
+    first: PathBuf,
+    /// The other
+    second: PathBuf,
+}
 
 #[derive(Serialize)]
 struct Report {
@@ -26,15 +72,14 @@ pub fn identify(arguments: &Identify) -> Result<Outcome> {
     let mut station = arguments.station.open()?;
     station.set_size(arguments.size.size());
     arguments.max_turn.map(|degrees| station.set_max_turn(degrees)).transpose()?;
-    arguments.whole.apply(&mut station);
     if let Some(folder) = &arguments.explain {
         fs::create_dir_all(folder).with_context(|| format!("the folder {} cannot be made", folder.display()))?;
     }
-    let region = arguments.region.of(&station)?;
+    let region = arguments.looking.apply(&mut station)?;
     let (mut outcome, mut told) = (Outcome::AllRead, BTreeSet::new());
     for (number, path) in (1..).zip(&arguments.pictures) {
-        let answer = arguments.depth.load(path).and_then(|picture| match region {
-            Some(region) => station.identify_in_region(&picture, region).map_err(|error| naming(path, error)),
+        let answer = arguments.looking.depth.load(path).and_then(|picture| match region {
+            Some(_) => station.identify_in(&picture, region).map_err(|error| naming(path, error)),
             None => station.identify(&picture),
         });
         let answer = answer.unwrap_or_else(|error| {

@@ -30,13 +30,13 @@ const MAX_SIZE_RATIO: f32 = 1.6;
 
 /// What the inspection loop is to do for an attempt.
 pub(super) enum Step {
+    /// The lamps should tell this.
     Tell(Teaching),
     /// The attempt's first view. In a hold, a part that is known already gains views.
-    Teach {
-        shot: PartInFrame,
-        is_held: bool,
-    },
+    Teach { shot: PartInFrame, is_held: bool },
+    /// A further view of a hold.
     AddView(PartInFrame),
+    /// The last teaching is to be taken back.
     Undo,
     /// The lamps should stop telling that a part is awaited.
     Abandon,

@@ -8,8 +8,8 @@ use crate::{
     firmware::{
         live::Scene,
         shared::{Shared, lock},
-        sorting,
-        triggers::{self, Unserved},
+        sorting, triggers,
+        triggers::Unserved,
         verdicts::PendingVerdict,
     },
     settings::TriggerMode,
@@ -24,16 +24,10 @@ const MAX_WAITING: usize = 3;
 
 /// What a verdict is for.
 pub(in crate::firmware) enum Case {
-    Passage {
-        track: u64,
-        ignored: Option<Ignored>,
-        seen: Sighting,
-    },
+    /// A part that has crossed the view.
+    Passage { track: u64, ignored: Option<Ignored>, seen: Sighting },
     /// With the mark of each part in its frame.
-    Trigger {
-        number: u64,
-        marks: Vec<(u64, Option<Mark>)>,
-    },
+    Trigger { number: u64, marks: Vec<(u64, Option<Mark>)> },
 }
 
 impl Inspector<'_> {

@@ -21,15 +21,15 @@ use super::{
     button_teaching::{ButtonTeaching, Step},
     capture::Captured,
     examiner::Examiner,
+    following,
     ledger::Ledger,
-    library_tasks,
     library_tasks::Job,
     live::Scene,
     pace::{Gap, Pace},
     shared::{Shared, lock},
     sorting::EncoderWatch,
-    triggers,
-    verdicts::{self, PendingVerdict},
+    triggers, verdicts,
+    verdicts::PendingVerdict,
 };
 use crate::{
     base::Fault,
@@ -49,6 +49,9 @@ const BUSY_TICK: Duration = Duration::from_millis(2);
 const FIXTURE_TRACK: u64 = 1 << 47;
 /// An overload ends once no long gap has come for this long.
 const OVERLOAD_TIME: Duration = Duration::from_secs(2);
+/// Each says already why no frame comes.
+const CAMERA_FAULTS: [Fault; 5] =
+    [Fault::CameraMissing, Fault::CameraStalled, Fault::CameraFailed, Fault::CameraLate, Fault::CorruptFrames];
 
 pub(super) struct Inspector<'a> {
     shared: &'a Shared,
@@ -104,7 +107,7 @@ impl<'a> Inspector<'a> {
     pub fn run(mut self, frames: Receiver<Captured>, gestures: &Receiver<Gesture>) {
         while !self.shared.is_stopping() {
             // An examiner that hangs is a stall too.
-            self.shared.state().heard = self.examiner.busy_since().unwrap_or_else(Instant::now);
+            self.shared.note_heard(self.examiner.busy_since().unwrap_or_else(Instant::now));
             let captured = frames.recv_timeout(if self.examiner.busy_since().is_some() { BUSY_TICK } else { TICK });
             self.settle(0);
             gestures.try_iter().for_each(|gesture| self.obey(gesture));
@@ -166,16 +169,7 @@ impl<'a> Inspector<'a> {
     fn wait(&mut self) {
         let (since, has_started) = self.waiting_since;
         let is_overdue = since.elapsed() >= source::patience(&self.shared.settings.camera, has_started);
-        let is_named = matches!(
-            self.blindness,
-            Some(
-                Fault::CameraMissing
-                    | Fault::CameraStalled
-                    | Fault::CameraFailed
-                    | Fault::CameraLate
-                    | Fault::CorruptFrames
-            )
-        );
+        let is_named = self.blindness.is_some_and(|fault| CAMERA_FAULTS.contains(&fault));
         if self.shared.may_be_camera && is_overdue && !is_named {
             let fault = if self.has_lost_frame { Fault::CorruptFrames } else { Fault::CameraStalled };
             self.go_blind(fault, format!("source {}: no good frame came in time", self.shared.source_name));
@@ -201,7 +195,7 @@ impl<'a> Inspector<'a> {
         self.count(&frame);
         let geometry = Geometry::new(frame.dimensions(), frame.camera.clone());
         if self.shared.matcher.size_drift().geometry.replace(geometry.clone()) != Some(geometry) {
-            library_tasks::warn_of_misfits(self.shared);
+            following::warn_of_misfits(self.shared);
         }
         let Tuning { region, whole, .. } = self.belt.apply(self.shared, &mut self.watcher);
         let scene = match (fault, Scene::new(frame.dimensions(), region)) {
@@ -226,10 +220,8 @@ impl<'a> Inspector<'a> {
         let cover = troubles.iter().find(|trouble| trouble.0 == Fault::LensCovered).and_then(|cover| cover.1.clone());
         let is_still_there = |fault: &Fault| troubles.iter().any(|trouble| trouble.0 == *fault && trouble.1.is_some());
         let cleared = self.blindness.take().filter(|fault| !is_still_there(fault));
-        troubles
-            .into_iter()
-            .chain(cleared.map(|fault| (fault, None)))
-            .for_each(|(fault, detail)| self.shared.set_fault(fault, detail));
+        let news = troubles.into_iter().chain(cleared.map(|fault| (fault, None)));
+        news.for_each(|(fault, detail)| self.shared.set_fault(fault, detail));
         self.shared.set_has_frames(true);
 
         self.answer(due);
@@ -315,13 +307,14 @@ impl<'a> Inspector<'a> {
 
     fn obey(&mut self, gesture: Gesture) {
         let fault = self.shared.state().stopping_fault().map(|fault| Teaching::refused(Refusal::Fault, fault.name()));
-        let locked = library_tasks::require_unlocked(self.shared).err().map(|error| library_tasks::refusal(&error));
+        let locked = following::require_unlocked(self.shared).err().map(|error| following::refusal(&error));
         let (obstacle, is_running) = (locked.or(fault), self.shared.state().run().is_some_and(RunStatus::teaches));
         let is_for_run = match gesture {
             Gesture::Run if !is_running => {
-                obstacle
-                    .clone()
-                    .map_or_else(|| drop(self.jobs.send(Job::BeginRun)), |obstacle| self.shared.tell(obstacle));
+                match obstacle.clone() {
+                    Some(obstacle) => self.shared.tell(obstacle),
+                    None => drop(self.jobs.send(Job::BeginRun)),
+                }
                 true
             }
             Gesture::Press | Gesture::Hold | Gesture::Run if is_running => self.jobs.send(Job::FinishRun).is_ok(),
@@ -374,12 +367,12 @@ impl<'a> Inspector<'a> {
             self.belt.finish(self.shared, &mut self.watcher, &reply);
         }
         while !self.shared.is_stopping() && !lock(&self.shared.pulses).is_idle(Instant::now()) {
-            self.shared.state().heard = Instant::now();
+            self.shared.note_heard(Instant::now());
             thread::sleep(TICK);
         }
         self.shared.set_has_frames(false);
         self.shared.is_stopping.store(true, Ordering::SeqCst);
-        while let Some(trigger) = { lock(&self.shared.triggers).take_any() } {
+        while let Some(trigger) = { lock(&self.shared.triggers).waiting.pop_front() } {
             triggers::refuse(self.shared, trigger, "the station is stopping");
         }
     }

@@ -10,11 +10,7 @@ mod server;
 mod tally;
 mod transfer;
 
-use std::{
-    net::{SocketAddr, TcpListener},
-    sync::Arc,
-    time::Duration,
-};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 pub use access::{Password, every_name, host_name, urls};
 use anyhow::{Result, ensure};
@@ -61,7 +57,7 @@ type Shared = State<Arc<Console>>;
 /// Serves on `listen`, or else where the settings say, or else not at all.
 pub fn start(station: Handle, listen: Option<SocketAddr>, demo: Option<Arc<DemoBelt>>) -> Result<()> {
     let Some(address) = listen.or(station.settings().console.listen) else { return Ok(()) };
-    let folder = station.read(|library| Ok(library.folder().to_owned()))?;
+    let folder = station.folder().to_owned();
     let password = Password::read(&folder)?;
     ensure!(
         password.is_some() || !station.settings().console.needs_password_on(address),
@@ -70,9 +66,7 @@ pub fn start(station: Handle, listen: Option<SocketAddr>, demo: Option<Arc<DemoB
     );
     let settings = &station.settings().console;
     let tls = settings.is_encrypted_on(address).then(|| certificate::acceptor(settings, &folder)).transpose()?;
-    let listener =
-        TcpListener::bind(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
-    listener.set_nonblocking(true)?;
+    let listener = super::bind(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
     let address = listener.local_addr()?;
 
     let console = Arc::new(Console {
@@ -101,7 +95,7 @@ pub fn start(station: Handle, listen: Option<SocketAddr>, demo: Option<Arc<DemoB
     let routes = api::router().merge(page::router());
     let routes =
         routes.layer(middleware::from_fn_with_state(console.clone(), access::guard)).with_state(console.clone());
-    tokio::spawn(server::serve(tokio::net::TcpListener::from_std(listener)?, tls.clone(), routes));
+    tokio::spawn(server::serve(listener, tls.clone(), routes));
     tokio::spawn(tidy(console));
     urls(address, tls.is_some()).iter().for_each(|url| info!("console at {url}"));
     Ok(())
@@ -124,6 +118,14 @@ impl Console {
     ) -> Result<T, Failure> {
         let station = self.station.clone();
         in_turn(&self.disk_jobs, move || Ok(command(&station)?)).await
+    }
+
+    /// The same for one that has nothing to say.
+    async fn order<T>(
+        &self,
+        command: impl FnOnce(&Handle) -> crate::base::Result<T> + Send + 'static,
+    ) -> Result<StatusCode, Failure> {
+        self.ask(|station| command(station).map(|_| StatusCode::NO_CONTENT)).await
     }
 
     /// The same for one of the line's switches, which is quick and has nothing to say.

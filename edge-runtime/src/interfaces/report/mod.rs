@@ -23,7 +23,7 @@ use crate::{
     interfaces::console::host_name,
     store::{
         history::{Downtime, History, Record, Scope},
-        library::{Change, Library, canonical_name},
+        library::{Change, Library, canonical_name, programs},
     },
 };
 
@@ -153,7 +153,8 @@ impl Report {
             pictures: Vec::new(),
             time_zone,
         };
-        let programs = BTreeMap::from_iter(library.programs()?.into_iter().map(|program| (program.id, program.name)));
+        let programs =
+            BTreeMap::from_iter(programs::all(&library)?.into_iter().map(|program| (program.id, program.name)));
         let mut widths = Widths::default();
         loop {
             let page = history.next_page(&mut reading)?;

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     interfaces::console::host_name,
-    recognise::{ClassSignOff, FalseRejects, GaugeSurvey, SignOff},
+    recognise::{ClassSignOff, FalseRejects, SignOff, drawing::GaugeSurvey},
     store::library::{Trial, TrialKind, TrialRecord},
 };
 

@@ -15,8 +15,8 @@ use trials::{Sample, Trials};
 use crate::{
     base::{Decision, Error, Lock, Result, Verdict},
     model::Size,
-    recognise::{Station, gallery::Rule},
-    store::library::FoundThreshold,
+    recognise::{Station, gallery::Rule, matcher::Matcher},
+    store::library::{FoundThreshold, calibrations},
     vision::picture::ClassFolder,
 };
 
@@ -28,115 +28,106 @@ const CLOSEST_STRANGERS: usize = 3;
 
 type Decided<'a> = Vec<(&'a Sample, Decision)>;
 
-impl Station {
+impl CalibrateOptions {
     /// Sets the threshold at which the chosen share of strangers passes, for this model and this treatment of size.
     ///
     /// A sub-folder that names no taught class holds strangers. A picture of a taught class is a good part, and also a
     /// stranger to the library without that class. Without `pictures`, the views are used, each left out in turn.
-    pub fn calibrate(
-        &mut self,
-        pictures: Option<&ClassFolder>,
-        options: CalibrateOptions,
-    ) -> Result<CalibrationReport> {
-        let target = options.strangers_passed;
+    pub fn calibrate(self, station: &mut Station, pictures: Option<&ClassFolder>) -> Result<CalibrationReport> {
+        let target = self.strangers_passed;
         if !(0.0..0.5).contains(&target) {
             return Err(Error::Refused(format!("strangers_passed is {target}; it must be from 0 to below 0.5")));
         }
-        self.follow_library()?;
+        station.follow_library()?;
         // Before the work, which may be long.
-        if self.matcher.snapshot().switches().is_locked && !options.dry_run {
+        if station.matcher.snapshot().switches().is_locked && !self.dry_run {
             return Err(Error::Locked(Lock::Switch));
         }
-        let mut report = self.assess(&Trials::new(self, pictures)?, target)?;
+        let mut report = assess(&station.matcher, &Trials::new(station, pictures)?, target)?;
         if pictures.is_none() {
             report.already_taught = 0;
         }
-        report.applied = !options.dry_run && (options.force || report.objection.is_none());
+        report.applied = !self.dry_run && (self.force || report.objection.is_none());
         if report.applied {
-            let (model, size) = (self.matcher.snapshot().key.clone(), self.matcher.size);
+            let (model, size) = (station.matcher.snapshot().key.clone(), station.matcher.size);
             let found = FoundThreshold { model, size, threshold: report.found.threshold };
-            self.library.add_calibration(&found, &log_entry(&report, size))?;
+            calibrations::add(&mut station.library, &found, &log_entry(&report, size))?;
         }
         Ok(report)
     }
+}
 
-    fn assess(&self, trials: &Trials, target: f64) -> Result<CalibrationReport> {
-        let snapshot = self.matcher.snapshot();
-        let (mut rule, old) = (self.matcher.rule(&snapshot), self.matcher.calibrated_or_default(&snapshot));
-        let (program, own_thresholds) = (snapshot.switches().program.clone(), snapshot.gallery.thresholds.len());
-        drop(snapshot);
-        let mut decide_at = |threshold| {
-            rule.threshold = threshold;
-            decide(trials, rule)
-        };
-        let (before, strangers, good) = decide_at(old)?;
-        let scores = |decided: &Decided| decided.iter().filter_map(|trial| trial.1.score).collect();
-        let (found, ..) = decide_at(choose(scores(&strangers), scores(&good), target, old))?;
+fn assess(matcher: &Matcher, trials: &Trials, target: f64) -> Result<CalibrationReport> {
+    let snapshot = matcher.snapshot();
+    let (mut rule, old) = (matcher.rule(&snapshot), matcher.calibrated_or_default(&snapshot));
+    let (program, own_thresholds) = (snapshot.switches().program.clone(), snapshot.gallery.thresholds.len());
+    drop(snapshot);
+    let mut decide_at = |threshold| {
+        rule.threshold = threshold;
+        decide(trials, rule)
+    };
+    let (before, strangers, good) = decide_at(old)?;
+    let scores = |decided: &Decided| decided.iter().filter_map(|trial| trial.1.score).collect();
+    let (found, ..) = decide_at(choose(scores(&strangers), scores(&good), target, old))?;
 
-        let shown = if target > 0.0 { target } else { NEAR_NONE };
-        let independent_needed = share::independent_needed(shown);
-        let Share { pictures, classes, independent, rate, .. } = found.strangers_passed;
-        let supported = independent >= independent_needed as f64;
-        let objection = match found.good_accepted {
-            _ if found.threshold < old && !supported => Some(Objection::ThinEvidence),
-            Some(Share { count: 0, .. }) if found.threshold > old => Some(Objection::NoGoodParts),
-            _ => None,
-        };
-        let warnings = [
-            (!supported).then(|| {
-                format!(
-                    "too little data to support {}% of strangers passed: that takes {independent_needed} independent \
-                     strangers, and these (pictures: {pictures}, kinds: {classes}) are worth about {independent:.0}; \
-                     more kinds of stranger help more than more pictures",
-                    percent(shown)
-                )
-            }),
-            (rate > target).then(|| "no threshold refuses enough strangers; is a folder misnamed?".to_owned()),
-            found.good_accepted.is_none().then(|| {
-                "the cost in good parts is unknown: no taught class has a picture beside its only view".to_owned()
-            }),
-            program.tuning.threshold.map(|own| {
-                format!("the program {:?} has its own threshold, {own}, which stays in force there", program.name)
-            }),
-            (own_thresholds > 0).then(|| format!("classes with their own threshold keep it ({own_thresholds})")),
-            self.matcher
-                .settings
-                .threshold
-                .filter(|&set| set > found.threshold)
-                .map(|set| format!("the settings file's threshold, {set}, is stricter and stays in force")),
-        ];
-        Ok(CalibrationReport {
-            target,
-            supported,
-            independent_needed,
-            before,
-            found,
-            objection,
-            applied: false,
-            closest_strangers: self.closest(trials, strangers)?,
-            untaught: trials
-                .groups
-                .iter()
-                .filter(|each| each.class_id.is_none())
-                .map(|each| each.name.clone())
-                .collect(),
-            already_taught: trials.already_taught(),
-            unread: trials.unread.clone(),
-            warnings: warnings.into_iter().flatten().collect(),
-        })
-    }
+    let shown = if target > 0.0 { target } else { NEAR_NONE };
+    let independent_needed = share::independent_needed(shown);
+    let Share { pictures, classes, independent, rate, .. } = found.strangers_passed;
+    let supported = independent >= independent_needed as f64;
+    let objection = match found.good_accepted {
+        _ if found.threshold < old && !supported => Some(Objection::ThinEvidence),
+        Some(Share { count: 0, .. }) if found.threshold > old => Some(Objection::NoGoodParts),
+        _ => None,
+    };
+    let warnings = [
+        (!supported).then(|| {
+            format!(
+                "too little data to support {}% of strangers passed: that takes {independent_needed} independent \
+                 strangers, and these (pictures: {pictures}, kinds: {classes}) are worth about {independent:.0}; \
+                 more kinds of stranger help more than more pictures",
+                percent(shown)
+            )
+        }),
+        (rate > target).then(|| "no threshold refuses enough strangers; is a folder misnamed?".to_owned()),
+        found.good_accepted.is_none().then(|| {
+            "the cost in good parts is unknown: no taught class has a picture beside its only view".to_owned()
+        }),
+        program.tuning.threshold.map(|own| {
+            format!("the program {:?} has its own threshold, {own}, which stays in force there", program.name)
+        }),
+        (own_thresholds > 0).then(|| format!("classes with their own threshold keep it ({own_thresholds})")),
+        matcher
+            .settings
+            .threshold
+            .filter(|&set| set > found.threshold)
+            .map(|set| format!("the settings file's threshold, {set}, is stricter and stays in force")),
+    ];
+    let untaught = trials.groups.iter().filter(|group| group.class_id.is_none());
+    Ok(CalibrationReport {
+        target,
+        supported,
+        independent_needed,
+        before,
+        found,
+        objection,
+        applied: false,
+        closest_strangers: closest(trials, strangers)?,
+        untaught: untaught.map(|group| group.name.clone()).collect(),
+        already_taught: trials.already_taught(),
+        unread: trials.unread.clone(),
+        warnings: warnings.into_iter().flatten().collect(),
+    })
+}
 
-    fn closest(&self, trials: &Trials, mut strangers: Decided) -> Result<Vec<ClosestStranger>> {
-        let (classes, mut seen) = (self.library.classes()?, BTreeSet::new());
-        strangers.sort_by(|a, b| b.1.score.unwrap_or(0.0).total_cmp(&a.1.score.unwrap_or(0.0)));
-        let best_tries =
-            strangers.iter().filter(|trial| seen.insert(trial.0.group)).filter_map(|(sample, decision)| {
-                let nearest = classes.iter().find(|class| Some(class.id) == decision.nearest_id)?.name.clone();
-                let score = decision.score.filter(|&score| score >= MIN_THRESHOLD)?;
-                Some(ClosestStranger { stranger: trials.groups[sample.group].name.clone(), nearest, score })
-            });
-        Ok(best_tries.take(CLOSEST_STRANGERS).collect())
-    }
+fn closest(trials: &Trials, mut strangers: Decided) -> Result<Vec<ClosestStranger>> {
+    let (classes, mut seen) = (trials.station.library.classes()?, BTreeSet::new());
+    strangers.sort_by(|a, b| b.1.score.unwrap_or(0.0).total_cmp(&a.1.score.unwrap_or(0.0)));
+    let best_tries = strangers.iter().filter(|trial| seen.insert(trial.0.group)).filter_map(|(sample, decision)| {
+        let nearest = classes.iter().find(|class| Some(class.id) == decision.nearest_id)?.name.clone();
+        let score = decision.score.filter(|&score| score >= MIN_THRESHOLD)?;
+        Some(ClosestStranger { stranger: trials.groups[sample.group].name.clone(), nearest, score })
+    });
+    Ok(best_tries.take(CLOSEST_STRANGERS).collect())
 }
 
 /// The figures at the rule's threshold, and the decisions on the strangers and on the good parts behind them.
@@ -193,12 +184,8 @@ fn log_entry(report: &CalibrationReport, size: Size) -> String {
         (objection.is_some(), "; forced"),
     ];
     let notes: String = notes.into_iter().filter_map(|(is_so, note)| is_so.then_some(note)).collect();
-    format!(
-        "threshold {:.4} to {:.4}, for {}% of strangers{notes}",
-        before.threshold,
-        found.threshold,
-        percent(*target)
-    )
+    let (from, to, percent) = (before.threshold, found.threshold, percent(*target));
+    format!("threshold {from:.4} to {to:.4}, for {percent}% of strangers{notes}")
 }
 
 #[cfg(test)]

@@ -8,7 +8,6 @@ use super::Share;
 /// How to calibrate.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct CalibrateOptions {
     /// The share of strangers that may pass, below 0.5. At 0, none of the given ones does.
     pub strangers_passed: f64,
@@ -26,7 +25,6 @@ impl Default for CalibrateOptions {
 
 /// What a calibration found.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct CalibrationReport {
     /// The share of strangers that was asked for.
     pub target: f64,
@@ -56,7 +54,6 @@ pub struct CalibrationReport {
 
 /// What one threshold does to the pictures.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Figures {
     /// The threshold.
     pub threshold: f64,
@@ -69,7 +66,6 @@ pub struct Figures {
 /// Why a threshold is applied only by force.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Objection {
     /// It is lower than before, and there are too few strangers to trust it.
     ThinEvidence,
@@ -79,7 +75,6 @@ pub enum Objection {
 
 /// A kind of stranger, at its best try.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ClosestStranger {
     /// Its folder or its class.
     pub stranger: String,

@@ -21,7 +21,6 @@ pub(super) struct Outcome {
 
 /// How many of some pictures passed, and how far that can be trusted.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Share {
     /// How many passed.
     pub count: usize,

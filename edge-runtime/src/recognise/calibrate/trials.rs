@@ -36,7 +36,7 @@ pub(super) struct Group {
 }
 
 pub(super) struct Trials<'a> {
-    station: &'a Station,
+    pub station: &'a Station,
     /// A copy, since a long read of the station's own could hold up inspection.
     gallery: Gallery,
     /// Of the last group's views only, since a large library's would fill a board's memory.

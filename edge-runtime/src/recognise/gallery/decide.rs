@@ -4,10 +4,7 @@ use super::{ANY_TURN, Gallery, Likeness, Rule};
 use crate::{
     base::{Cause, Decision, Verdict},
     model::{Features, Size},
-    recognise::{
-        limit::Reading,
-        rivals::{self, Candidate},
-    },
+    recognise::{limit::Reading, rivals, rivals::Candidate},
     vision::quality,
 };
 
@@ -27,10 +24,8 @@ impl Gallery {
         let room =
             |place: usize| ranked.get(usize::from(place == 0)).map_or(1.0, |other| rule.room_beside(other.distance));
         let lead = rule.reach.shortlist * rule.scale.reach(rule.head);
-        let near = ranked
-            .iter()
-            .enumerate()
-            .filter(|&(place, class)| place == 0 || class.distance <= ranked[0].distance + lead);
+        let is_near = |&(place, class): &(usize, &Likeness)| place == 0 || class.distance <= ranked[0].distance + lead;
+        let near = ranked.iter().enumerate().filter(is_near);
         near.map(|(place, class)| self.admit(class, room(place), frames, rule)).collect()
     }
 
@@ -57,18 +52,13 @@ impl Gallery {
         let is_alike = decision.score >= Some(threshold)
             || quality::is_look_alike(rule.score(at_any_turn, 1.0), rule.scale.threshold);
         // The close look holds length and width to the tolerance, each by itself.
-        let view = self
-            .views_of(class_id)
-            .find(|view| view.0 == view_id)
-            .filter(|_| rule.size == Size::Compared && !is_checked);
-        if let Some((percent, (_, view))) = rule.size_tolerance.zip(view) {
+        let view = self.view(class_id, view_id).filter(|_| rule.size == Size::Compared && !is_checked);
+        if let Some((percent, view)) = rule.size_tolerance.zip(view) {
             let ratio = frames.iter().map(Features::diameter).sum::<f32>() / frames.len() as f32 / view.diameter();
             readings.push(Reading { check: "size", number: ratio - 1.0, limit: percent / 100.0 });
             if readings[1].ratio() > 1.0 {
-                decision.fail(
-                    Cause::Outline,
-                    format!("its size is {ratio:.2} times its view's, and {percent}% is allowed"),
-                );
+                let why = format!("its size is {ratio:.2} times its view's, and {percent}% is allowed");
+                decision.fail(Cause::Outline, why);
             }
         }
         let passes = |score: f64| score >= threshold;

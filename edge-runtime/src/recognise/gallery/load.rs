@@ -10,7 +10,7 @@ use crate::{
         matcher::{LibrarySnapshot, Matcher},
         shot::Shot,
     },
-    store::library::{Library, Reference, fingerprint},
+    store::library::{Library, Reference, fingerprint, references},
 };
 
 /// Re-embedded views are stored this many at a time, so that an interrupted start loses little.
@@ -29,7 +29,7 @@ pub(crate) fn load(
     // Read together, or a restore in between would pair one library's classes with another's program.
     let (mut references, mut snapshot) = library.at_one_moment(|library| {
         let snapshot = LibrarySnapshot::read(library, model)?;
-        Ok((library.references(&snapshot.key, |fingerprint| places.contains_key(fingerprint))?, snapshot))
+        Ok((references::list(library, &snapshot.key, |fingerprint| places.contains_key(fingerprint))?, snapshot))
     })?;
     embed_missing(library, model, &snapshot.key, &mut references, progress)?;
     let mut gallery = Gallery { index: known.index.as_ref().map(Index::emptied), ..Gallery::default() };
@@ -77,7 +77,7 @@ fn embed_missing(
             (reference.fingerprint, reference.features) = (Some(fingerprint(&features)), Some(features));
         }
         // Only a cache: a full or read-only disk must not stop inspection.
-        library.cache_features(key, &fresh).ok();
+        references::cache_features(library, key, &fresh).ok();
     }
     Ok(())
 }

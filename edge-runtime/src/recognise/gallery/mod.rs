@@ -16,11 +16,14 @@ use std::{
 
 use index::Index;
 pub(crate) use load::{load, refresh};
+use schemars::JsonSchema;
+use serde::Serialize;
 pub use trial::TrialLibrary;
 
 use crate::{
     model::{Features, Head, Reach, Scale, Size},
     store::library::{Fingerprint, fingerprint},
+    vision::quality::is_look_alike,
 };
 
 /// The [`Rule::max_turn`] that lets a part lie any way round.
@@ -41,8 +44,8 @@ pub(crate) struct Gallery {
     index: Option<Index>,
     /// The ids of the classes whose close look is off.
     pub unchecked: BTreeSet<i64>,
-    /// The id of a class with a view that has no outline.
-    pub unoutlined: Option<i64>,
+    /// The ids of a class, and of a view of it that has no outline.
+    pub unoutlined: Option<(i64, i64)>,
     /// Of the classes that have their own, by id.
     pub thresholds: BTreeMap<i64, f64>,
 }
@@ -88,6 +91,19 @@ pub(crate) struct Likeness<'a> {
     pub view_id: i64,
     /// That of the best view, averaged over the part's frames.
     pub distance: f32,
+}
+
+/// The other class that is most like a class, or like a part.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct LookAlike {
+    /// Its id.
+    pub id: i64,
+    /// Its name.
+    pub name: String,
+    /// The best score of any view against it.
+    pub score: f64,
+    /// Whether that reaches the threshold, or nearly.
+    pub close: bool,
 }
 
 /// How parts are compared, and how alike is alike enough.
@@ -171,7 +187,7 @@ impl Gallery {
             self.classes.push(Class { id: class_id, name: name.to_owned(), views: Vec::new() });
             self.classes.len() - 1
         });
-        self.unoutlined = self.unoutlined.or(view.features.outline.is_none().then_some(class_id));
+        self.unoutlined = self.unoutlined.or(view.features.outline.is_none().then_some((class_id, view.id)));
         self.classes[class].views.push(self.views.len());
         let view = Embedded { class, ..view };
         if let Some(index) = &mut self.index {
@@ -245,16 +261,17 @@ impl Gallery {
 
     /// A class's views, oldest first.
     pub(super) fn embedded(&self, class_id: i64) -> impl Iterator<Item = &Embedded> {
-        self.places
-            .get(&class_id)
-            .into_iter()
-            .flat_map(|&class| &self.classes[class].views)
-            .map(|&view| &self.views[view])
+        let places = self.places.get(&class_id).into_iter().flat_map(|&class| &self.classes[class].views);
+        places.map(|&view| &self.views[view])
     }
 
     /// The same, as their ids and features.
     pub fn views_of(&self, class_id: i64) -> impl Iterator<Item = (i64, &Features)> {
         self.embedded(class_id).map(|view| (view.id, &*view.features))
+    }
+
+    pub fn view(&self, class_id: i64, view_id: i64) -> Option<&Features> {
+        self.views_of(class_id).find(|view| view.0 == view_id).map(|view| view.1)
     }
 
     /// The views of these classes that `keep` wants, by their ids. They are shared, and have neither an index nor thresholds of their own.
@@ -269,18 +286,19 @@ impl Gallery {
         subset
     }
 
-    /// The most alike class other than `own`: its id, its name and its score.
-    pub fn nearest_other(&self, query: &Features, own: Option<i64>, rule: Rule) -> Option<(i64, String, f64)> {
+    /// The most alike class other than `own`.
+    pub fn nearest_other(&self, query: &Features, own: Option<i64>, rule: Rule) -> Option<LookAlike> {
         let ranked = self.nearest(slice::from_ref(query), rule, 2);
         let &Likeness { class_id, class, distance, .. } = ranked.iter().find(|class| Some(class.class_id) != own)?;
-        Some((class_id, class.to_owned(), rule.score(distance, rule.reach.widest)))
+        let score = rule.score(distance, rule.reach.widest);
+        Some(LookAlike { id: class_id, name: class.to_owned(), score, close: is_look_alike(score, rule.threshold) })
     }
 
     /// The other class that is most like any view of this one.
-    pub fn look_alike(&self, class_id: i64, rule: Rule) -> Option<(i64, String, f64)> {
+    pub fn look_alike(&self, class_id: i64, rule: Rule) -> Option<LookAlike> {
         let views = self.views_of(class_id);
         let nearest = views.filter_map(|(_, view)| self.nearest_other(&view.upright(rule.head), Some(class_id), rule));
-        nearest.max_by(|a, b| a.2.total_cmp(&b.2))
+        nearest.max_by(|a, b| a.score.total_cmp(&b.score))
     }
 
     /// A new index, if the gallery has grown to need one.

@@ -105,3 +105,16 @@ fn an_edit_keeps_the_embeddings_that_are_in_memory() {
     assert_eq!((gallery.view_count(), gallery.classes[0].id), (1, kept.id));
     assert!(Arc::ptr_eq(&before, &gallery.views[0].features));
 }
+
+#[test]
+fn the_warning_of_an_unclear_view_says_which_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let station = Station::new(Library::open(folder.path()).unwrap(), Model::built_in().unwrap()).unwrap();
+    for (id, outline) in [(4, Some([0.0; 4])), (7, None), (9, Some([0.0; 4]))] {
+        let view = Features { outline, ..Features::new(vec![0.0], 1.0) };
+        station.matcher.snapshot_mut().gallery.add(1, "bolt", id, view);
+    }
+    let warnings = Vec::from_iter(station.warnings().into_iter().map(|each| (each.fault.name(), each.detail)));
+    let detail = "the class is \"bolt\", and it is view 2 of 3, oldest first, with the id 7";
+    assert_eq!(warnings, [("view-unclear", detail.to_owned())]);
+}

@@ -118,9 +118,9 @@ impl Recipe {
         for entry in self.entries.iter().filter(|entry| is_wanted(&entry.role)) {
             let view = match entry.role {
                 Role::View { id, .. } => library.view(id)?,
-                Role::Sample { id, .. } => library.kept_picture(Shelf::Samples, id)?,
-                Role::Bad { id } => library.kept_picture(Shelf::BadParts, id)?,
-                Role::Drawing { id, .. } => library.kept_picture(Shelf::Drawings, id)?,
+                Role::Sample { id, .. } => Shelf::Samples.picture(library, id)?,
+                Role::Bad { id } => Shelf::BadParts.picture(library, id)?,
+                Role::Drawing { id, .. } => Shelf::Drawings.picture(library, id)?,
             };
             let changed = || Error::Refused("the class changed while its views were being read".to_owned());
             let view = view.filter(|view| view.source_diameter == entry.sizes[0]).ok_or_else(changed)?.reduced();

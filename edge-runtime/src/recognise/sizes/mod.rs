@@ -91,8 +91,7 @@ impl Matcher {
             }
             _ => decision.nearest_id.zip(decision.nearest_view),
         };
-        if let Some((_, view)) = view.and_then(|(class, id)| snapshot.gallery.views_of(class).find(|view| view.0 == id))
-        {
+        if let Some(view) = view.and_then(|(class, id)| snapshot.gallery.view(class, id)) {
             self.size_drift().add(part.diameter() / view.diameter(), since(&snapshot));
         }
     }
@@ -121,7 +120,7 @@ impl Matcher {
         let ratios = parts.iter().filter_map(|part| {
             let decision = views.decide(slice::from_ref(part), self.rule_for_shape());
             let id = decision.nearest_view.filter(|_| decision.score >= Some(MIN_NAMED_SCORE))?;
-            Some(part.diameter() / views.views_of(decision.nearest_id?).find(|view| view.0 == id)?.1.diameter())
+            Some(part.diameter() / views.view(decision.nearest_id?, id)?.diameter())
         });
         median(ratios.collect())
     }

@@ -9,8 +9,8 @@ use super::{AGREEING, CHANGED, are_within, view_groups::ViewGroups};
 use crate::{
     base::{Error, Result},
     model::{Features, require_pixels},
-    recognise::Station,
-    store::library::{Class, Correction, Geometry, is_crop},
+    recognise::{Station, matcher::Matcher},
+    store::library::{Class, Correction, Geometry, captures, is_crop},
     vision::picture::Picture,
 };
 
@@ -19,7 +19,6 @@ const UNCHANGED: f32 = 1.03;
 
 /// How to rescale.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct RescaleOptions {
     /// Measures, and changes nothing.
     pub dry_run: bool,
@@ -31,7 +30,6 @@ pub struct RescaleOptions {
 
 /// What a rescale did or, in a dry run, would do.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Rescaling {
     /// The part's size over its taught size.
     pub factor: f32,
@@ -47,7 +45,6 @@ pub struct Rescaling {
 
 /// One class in a [`Rescaling`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct RescaledClass {
     /// The class.
     #[serde(flatten)]
@@ -56,10 +53,10 @@ pub struct RescaledClass {
     pub rescaled: usize,
 }
 
-impl Station {
+impl RescaleOptions {
     /// Corrects the size of every view that was taught before the camera, its resolution or its height changed.
     /// The `pictures` are from the camera as it is now, and show a part of a `class` that was taught before.
-    pub fn rescale(&mut self, class: &str, pictures: &[Picture], options: &RescaleOptions) -> Result<Rescaling> {
+    pub fn rescale(&self, station: &mut Station, class: &str, pictures: &[Picture]) -> Result<Rescaling> {
         if pictures.is_empty() {
             return Err(Error::Refused("there is no picture to measure".to_owned()));
         }
@@ -67,7 +64,7 @@ impl Station {
         for (number, picture) in (1..).zip(pictures) {
             require_pixels(picture)?;
             let refuse = |reason: &str| Error::Refused(format!("picture {number} cannot be measured: {reason}"));
-            let found = self.matcher.model.metadata().input.parts(picture);
+            let found = station.matcher.model.metadata().input.parts(picture);
             let part = found.first().ok_or_else(|| refuse("no part stands out"))?;
             if !is_crop(picture, part) {
                 let own = Geometry::new(picture.dimensions(), None);
@@ -77,34 +74,34 @@ impl Station {
                     return Err(refuse("its resolution is not that of the pictures before it"));
                 }
             }
-            parts.push(self.matcher.measure(picture, part)?);
+            parts.push(station.matcher.measure(picture, part)?);
         }
-        self.rescale_from(self.library.class_named(class)?.id, &parts, geometry.as_ref(), options)
+        self.rescale_from(station, station.library.class_named(class)?.id, &parts, geometry.as_ref())
     }
 
     pub(crate) fn rescale_from(
-        &mut self,
+        &self,
+        station: &mut Station,
         class_id: i64,
         parts: &[Features],
         geometry: Option<&Geometry>,
-        options: &RescaleOptions,
     ) -> Result<Rescaling> {
-        if !self.matcher.model.metadata().input.locate {
+        if !station.matcher.model.metadata().input.locate {
             return Err(Error::Refused("this model does not locate parts, so it measures no sizes".to_owned()));
         }
-        let as_of = self.library.last_change()?;
-        self.follow_library()?;
-        let name = self.library.class(class_id)?.name;
-        options.keep.iter().try_for_each(|&id| self.library.class(id).map(drop))?;
-        let groups = ViewGroups::of(&self.matcher.snapshot().captures, geometry);
-        let (factor, mut views) = self.measure(class_id, parts, &groups, options.all).ok_or_else(|| {
+        let as_of = station.library.last_change()?;
+        station.follow_library()?;
+        let name = station.library.class(class_id)?.name;
+        self.keep.iter().try_for_each(|&id| station.library.class(id).map(drop))?;
+        let groups = ViewGroups::of(&station.matcher.snapshot().captures, geometry);
+        let (factor, mut views) = measure(&station.matcher, class_id, parts, &groups, self.all).ok_or_else(|| {
             Error::Refused(format!("the part looks like no view of {name:?}; lay it as it was taught, or try another"))
         })?;
         let is_by_height = views.first().is_some_and(|id| groups.present.contains(id));
         let newer = if is_by_height { groups.present.len() - views.len() } else { 0 };
 
-        let all_classes = self.library.classes()?;
-        let snapshot = self.matcher.snapshot();
+        let all_classes = station.library.classes()?;
+        let snapshot = station.matcher.snapshot();
         // The resolutions give the factor exactly, where the part bears them out.
         let old = views.first().and_then(|&id| snapshot.captures.geometry(snapshot.captures.get(id)?));
         let exact = old.zip(geometry).and_then(|(old, now)| old.ratio_to(now));
@@ -114,14 +111,14 @@ impl Station {
         let own = views.iter().filter_map(|&id| snapshot.captures.get(id)).filter(|view| view.class_id == class_id);
         let (least, most) =
             own.fold((f32::MAX, 0_f32), |(least, most), view| (least.min(view.size), most.max(view.size)));
-        views.retain(|id| class_of(id).is_some_and(|class| !options.keep.contains(&class)));
+        views.retain(|id| class_of(id).is_some_and(|class| !self.keep.contains(&class)));
         let mut counts = BTreeMap::<i64, usize>::new();
         views.iter().filter_map(class_of).for_each(|class| *counts.entry(class).or_default() += 1);
         let count = |class: Class| RescaledClass { rescaled: counts.get(&class.id).copied().unwrap_or(0), class };
         let classes: Vec<_> = all_classes.into_iter().map(count).collect();
 
         let mut warnings = Vec::new();
-        let named = snapshot.gallery.decide(&parts[..1], self.matcher.rule(&snapshot)).class;
+        let named = snapshot.gallery.decide(&parts[..1], station.matcher.rule(&snapshot)).class;
         if let Some(other) = named.filter(|other| *other != name && !views.is_empty()) {
             warnings.push(format!("at the old sizes this part is named {other:?}; make sure that it is {name:?}"));
         }
@@ -138,7 +135,7 @@ impl Station {
             warnings.push("if one of these classes was first taught since the change, it must be kept as it is".into());
         }
         let left = groups.past.iter().flatten().filter(|id| !views.contains(id)).filter_map(class_of);
-        let left: BTreeSet<_> = left.filter(|class| !options.keep.contains(class)).collect();
+        let left: BTreeSet<_> = left.filter(|class| !self.keep.contains(class)).collect();
         if let Some(RescaledClass { class, .. }) = classes.iter().find(|each| left.contains(&each.class.id)) {
             warnings.push(format!("views from another camera or resolution remain; rescale from {:?}", class.name));
         }
@@ -148,32 +145,38 @@ impl Station {
         }
         drop(snapshot);
 
-        let applied = !options.dry_run && !views.is_empty();
+        let applied = !self.dry_run && !views.is_empty();
         if applied {
-            self.library.rescale(&Correction { class: &name, factor, geometry, views: &views, as_of })?;
+            let correction = Correction { class: &name, factor, geometry, views: &views, as_of };
+            captures::rescale(&mut station.library, &correction)?;
         }
         Ok(Rescaling { factor, rescaled: views.len(), applied, classes, warnings })
     }
+}
 
-    /// The factor, and the views that it is for.
-    fn measure(&self, class_id: i64, parts: &[Features], groups: &ViewGroups, all: bool) -> Option<(f32, Vec<i64>)> {
-        let snapshot = self.matcher.snapshot();
-        let among = |views: Vec<i64>| {
-            let own = snapshot.gallery.subset([class_id], |view| views.contains(&view));
-            let factor = self.matcher.size_ratio(parts, &own)?;
-            Some((if are_within(factor, 1.0, UNCHANGED) { 1.0 } else { factor }, views))
-        };
-        // The first view that was taught at about the new size marks the moment of a change of height.
-        let before_shift = |&(first, shift): &(i64, f32)| {
-            let older = groups.present.iter().copied().take_while(|&id| id < first).collect();
-            among(older).filter(|&(factor, _)| {
-                !all && are_within(factor, shift, AGREEING) && groups.is_borne_out(&snapshot.captures, first, factor)
-            })
-        };
-        groups.past.iter().cloned().find_map(among).or_else(|| {
-            let (factor, views) =
-                groups.shifted.iter().find_map(before_shift).or_else(|| among(groups.present.clone()))?;
-            Some((factor, if factor == 1.0 { Vec::new() } else { views }))
+/// The factor, and the views that it is for.
+fn measure(
+    matcher: &Matcher,
+    class_id: i64,
+    parts: &[Features],
+    groups: &ViewGroups,
+    all: bool,
+) -> Option<(f32, Vec<i64>)> {
+    let snapshot = matcher.snapshot();
+    let among = |views: Vec<i64>| {
+        let own = snapshot.gallery.subset([class_id], |view| views.contains(&view));
+        let factor = matcher.size_ratio(parts, &own)?;
+        Some((if are_within(factor, 1.0, UNCHANGED) { 1.0 } else { factor }, views))
+    };
+    // The first view that was taught at about the new size marks the moment of a change of height.
+    let before_shift = |&(first, shift): &(i64, f32)| {
+        let older = groups.present.iter().copied().take_while(|&id| id < first).collect();
+        among(older).filter(|&(factor, _)| {
+            !all && are_within(factor, shift, AGREEING) && groups.is_borne_out(&snapshot.captures, first, factor)
         })
-    }
+    };
+    groups.past.iter().cloned().find_map(among).or_else(|| {
+        let (factor, views) = groups.shifted.iter().find_map(before_shift).or_else(|| among(groups.present.clone()))?;
+        Some((factor, if factor == 1.0 { Vec::new() } else { views }))
+    })
 }

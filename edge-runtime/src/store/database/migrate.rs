@@ -37,13 +37,12 @@ impl Database {
 
     /// Moves on to a private copy that is up to date, and leaves the file as it is.
     pub fn into_current_copy(self) -> Result<Self> {
-        let copy = || {
+        let connection = self.run(|own| {
             let mut copy = Connection::open("")?;
-            copy_pages(&self.connection, &mut copy)?;
+            copy_pages(own, &mut copy)?;
             configure(&copy)?;
             self.format.migrate(&copy, self.version).map(|()| copy)
-        };
-        let connection = copy().map_err(|error| self.explain(&error))?;
+        })?;
         Ok(Self { connection, version: self.format.version(), was_migrated: self.is_outdated(), ..self })
     }
 

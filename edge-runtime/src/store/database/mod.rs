@@ -1,6 +1,7 @@
 //! What the library's and the history's SQLite files share: making, recognising and changing them safely.
 
 mod migrate;
+mod query;
 
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
@@ -10,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::base::{
     Error, Result,
@@ -70,7 +71,7 @@ impl Database {
     pub fn open_unchanged(path: &Path, format: &'static Format) -> Result<Self> {
         let database = Self::connect(path, format)?;
         if database.is_outdated() {
-            database.add_stand_ins().map_err(|error| database.explain(&error))?;
+            database.run(|_| database.add_stand_ins())?;
         }
         Ok(database)
     }
@@ -112,56 +113,23 @@ impl Database {
 
     /// For a file that is written every second: making and deleting its journal each time would double the wear.
     pub fn keep_journal(&self) -> Result<()> {
-        let sql = "PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 262144";
-        self.connection.execute_batch(sql).map_err(|error| self.explain(&error))
+        self.execute_batch("PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 262144")
     }
 
     pub fn is_in_place(&self) -> bool {
         file_id(&self.path).is_ok_and(|file| file == self.file)
     }
 
-    pub fn rows<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        let query = self.connection.prepare_cached(sql);
-        query.and_then(|mut query| query.query_map(parameters, read)?.collect()).map_err(|error| self.explain(&error))
-    }
-
-    pub fn row<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Option<T>> {
-        Ok(self.rows(sql, parameters, read)?.into_iter().next())
-    }
-
-    /// Makes all of `change` or, if it fails in any way, none of it.
-    pub fn write<T>(&mut self, change: impl FnOnce(&Transaction) -> Result<T, Abort>) -> Result<T> {
-        let begun = self.connection.transaction_with_behavior(TransactionBehavior::Immediate);
-        let outcome = begun.map_err(Abort::Sqlite).and_then(|transaction| {
-            let value = change(&transaction)?;
-            Ok(transaction.commit().map(|()| value)?)
-        });
-        outcome.map_err(|abort| match abort {
-            Abort::Sqlite(error) => self.explain(&error),
-            Abort::Refused(error) => error,
-        })
-    }
-
     /// Reads the whole file, and checks its structure.
     pub fn check(&self) -> Result<()> {
-        let finding = self.row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?;
+        let finding: Option<String> = self.value("PRAGMA integrity_check(1)", [])?;
         if let Some(finding) = finding.filter(|finding| finding != "ok") {
             return Err(self.damage(finding.lines().last().unwrap_or_default()));
         }
-        if let Some((table, column, _)) = self.lost_column().map_err(|error| self.explain(&error))? {
+        if let Some((table, column, _)) = self.run(|_| self.lost_column())? {
             return Err(self.damage(format!("the column {column} of {table} is missing")));
         }
-        match self.row("PRAGMA foreign_key_check", [], |row| row.get::<_, String>(0))? {
+        match self.value::<String>("PRAGMA foreign_key_check", [])? {
             Some(table) => Err(self.damage(format!("a row of {table} has lost its owner"))),
             None => Ok(()),
         }
@@ -173,28 +141,6 @@ impl Database {
 
     pub fn damage(&self, finding: impl ToString) -> Error {
         self.format.damage(&self.path, finding)
-    }
-
-    pub fn explain(&self, error: &rusqlite::Error) -> Error {
-        self.format.explain(&self.path, error)
-    }
-}
-
-/// Why a transaction was rolled back.
-pub(crate) enum Abort {
-    Sqlite(rusqlite::Error),
-    Refused(Error),
-}
-
-impl From<rusqlite::Error> for Abort {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Sqlite(error)
-    }
-}
-
-impl From<Error> for Abort {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
     }
 }
 

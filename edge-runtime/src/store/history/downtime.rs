@@ -2,12 +2,15 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use rusqlite::{Connection, params};
+use rusqlite::params;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::History;
-use crate::base::{Fault, Result};
+use crate::{
+    base::{Fault, Result},
+    store::database::Database,
+};
 
 const MAX_DETAIL_BYTES: usize = 200;
 
@@ -25,7 +28,6 @@ pub(crate) enum Transition {
 
 /// How long a station did not inspect within a range of time. Each time is in milliseconds.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Downtime {
     /// While it ran, and was not ready.
     pub not_ready_ms: i64,
@@ -41,7 +43,6 @@ pub struct Downtime {
 
 /// A step of the board's clock. The history's times, from the start before it, have been moved by as much.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ClockStep {
     /// In milliseconds since 1970, by the clock as it was set.
     pub time: i64,
@@ -51,7 +52,6 @@ pub struct ClockStep {
 
 /// How much of a range of time had one fault.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct FaultTime {
     /// The name of a [`Fault`].
     pub fault: String,
@@ -64,7 +64,7 @@ pub struct FaultTime {
 }
 
 impl Transition {
-    pub(super) fn insert(&self, connection: &Connection, time: i64) -> rusqlite::Result<()> {
+    pub(super) fn insert(&self, database: &Database, time: i64) -> Result<()> {
         let step;
         let (kind, fault, detail) = match self {
             Self::Start => ("start", "", ""),
@@ -82,16 +82,16 @@ impl Transition {
         };
         let sql = "INSERT INTO transitions (time, kind, fault, detail, after_verdict)
                    VALUES (?1, ?2, ?3, ?4, iif(?2 = 'start', (SELECT coalesce(max(id), 0) FROM verdicts), NULL))";
-        connection.prepare_cached(sql)?.execute(params![time, kind, fault, detail]).map(drop)
+        database.execute(sql, params![time, kind, fault, detail]).map(drop)
     }
 }
 
 /// Moves the times of all that has been recorded since the last start.
-pub(super) fn move_since_start(connection: &Connection, step: i64) -> rusqlite::Result<()> {
+pub(super) fn move_since_start(database: &Database, step: i64) -> Result<()> {
     let start = "FROM transitions WHERE kind = 'start' ORDER BY id DESC LIMIT 1";
-    connection
-        .execute(&format!("UPDATE verdicts SET time = time + ? WHERE id > (SELECT after_verdict {start})"), [step])?;
-    connection
+    let sql = format!("UPDATE verdicts SET time = time + ? WHERE id > (SELECT after_verdict {start})");
+    database.execute(&sql, [step])?;
+    database
         .execute(&format!("UPDATE transitions SET time = time + ? WHERE id >= (SELECT id {start})"), [step])
         .map(drop)
 }
@@ -103,6 +103,7 @@ enum Condition {
     Ready,
 }
 
+#[derive(Default)]
 struct Adder {
     within: Range<i64>,
     /// With the time that it began. `None` before the first that is known.
@@ -154,21 +155,18 @@ impl History {
             return Ok(Downtime { unknown_ms: within.end.saturating_sub(within.start), ..Downtime::default() });
         };
         let sql = "SELECT id FROM transitions WHERE kind = 'start' AND time <= ? ORDER BY id DESC LIMIT 1";
-        let first: i64 = database.row(sql, [within.start], |row| row.get(0))?.unwrap_or(0);
+        let first: i64 = database.value(sql, [within.start])?.unwrap_or(0);
         let sql = "SELECT time, kind, fault, detail, after_verdict FROM transitions WHERE id >= ?1
                    AND id <= coalesce((SELECT min(id) FROM transitions WHERE id >= ?1 AND time >= ?2), id) ORDER BY id";
-        let rows: Vec<(i64, String, String, String, Option<i64>)> =
-            database.rows(sql, [first, within.end], |row| row.try_into())?;
-        let (condition, present, faults, sum) = Default::default();
-        let (mut adder, mut last) = (Adder { within: within.clone(), condition, present, faults, sum }, 0);
+        let rows: Vec<(i64, String, String, String, Option<i64>)> = database.tuples(sql, [first, within.end])?;
+        let (mut adder, mut last) = (Adder { within: within.clone(), ..Adder::default() }, 0);
         for (time, kind, fault, detail, after_verdict) in rows {
             let is_running = adder.condition.is_some_and(|(condition, _)| condition != Condition::Off);
             match kind.as_str() {
                 "start" if is_running => {
                     let sql = "SELECT time FROM verdicts WHERE time > ? AND time < ? AND id <= coalesce(?, id)
                                ORDER BY time DESC LIMIT 1";
-                    adder
-                        .stop(database.row(sql, params![last, time, after_verdict], |row| row.get(0))?.unwrap_or(last));
+                    adder.stop(database.value(sql, params![last, time, after_verdict])?.unwrap_or(last));
                     adder.enter(Condition::NotReady, time);
                 }
                 "start" | "not-ready" => adder.enter(Condition::NotReady, time),

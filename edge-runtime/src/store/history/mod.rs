@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, path::Path};
 pub(crate) use downtime::Transition;
 pub use downtime::{ClockStep, Downtime, FaultTime};
 pub(crate) use reviews::Reviewed;
-use rusqlite::{Params, params};
+use rusqlite::{Params, params, types::FromSql};
 pub(crate) use schema::FILE_NAME;
 use schemars::JsonSchema;
 pub use scope::{Reading, Scope};
@@ -34,7 +34,6 @@ pub(crate) const NOT_A_PART: &str = "not-a-part";
 
 /// One verdict as the history keeps it.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Record {
     /// Gives the order, which the time may not.
     pub id: i64,
@@ -145,7 +144,6 @@ impl Record {
 
 /// Which records to list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Selection {
     /// Every one.
     All,
@@ -247,40 +245,42 @@ impl History {
 
     /// The highest id that a verdict has had, or 0.
     pub(crate) fn last_id(&self) -> Result<i64> {
-        let Some(database) = &self.database else { return Ok(0) };
-        Ok(database.row("SELECT seq FROM sqlite_sequence WHERE name = 'verdicts'", [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self.value("SELECT seq FROM sqlite_sequence WHERE name = 'verdicts'", [])?.unwrap_or(0))
     }
 
     pub(crate) fn last_part_id(&self) -> Result<Option<u64>> {
-        let Some(database) = &self.database else { return Ok(None) };
         let sql = "SELECT part_id FROM verdicts WHERE part_id NOT NULL ORDER BY id DESC LIMIT 1";
-        database.row(sql, [], |row| row.get(0).map(i64::unsigned_abs))
+        Ok(self.value(sql, [])?.map(i64::unsigned_abs))
     }
 
     /// What the last [`Batch`] had.
     pub(crate) fn memory(&self) -> Result<Option<String>> {
-        let Some(database) = &self.database else { return Ok(None) };
-        database.row("SELECT state FROM memory", [], |row| row.get(0))
+        self.value("SELECT state FROM memory", [])
     }
 
     /// A record's close-up of its part, as JPEG.
     pub fn picture(&self, id: i64) -> Result<Vec<u8>> {
-        let sql = "SELECT close_up FROM pictures WHERE verdict_id = ?";
-        self.database(id)?.row(sql, [id], |row| row.get(0))?.ok_or(no_picture(id))
+        self.value("SELECT close_up FROM pictures WHERE verdict_id = ?", [id])?.ok_or(no_picture(id))
     }
 
     /// A record's whole frame, as JPEG.
     pub fn frame(&self, id: i64) -> Result<Vec<u8>> {
-        let found =
-            self.database(id)?.row("SELECT picture FROM frames WHERE verdict_id = ?", [id], |row| row.get(0))?;
+        let found = self.database(id)?.value("SELECT picture FROM frames WHERE verdict_id = ?", [id])?;
         found.ok_or(Error::NoSuchId { noun: "frame", id })
     }
 
     /// The picture of a record's [`HeatMap`](crate::base::HeatMap), as JPEG.
     pub fn heat_map(&self, id: i64) -> Result<Vec<u8>> {
-        let found =
-            self.database(id)?.row("SELECT picture FROM heat_maps WHERE verdict_id = ?", [id], |row| row.get(0))?;
+        let found = self.database(id)?.value("SELECT picture FROM heat_maps WHERE verdict_id = ?", [id])?;
         found.ok_or(Error::NoSuchId { noun: "heat map", id })
+    }
+
+    fn values<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<Vec<T>> {
+        self.database.as_ref().map_or(Ok(Vec::new()), |database| database.values(sql, values))
+    }
+
+    fn value<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<Option<T>> {
+        self.database.as_ref().map_or(Ok(None), |database| database.value(sql, values))
     }
 
     fn database(&self, id: i64) -> Result<&Database> {

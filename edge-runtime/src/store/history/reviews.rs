@@ -25,9 +25,8 @@ pub(crate) struct Reviewed {
 impl History {
     /// How many pictures nobody has reviewed.
     pub fn unreviewed(&self) -> Result<u32> {
-        let Some(database) = &self.database else { return Ok(0) };
         let sql = "SELECT count(*) FROM pictures CROSS JOIN verdicts ON verdict_id = id WHERE review IS NULL";
-        Ok(database.row(sql, [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self.value(sql, [])?.unwrap_or(0))
     }
 
     /// A record, whose picture may have gone.
@@ -60,7 +59,7 @@ impl History {
         let database = self.database(id)?;
         let sql = "SELECT belt_mark, review FROM pictures JOIN verdicts ON id = verdict_id WHERE id = ?";
         let refuse = |reason: &str| Err(Error::Refused(format!("verdict {id} {reason}")));
-        match database.row(sql, [id], |row| <(Option<String>, Option<String>)>::try_from(row))?.ok_or(no_picture(id))? {
+        match database.tuple::<(Option<String>, Option<String>)>(sql, [id])?.ok_or(no_picture(id))? {
             (_, Some(review)) if review == NOT_A_PART => refuse("has been marked as no part already"),
             (None, _) => refuse("keeps nothing to know its part again by; mark a newer one"),
             (Some(json), _) => serde_json::from_str(&json).map_err(|error| database.damage(error)),
@@ -76,13 +75,13 @@ impl History {
         let (review, class) = (reviewed.map(|each| each.review), reviewed.and_then(|each| each.class_id));
         let (addition, mark) = reviewed.and_then(|each| each.addition).map(columns).unzip();
         database.regain_writing()?;
-        database.write(|transaction| {
+        database.write(|| {
             let next = "SELECT coalesce((SELECT answer FROM verdicts WHERE id = ?),
                                         (SELECT max(answer) + 1 FROM verdicts WHERE answer NOT NULL), 1)";
-            let answer = reviewed.map(|each| transaction.query_row(next, [each.joins], |row| row.get::<_, i64>(0)));
-            let (answer, run) = (answer.transpose()?, reviewed.and_then(|each| each.run));
+            let answer: Option<i64> = reviewed.map(|each| database.value(next, [each.joins])).transpose()?.flatten();
+            let run = reviewed.and_then(|each| each.run);
             for id in ids {
-                transaction.execute(sql, params![review, class, addition, mark.flatten(), run, answer, id])?;
+                database.execute(sql, params![review, class, addition, mark.flatten(), run, answer, id])?;
             }
             Ok(())
         })
@@ -95,19 +94,17 @@ impl History {
 
     /// The latest answers that still have a picture, newest first.
     pub(crate) fn answers(&self, limit: u32) -> Result<Vec<i64>> {
-        let Some(database) = &self.database else { return Ok(Vec::new()) };
         let sql = "SELECT DISTINCT answer FROM pictures CROSS JOIN verdicts ON verdict_id = id WHERE answer NOT NULL
                    ORDER BY answer DESC LIMIT ?";
-        database.rows(sql, [limit], |row| row.get(0))
+        self.values(sql, [limit])
     }
 
     /// The ids of the pictures whose review rests on an addition.
     pub(crate) fn resting_on(&self, addition: Addition) -> Result<Vec<i64>> {
-        let Some(database) = &self.database else { return Ok(Vec::new()) };
         let sql = "SELECT id FROM pictures CROSS JOIN verdicts ON verdict_id = id
                    WHERE review_addition = ? AND review_mark IS ? AND (review = ?) = ?";
         let (id, mark) = columns(addition);
-        database.rows(sql, params![id, mark, BAD, matches!(addition, Addition::BadPart(_))], |row| row.get(0))
+        self.values(sql, params![id, mark, BAD, matches!(addition, Addition::BadPart(_))])
     }
 }
 

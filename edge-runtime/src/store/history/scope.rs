@@ -12,7 +12,6 @@ const PAGE: u32 = 1000;
 
 /// Which verdicts a report or an export covers. By default, all.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Scope {
     /// Those from this time on, in milliseconds since 1970.
     pub from: Option<i64>,
@@ -70,14 +69,12 @@ impl History {
 
     /// The time of the oldest verdict, if the cap has taken older ones.
     pub fn pruned_until(&self) -> Result<Option<i64>> {
-        let Some(database) = &self.database else { return Ok(None) };
         let sql = "SELECT time FROM verdicts WHERE id > 1 AND id = (SELECT min(id) FROM verdicts)";
-        database.row(sql, [], |row| row.get(0))
+        self.value(sql, [])
     }
 
     /// The lots that it has verdicts of, the latest first.
     pub fn lots(&self, limit: u32) -> Result<Vec<String>> {
-        let Some(database) = &self.database else { return Ok(Vec::new()) };
         // From each lot straight to the next, so that the time does not grow with their verdicts.
         let sql = "WITH RECURSIVE lots (name) AS (
                        SELECT min(lot) FROM verdicts WHERE lot NOT NULL
@@ -85,6 +82,6 @@ impl History {
                        SELECT (SELECT min(lot) FROM verdicts WHERE lot > name) FROM lots WHERE name NOT NULL)
                    SELECT name FROM lots WHERE name NOT NULL
                    ORDER BY (SELECT max(id) FROM verdicts WHERE lot = name) DESC LIMIT ?";
-        database.rows(sql, [limit], |row| row.get(0))
+        self.values(sql, [limit])
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use serde_json::json;
 
 use super::{FILE_NAME, History, Transition, downtime, schema};
@@ -87,40 +87,36 @@ impl History {
         database.regain_writing()?;
         let cap = cap.min(room(&database.path).unwrap_or(cap).max(MIN_CAP));
         database.keep_journal()?;
-        database.write(|transaction| {
+        database.write(|| {
             let has_start = notes.iter().any(|note| matches!(note, Note::Transition(_, Transition::Start)));
             if *step != 0 && !has_start {
-                downtime::move_since_start(transaction, *step)?;
+                downtime::move_since_start(database, *step)?;
             }
             for note in notes {
                 if let Note::Transition(time, transition) = note {
-                    transition.insert(transaction, *time)?;
+                    transition.insert(database, *time)?;
                 }
             }
             for entry in entries {
-                insert(transaction, entry)?;
+                database.run(|connection| insert(connection, entry))?;
                 // As it goes, since a file keeps the largest size that it has had.
                 if entry.view.is_some() || entry.frame.is_some() || entry.inspection.number % 64 == 0 {
-                    prune(transaction, cap)?;
+                    prune(database, cap)?;
                 }
             }
             for note in notes {
                 if let Note::Overruled(Overruling { number, part_id, cause, .. }) = note {
                     let sql = "UPDATE verdicts SET overruled = ? WHERE id =
                                (SELECT id FROM verdicts WHERE number = ? AND part_id IS ? ORDER BY id DESC LIMIT 1)";
-                    transaction.prepare_cached(sql)?.execute(params![
-                        cause.name(),
-                        *number as i64,
-                        part_id.map(|id| id as i64)
-                    ])?;
+                    database.execute(sql, params![cause.name(), *number as i64, part_id.map(|id| id as i64)])?;
                 }
             }
             if let Some(state) = memory {
-                transaction.prepare_cached("INSERT OR REPLACE INTO memory VALUES (1, ?)")?.execute([state])?;
+                database.execute("INSERT OR REPLACE INTO memory VALUES (1, ?)", [state])?;
             }
             let sql = "DELETE FROM transitions WHERE id <= (SELECT max(id) FROM transitions) - ?";
-            transaction.execute(sql, [(cap / CAP_PER_TRANSITION) as i64])?;
-            Ok(prune(transaction, cap)?)
+            database.execute(sql, [(cap / CAP_PER_TRANSITION) as i64])?;
+            prune(database, cap)
         })
     }
 
@@ -128,13 +124,12 @@ impl History {
     pub(crate) fn reconsider(&mut self, part_id: i64, view: &View, why: &str) -> Result<()> {
         let (Some(database), Some(pictures)) = (&mut self.database, pictures(view)) else { return Ok(()) };
         database.regain_writing()?;
-        database.write(|transaction| {
+        database.write(|| {
             let sql = "UPDATE verdicts SET explanation = ?
                        WHERE id = (SELECT id FROM verdicts WHERE part_id = ? ORDER BY id DESC LIMIT 1) AND review IS NULL
                        RETURNING id, id IN (SELECT verdict_id FROM pictures)";
-            let found = transaction.query_row(sql, params![why, part_id], |row| <(i64, bool)>::try_from(row)).optional()?;
-            if let Some((id, false)) = found {
-                view.insert(transaction, "pictures", pictures, &[("verdict_id", &id)])?;
+            if let Some((id, false)) = database.tuple::<(i64, bool)>(sql, params![why, part_id])? {
+                database.run(|connection| view.insert(connection, "pictures", pictures, &[("verdict_id", &id)]))?;
             }
             Ok(())
         })
@@ -169,6 +164,9 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
                VALUES (iif(?1 <= (SELECT max(id) FROM verdicts), NULL, ?1),
                        ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let measures = main.measures_mm.map(|own| (own, Unit::Mm)).or(main.measures.map(|own| (own, Unit::Px)));
+    let measures = measures.map(|(Measures { centre: [x, y], angle, length, width }, unit)| {
+        json!((x, y, angle, length, width, unit)).to_string()
+    });
     let id = connection.prepare_cached(sql)?.insert(params![
         inspection.history_id,
         inspection.chute,
@@ -194,9 +192,7 @@ fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
         Some(main.failed().join(" ")).filter(|names| !names.is_empty()),
         rival_mark,
         (!main.gauges.is_empty()).then(|| json!(main.gauges).to_string()),
-        measures
-            .map(|(Measures { centre: [x, y], angle, length, width }, unit)| json!((x, y, angle, length, width, unit))
-                .to_string()),
+        measures,
     ])?;
     if let Some(frame) = frame.as_ref().and_then(|frame| jpeg::encode(&frame.to_picture(), JPEG_QUALITY)) {
         connection.prepare_cached("INSERT INTO frames VALUES (?, ?)")?.execute(params![id, frame])?;
@@ -215,8 +211,8 @@ fn pictures(view: &View) -> Option<[Vec<u8>; 2]> {
 }
 
 /// Drops the oldest pictures while they fill their share, and otherwise the oldest verdicts.
-fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
-    let number = |sql: &str| connection.prepare_cached(sql)?.query_row([], |row| row.get::<_, f64>(0));
+fn prune(database: &Database, cap: u64) -> Result<()> {
+    let number = |sql: &str| database.only(sql, []).map(|(number,): (f64,)| number);
     let used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     // Room for what comes before the next call.
     let limit = cap as f64 - 256.0 * 1024.0;
@@ -230,8 +226,8 @@ fn prune(connection: &Connection, cap: u64) -> rusqlite::Result<()> {
     let drop_verdicts = "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ?";
     while number(used)? > limit {
         let has_dropped_picture = number(verdict_bytes)? < VERDICTS_SHARE * limit
-            && (connection.execute(drop_frame, [])? > 0 || connection.execute(drop_picture, [])? > 0);
-        if !has_dropped_picture && connection.execute(drop_verdicts, [PRUNED_VERDICTS])? == 0 {
+            && (database.execute(drop_frame, [])? > 0 || database.execute(drop_picture, [])? > 0);
+        if !has_dropped_picture && database.execute(drop_verdicts, [PRUNED_VERDICTS])? == 0 {
             break;
         }
     }

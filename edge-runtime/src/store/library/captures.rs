@@ -6,9 +6,9 @@ use std::{
     sync::Arc,
 };
 
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{Row, params};
 
-use super::{Library, View, programs::require_unlocked};
+use super::{Library, View, switches::require_unlocked};
 use crate::base::{Error, Result};
 
 /// Among this many resolutions or more, a rare one is a crop's and no camera's.
@@ -99,6 +99,31 @@ pub(crate) struct Captures {
 }
 
 impl Captures {
+    pub fn read(library: &Library) -> Result<Self> {
+        let sql =
+            "SELECT id, class_id, source_diameter, shift, source_width, source_height, camera, is_crop FROM views";
+        let views = library.database.rows(sql, [], |row| {
+            let (class_id, size, shift, geometry) = (row.get(1)?, row.get(2)?, row.get(3)?, Geometry::read(row, 4)?);
+            Ok((row.get::<_, i64>(0)?, Capture { class_id, size, scale: 1.0, shift, geometry, is_crop: row.get(7)? }))
+        })?;
+        let mut views = BTreeMap::from_iter(views);
+        let sql =
+            "SELECT view_id, factor, width, height, camera FROM rescaled JOIN rescales ON id = rescale_id ORDER BY id";
+        let read = |row: &Row| Ok((row.get(0)?, row.get::<_, f32>(1)?, Geometry::read(row, 2)?));
+        for (id, factor, geometry) in library.database.rows(sql, [], read)? {
+            let Some(view) = views.get_mut(&id) else { continue };
+            *view = Capture { size: view.size * factor, scale: view.scale * factor, geometry, is_crop: false, ..*view };
+            if !(view.scale.is_normal() && view.scale > 0.0) {
+                return Err(library.database.damage("a rescale's factor is out of range"));
+            }
+        }
+        let sql = "SELECT id, newest_view FROM rescales ORDER BY id DESC LIMIT 1";
+        let (last_rescale, settled_view) = library.database.tuple(sql, [])?.unwrap_or_default();
+        let mut captures = Self { last_rescale, settled_view, ..Self::default() };
+        views.into_iter().for_each(|(id, capture)| captures.add(id, capture));
+        Ok(captures)
+    }
+
     pub fn add(&mut self, view_id: i64, capture: Capture) {
         capture.geometry.iter().for_each(|geometry| *self.geometries.entry(geometry.clone()).or_default() += 1);
         self.of_frames.extend(capture.geometry.clone().filter(|_| !capture.is_crop));
@@ -163,78 +188,50 @@ pub(crate) struct SizeDoubt {
     pub last_answer: i64,
 }
 
-impl Library {
-    /// Says that the camera has not moved, and that the parts of another size were wrong ones. A running station
-    /// passes parts again.
-    pub fn dismiss_sizes(&mut self) -> Result<()> {
-        self.edit(|change| Ok(change.log("dismiss-sizes", "", "")?))
-    }
+/// Says that the camera has not moved, and that the parts of another size were wrong ones. A running station
+/// passes parts again.
+pub fn dismiss_sizes(library: &mut Library) -> Result<()> {
+    library.edit(|change| change.log("dismiss-sizes", "", ""))
+}
 
-    pub(crate) fn doubt_sizes(&mut self, detail: &str) -> Result<()> {
-        self.edit(|change| Ok(change.log("doubt-sizes", "", detail)?))
-    }
+pub(crate) fn doubt_sizes(library: &mut Library, detail: &str) -> Result<()> {
+    library.edit(|change| change.log("doubt-sizes", "", detail))
+}
 
-    pub(crate) fn size_doubt(&self) -> Result<SizeDoubt> {
-        let sql =
-            "SELECT id FROM changes WHERE action IN ('dismiss-sizes', 'rescale', 'restore') ORDER BY id DESC LIMIT 1";
-        let last_answer = self.database.row(sql, [], |row| row.get(0))?.unwrap_or(0);
-        let sql = "SELECT detail FROM changes WHERE id > ? AND action = 'doubt-sizes' LIMIT 1";
-        Ok(SizeDoubt { open: self.database.row(sql, [last_answer], |row| row.get(0))?, last_answer })
-    }
+pub(crate) fn size_doubt(library: &Library) -> Result<SizeDoubt> {
+    let sql = "SELECT id FROM changes WHERE action IN ('dismiss-sizes', 'rescale', 'restore') ORDER BY id DESC LIMIT 1";
+    let last_answer = library.database.value(sql, [])?.unwrap_or(0);
+    let sql = "SELECT detail FROM changes WHERE id > ? AND action = 'doubt-sizes' LIMIT 1";
+    Ok(SizeDoubt { open: library.database.value(sql, [last_answer])?, last_answer })
+}
 
-    /// Takes back the last rescale, and returns its factor.
-    pub fn undo_rescale(&mut self) -> Result<f64> {
-        self.edit(|change| {
-            require_unlocked(change)?;
-            let sql = "DELETE FROM rescales WHERE id = (SELECT max(id) FROM rescales) RETURNING factor";
-            let factor: Option<f64> = change.query_row(sql, [], |row| row.get(0)).optional()?;
-            let factor = factor.ok_or_else(|| Error::Refused("there is no rescale to undo".to_owned()))?;
-            change.log("undo-rescale", "", &format!("factor {factor:.3}"))?;
-            Ok(factor)
-        })
-    }
+/// Takes back the last rescale, and returns its factor.
+pub fn undo_rescale(library: &mut Library) -> Result<f64> {
+    library.edit(|change| {
+        require_unlocked(change)?;
+        let sql = "DELETE FROM rescales WHERE id = (SELECT max(id) FROM rescales) RETURNING factor";
+        let factor: Option<f64> = change.value(sql, [])?;
+        let factor = factor.ok_or_else(|| Error::Refused("there is no rescale to undo".to_owned()))?;
+        change.log("undo-rescale", "", &format!("factor {factor:.3}"))?;
+        Ok(factor)
+    })
+}
 
-    pub(crate) fn captures(&self) -> Result<Captures> {
-        let sql =
-            "SELECT id, class_id, source_diameter, shift, source_width, source_height, camera, is_crop FROM views";
-        let views = self.database.rows(sql, [], |row| {
-            let (class_id, size, shift, geometry) = (row.get(1)?, row.get(2)?, row.get(3)?, Geometry::read(row, 4)?);
-            Ok((row.get::<_, i64>(0)?, Capture { class_id, size, scale: 1.0, shift, geometry, is_crop: row.get(7)? }))
-        })?;
-        let mut views = BTreeMap::from_iter(views);
-        let sql =
-            "SELECT view_id, factor, width, height, camera FROM rescaled JOIN rescales ON id = rescale_id ORDER BY id";
-        let read = |row: &Row| Ok((row.get(0)?, row.get::<_, f32>(1)?, Geometry::read(row, 2)?));
-        for (id, factor, geometry) in self.database.rows(sql, [], read)? {
-            let Some(view) = views.get_mut(&id) else { continue };
-            *view = Capture { size: view.size * factor, scale: view.scale * factor, geometry, is_crop: false, ..*view };
-            if !(view.scale.is_normal() && view.scale > 0.0) {
-                return Err(self.database.damage("a rescale's factor is out of range"));
-            }
+pub(crate) fn rescale(library: &mut Library, correction: &Correction) -> Result<()> {
+    let &Correction { class, factor, geometry, views, as_of } = correction;
+    let (width, height) = geometry.map(|geometry| geometry.resolution).unzip();
+    library.edit(|change| {
+        require_unlocked(change)?;
+        // Two people who both measured a part must not both correct for it.
+        if change.has_changed_since(as_of)? {
+            return Err(Error::Refused("the library changed meanwhile; measure the part again".to_owned()));
         }
-        let sql = "SELECT id, newest_view FROM rescales ORDER BY id DESC LIMIT 1";
-        let (last_rescale, settled_view) = self.database.row(sql, [], |row| row.try_into())?.unwrap_or_default();
-        let mut captures = Captures { last_rescale, settled_view, ..Captures::default() };
-        views.into_iter().for_each(|(id, capture)| captures.add(id, capture));
-        Ok(captures)
-    }
-
-    pub(crate) fn rescale(&mut self, correction: &Correction) -> Result<()> {
-        let &Correction { class, factor, geometry, views, as_of } = correction;
-        let (width, height) = geometry.map(|geometry| geometry.resolution).unzip();
-        self.edit(|change| {
-            require_unlocked(change)?;
-            // Two people who both measured a part must not both correct for it.
-            if change.prepare("SELECT 1 FROM changes WHERE id > ?")?.exists([as_of])? {
-                return Err(Error::Refused("the library changed meanwhile; measure the part again".to_owned()).into());
-            }
-            let sql = "INSERT INTO rescales (factor, width, height, camera, newest_view)
-                       SELECT ?, ?, ?, ?, max(id) FROM views";
-            let id =
-                change.prepare(sql)?.insert(params![factor, width, height, geometry.and_then(Geometry::camera)])?;
-            let mut insert = change.prepare("INSERT INTO rescaled VALUES (?, ?)")?;
-            views.iter().try_for_each(|&view| insert.execute([id, view]).map(drop))?;
-            Ok(change.log("rescale", class, &format!("factor {factor:.3}; views: {}", views.len()))?)
-        })
-    }
+        let sql = "INSERT INTO rescales (factor, width, height, camera, newest_view)
+                   SELECT ?, ?, ?, ?, max(id) FROM views";
+        let id = change.insert(sql, params![factor, width, height, geometry.and_then(Geometry::camera)])?;
+        views
+            .iter()
+            .try_for_each(|&view| change.execute("INSERT INTO rescaled VALUES (?, ?)", [id, view]).map(drop))?;
+        change.log("rescale", class, &format!("factor {factor:.3}; views: {}", views.len()))
+    })
 }

@@ -5,16 +5,18 @@ use std::{
     ops::{Deref, Range},
 };
 
-use rusqlite::{Connection, Params, Transaction, params};
+use rusqlite::{Params, params};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Library;
-use crate::base::{Error, Result};
+use crate::{
+    base::{Error, Result},
+    store::database::Database,
+};
 
 /// One entry in the library's log.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Change {
     /// Gives the order, which the time may not.
     pub id: i64,
@@ -36,24 +38,28 @@ pub struct Change {
 
 /// A transaction that knows who makes it.
 pub(super) struct Logged<'a> {
-    pub transaction: &'a Transaction<'a>,
-    pub origin: &'static str,
+    pub library: &'a Library,
     /// The id of the last entry that it has made undoable.
-    pub undoable: &'a Cell<Option<i64>>,
+    pub undoable: Cell<Option<i64>>,
 }
 
 impl Logged<'_> {
-    pub fn log(&self, action: &str, subject: &str, detail: &str) -> rusqlite::Result<()> {
+    pub fn log(&self, action: &str, subject: &str, detail: &str) -> Result<()> {
         let sql = "INSERT INTO changes (origin, action, subject, detail) VALUES (?, ?, ?, ?)";
-        self.execute(sql, [self.origin, action, subject, detail]).map(drop)
+        self.execute(sql, [self.library.origin, action, subject, detail]).map(drop)
+    }
+
+    /// Whether anything has been logged after the change with this id.
+    pub fn has_changed_since(&self, id: i64) -> Result<bool> {
+        self.exists("SELECT 1 FROM changes WHERE id > ?", [id])
     }
 }
 
 impl Deref for Logged<'_> {
-    type Target = Connection;
+    type Target = Database;
 
-    fn deref(&self) -> &Connection {
-        self.transaction
+    fn deref(&self) -> &Database {
+        &self.library.database
     }
 }
 
@@ -73,23 +79,21 @@ impl Library {
         // The log keeps whole seconds.
         let condition = "WHERE 1000 * made_at + 999 >= ? AND 1000 * made_at < ?";
         let sql = format!("SELECT count(*) FROM changes {condition}");
-        let count = self.database.row(&sql, [times.start, times.end], |row| row.get(0))?.unwrap_or(0);
+        let count = self.database.value(&sql, [times.start, times.end])?.unwrap_or(0);
         let latest = format!("{condition} ORDER BY id DESC LIMIT ?");
         Ok((count, self.select_changes(&latest, params![times.start, times.end, limit])?))
     }
 
     /// The changes that deleted a class which can still be brought back, newest first.
     pub fn deleted_classes(&self) -> Result<Vec<Change>> {
-        self.select_changes(
-            "WHERE id IN (SELECT change_id FROM undoings WHERE kind = 'class-removal') ORDER BY id DESC",
-            [],
-        )
+        let rest = "WHERE id IN (SELECT change_id FROM undoings WHERE kind = 'class-removal') ORDER BY id DESC";
+        self.select_changes(rest, [])
     }
 
     /// The id of the latest change, or 0.
     pub(crate) fn last_change(&self) -> Result<i64> {
         let sql = "SELECT id FROM changes ORDER BY id DESC LIMIT 1";
-        Ok(self.database.row(sql, [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self.database.value(sql, [])?.unwrap_or(0))
     }
 
     fn select_changes(&self, rest: &str, parameters: impl Params) -> Result<Vec<Change>> {
@@ -102,31 +106,23 @@ impl Library {
                         WHEN 'settling' THEN EXISTS (SELECT 1 FROM samples WHERE samples.id = step ->> 'first')
                         WHEN 'marking' THEN EXISTS (SELECT 1 FROM belt_marks WHERE belt_marks.id = step ->> 'mark')
                         WHEN 'bad-part' THEN EXISTS (SELECT 1 FROM bad_parts WHERE bad_parts.id = step ->> 'part')
-                        ELSE 1 END), undoes
+                        ELSE 1 END), undoes NOT NULL
              FROM changes {rest}"
         );
         self.database.rows(&sql, parameters, |row| {
-            let (id, time, origin, action, subject, detail, can_undo, undoes): (
-                _,
-                _,
-                _,
-                String,
-                String,
-                String,
-                _,
-                Option<i64>,
-            ) = row.try_into()?;
-            let mut summary = summary(&action, &subject, &detail);
-            if undoes.is_some() && !["Undid", "Brought back"].iter().any(|words| summary.starts_with(words)) {
+            let (id, time, origin, action, subject, detail, can_undo, is_undoing) = row.try_into()?;
+            let change = Change { id, time, origin, action, subject, detail, summary: String::new(), can_undo };
+            let mut summary = summary(&change);
+            if is_undoing && !["Undid", "Brought back"].iter().any(|words| summary.starts_with(words)) {
                 summary = format!("Undid an earlier change: {summary}");
             }
-            Ok(Change { id, time, origin, action, subject, detail, summary, can_undo })
+            Ok(Change { summary, ..change })
         })
     }
 }
 
-fn summary(action: &str, subject: &str, detail: &str) -> String {
-    let deed = match action {
+fn summary(Change { action, subject, detail, .. }: &Change) -> String {
+    let deed = match action.as_str() {
         "rename" => return format!("Renamed {subject} {detail}"),
         "teach" => "Taught the new class",
         "add-view" => "Added a view to",

@@ -1,13 +1,13 @@
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Library, Logged, Undoing, canonical_name, discard::Rows};
+use super::{Library, Logged, Undoing, canonical_name, discard::Rows, name};
 use crate::{
     base::{Error, Result},
-    store::database::Abort,
+    store::database::Database,
 };
 
 const SELECT: &str = "SELECT id, name, (SELECT count(*) FROM views WHERE class_id = classes.id) FROM classes";
@@ -39,8 +39,7 @@ pub struct Class {
 impl Library {
     /// Refuses a name that a new class could not have.
     pub(crate) fn require_free_name(&self, name: &str) -> Result<()> {
-        let twin = named_alike(&self.database.connection, &canonical_name(name)?, None);
-        twin.map_err(|error| self.database.explain(&error))?.map_or(Ok(()), |other| Err(Error::NameTaken(other)))
+        named_alike(&self.database, &canonical_name(name)?, None)?.map_or(Ok(()), |other| Err(Error::NameTaken(other)))
     }
 
     /// Every class, oldest first.
@@ -50,42 +49,40 @@ impl Library {
 
     /// The class with this id.
     pub fn class(&self, id: i64) -> Result<Class> {
-        let class = by_id(&self.database.connection, id).map_err(|error| self.database.explain(&error))?;
-        class.ok_or(Error::NoSuchId { noun: "class", id })
+        by_id(&self.database, id)?.ok_or(Error::NoSuchId { noun: "class", id })
     }
 
     /// The class with this name.
     pub fn class_named(&self, name: &str) -> Result<Class> {
         let name = canonical_name(name)?;
-        let class = by_name(&self.database.connection, &name).map_err(|error| self.database.explain(&error))?;
-        class.ok_or(Error::NoSuchClass(name))
+        by_name(&self.database, &name)?.ok_or(Error::NoSuchClass(name))
     }
 
     /// By id, the number that tells each class from one that had its id before a restore.
     pub(crate) fn class_marks(&self) -> Result<BTreeMap<i64, i64>> {
-        Ok(self.database.rows("SELECT id, mark FROM classes", [], |row| row.try_into())?.into_iter().collect())
+        Ok(self.database.tuples("SELECT id, mark FROM classes", [])?.into_iter().collect())
     }
 
     pub(crate) fn class_mark(&self, id: i64) -> Result<Option<i64>> {
-        self.database.row("SELECT mark FROM classes WHERE id = ?", [id], |row| row.get(0))
+        self.database.value("SELECT mark FROM classes WHERE id = ?", [id])
     }
 
     /// Gives a class a name that no other has.
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
         let (old, new) = (canonical_name(old)?, canonical_name(new)?);
-        self.edit(|change| rename(change, &by_name(change, &old)?.ok_or(Error::NoSuchClass(old))?, &new))
+        self.edit(|change| rename(change, &change.library.class_named(&old)?, &new))
     }
 
     /// Removes a class and its views. [`Self::undo`] brings them back.
     pub fn remove(&mut self, name: &str) -> Result<()> {
         let name = canonical_name(name)?;
-        self.edit(|change| Ok(remove(change, &by_name(change, &name)?.ok_or(Error::NoSuchClass(name))?, "remove")?))
+        self.edit(|change| remove(change, &change.library.class_named(&name)?, "remove"))
     }
 }
 
-pub(super) fn rename(change: &Logged, class: &Class, new: &str) -> Result<(), Abort> {
+pub(super) fn rename(change: &Logged, class: &Class, new: &str) -> Result<()> {
     if by_name(change, new)?.is_some_and(|holder| holder.id != class.id) {
-        return Err(Error::NameTaken(new.to_owned()).into());
+        return Err(Error::NameTaken(new.to_owned()));
     }
     refuse_twin(change, new, Some(class.id))?;
     change.execute("UPDATE classes SET name = ? WHERE id = ?", params![new, class.id])?;
@@ -95,61 +92,62 @@ pub(super) fn rename(change: &Logged, class: &Class, new: &str) -> Result<(), Ab
 }
 
 /// "NUT" beside "nut" is a slip, which would make both ambiguous. It is not taken for "nut", in case it is none.
-fn refuse_twin(connection: &Connection, name: &str, own: Option<i64>) -> Result<(), Abort> {
-    let Some(other) = named_alike(connection, name, own)? else { return Ok(()) };
+fn refuse_twin(database: &Database, name: &str, own: Option<i64>) -> Result<()> {
+    let Some(other) = named_alike(database, name, own)? else { return Ok(()) };
     let reason = format!("{name:?} differs only in case from the class {other:?}; use that, or another name");
-    Err(Error::Refused(reason).into())
+    Err(Error::Refused(reason))
 }
 
 /// The name of a class other than `own` that is this one in any case of its letters.
-fn named_alike(connection: &Connection, name: &str, own: Option<i64>) -> rusqlite::Result<Option<String>> {
-    let mut select = connection.prepare("SELECT name FROM classes WHERE id IS NOT ? ORDER BY id")?;
-    let names: Vec<String> = select.query_map([own], |row| row.get(0))?.collect::<Result<_, _>>()?;
-    let folded = name.to_lowercase();
-    Ok(names.into_iter().find(|other| other.to_lowercase() == folded))
+fn named_alike(database: &Database, name: &str, own: Option<i64>) -> Result<Option<String>> {
+    let others = database.values("SELECT name FROM classes WHERE id IS NOT ? ORDER BY id", [own])?;
+    Ok(name::alike(name, &others).cloned())
 }
 
-pub(super) fn remove(change: &Logged, class: &Class, action: &str) -> rusqlite::Result<()> {
+pub(super) fn remove(change: &Logged, class: &Class, action: &str) -> Result<()> {
     let undoing = Undoing::ClassRemoval { name: class.name.clone() };
     let logged = change.log_undoable(action, &class.name, &format!("views: {}", class.views), &undoing)?;
     change.discard(logged, ROWS, class.id)
 }
 
-pub(super) fn bring_back(change: &Logged, removal: i64, name: &str) -> Result<(), Abort> {
+pub(super) fn bring_back(change: &Logged, removal: i64, name: &str) -> Result<()> {
     if by_name(change, name)?.is_some() {
-        return Err(Error::Refused(format!("another class is named {name:?} now; rename that one first")).into());
+        return Err(Error::Refused(format!("another class is named {name:?} now; rename that one first")));
     }
     change.put_back(removal, ROWS)?;
-    Ok(change.log("bring-back", name, "")?)
+    change.log("bring-back", name, "")
+}
+
+/// For an undoing that needs it. `whose` says which it is.
+pub(super) fn undeleted(change: &Logged, id: i64, whose: &str) -> Result<Class> {
+    by_id(change, id)?.ok_or_else(|| Error::Refused(format!("{whose} class has been deleted; bring that back first")))
 }
 
 fn read(row: &Row) -> rusqlite::Result<Class> {
     Ok(Class { id: row.get(0)?, name: row.get(1)?, views: row.get(2)? })
 }
 
-pub(super) fn by_id(connection: &Connection, id: i64) -> rusqlite::Result<Option<Class>> {
-    connection.query_row(&format!("{SELECT} WHERE id = ?"), [id], read).optional()
+pub(super) fn by_id(database: &Database, id: i64) -> Result<Option<Class>> {
+    database.row(&format!("{SELECT} WHERE id = ?"), [id], read)
 }
 
-pub(super) fn by_name(connection: &Connection, name: &str) -> rusqlite::Result<Option<Class>> {
-    connection.query_row(&format!("{SELECT} WHERE name = ?"), [name], read).optional()
+pub(super) fn by_name(database: &Database, name: &str) -> Result<Option<Class>> {
+    database.row(&format!("{SELECT} WHERE name = ?"), [name], read)
 }
 
 /// Makes a class. One without a name is called `part-` and its id, or the next number that is free.
-pub(super) fn insert(connection: &Connection, name: Option<&str>) -> Result<Class, Abort> {
+pub(super) fn insert(database: &Database, name: Option<&str>) -> Result<Class> {
     let name = match name {
-        Some(name) => refuse_twin(connection, name, None).map(|()| name.to_owned())?,
+        Some(name) => refuse_twin(database, name, None).map(|()| name.to_owned())?,
         None => {
             let sql = "SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'classes'";
-            let mut number: i64 = connection.query_row(sql, [], |row| row.get(0))?;
-            while by_name(connection, &format!("part-{number}"))?.is_some() {
+            let (mut number,): (i64,) = database.only(sql, [])?;
+            while by_name(database, &format!("part-{number}"))?.is_some() {
                 number += 1;
             }
             format!("part-{number}")
         }
     };
-    let id = connection
-        .prepare("INSERT INTO classes (name, mark, looks_closely) VALUES (?, random(), 1)")?
-        .insert([&name])?;
+    let id = database.insert("INSERT INTO classes (name, mark, looks_closely) VALUES (?, random(), 1)", [&name])?;
     Ok(Class { id, name, views: 0 })
 }

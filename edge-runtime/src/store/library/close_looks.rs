@@ -2,24 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Drawing, Kept, Library, Logged, Settling, Shelf, Undoing, classes, drawings, undo::changed_since};
+use super::{Drawing, Kept, Library, Logged, Settling, Shelf, Undoing, drawings, settling, undo::changed_since};
 use crate::{
     base::{Error, Result},
     settings::Tuning,
-    store::database::Abort,
 };
 
 /// A library that a read-only disk keeps from being migrated may still have the first release's classes.
 const SELECT_CLOSE_LOOK: &str =
     "SELECT id, looks_closely OR NOT (SELECT is_upgraded FROM station) AS looks_closely, sensitivity FROM classes";
-const SELECT_THRESHOLD: &str = "SELECT threshold FROM classes WHERE id = ?";
+
 /// How closely a class's parts are looked at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct CloseLook {
     /// Whether they are compared with its views place by place, and by their outline.
     pub on: bool,
@@ -42,7 +40,6 @@ impl CloseLook {
 }
 
 /// All that, for every class.
-#[derive(Default)]
 pub(crate) struct Guidance {
     /// By class id.
     pub close_looks: BTreeMap<i64, CloseLook>,
@@ -58,71 +55,69 @@ pub(crate) struct Guidance {
 }
 
 impl Guidance {
+    pub fn read(library: &Library) -> Result<Self> {
+        let database = &library.database;
+        let close_looks = database.rows(SELECT_CLOSE_LOOK, [], |row| Ok((row.get(0)?, CloseLook::read(row)?)))?;
+        let thresholds: Vec<(i64, f64)> =
+            database.tuples("SELECT id, threshold FROM classes WHERE threshold NOT NULL", [])?;
+        if thresholds.iter().any(|&(_, threshold)| !(threshold > 0.0 && threshold <= 1.0)) {
+            return Err(database.damage("a class's threshold is out of range"));
+        }
+        Ok(Self {
+            close_looks: close_looks.into_iter().collect(),
+            thresholds: thresholds.into_iter().collect(),
+            repeats: database.tuples("SELECT id, repeats FROM views WHERE repeats NOT NULL", [])?.into_iter().collect(),
+            bad_parts: Shelf::BadParts.kept(library)?,
+            samples: Shelf::Samples.kept(library)?,
+            drawings: drawings::by_class(library)?,
+            settlings: settling::by_class(library)?,
+        })
+    }
+
     /// `None` for a class that is not looked at closely, and so learns no limits.
     pub fn settling(&self, class_id: i64) -> Option<Settling> {
         self.close_looks.get(&class_id).filter(|close_look| close_look.on).and(self.settlings.get(&class_id).copied())
     }
 }
 
-impl Library {
-    /// How closely the parts of the class with this id are looked at.
-    pub fn close_look(&self, id: i64) -> Result<CloseLook> {
-        let found = close_look(&self.database.connection, id).map_err(|error| self.database.explain(&error))?;
-        found.ok_or(Error::NoSuchId { noun: "class", id })
-    }
-
-    /// Changes what is given of that, and returns the result.
-    pub fn set_close_look(&mut self, class_id: i64, on: Option<bool>, sensitivity: Option<u8>) -> Result<CloseLook> {
-        if let Some(sensitivity) = sensitivity.filter(|&sensitivity| sensitivity > 100) {
-            return Err(Error::Refused(format!("the sensitivity is {sensitivity}; it must be from 0 to 100")));
-        }
-        self.edit(|change| {
-            let old = close_look(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
-            let new = CloseLook { on: on.unwrap_or(old.on), sensitivity: sensitivity.unwrap_or(old.sensitivity) };
-            replace(change, class_id, old, new).map(|()| new)
-        })
-    }
-
-    /// The threshold of the class with this id, if it has its own.
-    pub fn class_threshold(&self, id: i64) -> Result<Option<f64>> {
-        self.database.row(SELECT_THRESHOLD, [id], |row| row.get(0))?.ok_or(Error::NoSuchId { noun: "class", id })
-    }
-
-    /// Gives a class its own threshold, which holds in every program, or with `None` takes that away.
-    pub fn set_class_threshold(&mut self, class_id: i64, threshold: Option<f64>) -> Result<()> {
-        Tuning { threshold, ..Tuning::default() }.check().map_err(Error::Refused)?;
-        self.edit(|change| replace_threshold(change, class_id, None, threshold))
-    }
-
-    pub(crate) fn guidance(&self) -> Result<Guidance> {
-        let close_looks = self.database.rows(SELECT_CLOSE_LOOK, [], |row| Ok((row.get(0)?, CloseLook::read(row)?)))?;
-        let mut guidance = Guidance { close_looks: close_looks.into_iter().collect(), ..Guidance::default() };
-        let sql = "SELECT id, threshold FROM classes WHERE threshold NOT NULL";
-        guidance.thresholds.extend(self.database.rows(sql, [], |row| <(i64, f64)>::try_from(row))?);
-        if guidance.thresholds.values().any(|&threshold| !(threshold > 0.0 && threshold <= 1.0)) {
-            return Err(self.database.damage("a class's threshold is out of range"));
-        }
-        let sql = "SELECT id, repeats FROM views WHERE repeats NOT NULL";
-        guidance.repeats.extend(self.database.rows(sql, [], |row| <(i64, i64)>::try_from(row))?);
-        let (bad_parts, samples) = (self.kept(Shelf::BadParts)?, self.kept(Shelf::Samples)?);
-        Ok(Guidance { drawings: self.drawings()?, bad_parts, samples, settlings: self.settlings()?, ..guidance })
-    }
+/// How closely the parts of the class with this id are looked at.
+pub fn of_class(library: &Library, id: i64) -> Result<CloseLook> {
+    let found = library.database.row(&format!("{SELECT_CLOSE_LOOK} WHERE id = ?"), [id], CloseLook::read)?;
+    found.ok_or(Error::NoSuchId { noun: "class", id })
 }
 
-pub(super) fn close_look(connection: &Connection, class_id: i64) -> rusqlite::Result<Option<CloseLook>> {
-    connection.query_row(&format!("{SELECT_CLOSE_LOOK} WHERE id = ?"), [class_id], CloseLook::read).optional()
+/// Changes what is given of that, and returns the result.
+pub fn set(library: &mut Library, class_id: i64, on: Option<bool>, sensitivity: Option<u8>) -> Result<CloseLook> {
+    if let Some(sensitivity) = sensitivity.filter(|&sensitivity| sensitivity > 100) {
+        return Err(Error::Refused(format!("the sensitivity is {sensitivity}; it must be from 0 to 100")));
+    }
+    library.edit(|change| {
+        let old = of_class(change.library, class_id)?;
+        let new = CloseLook { on: on.unwrap_or(old.on), sensitivity: sensitivity.unwrap_or(old.sensitivity) };
+        replace(change, class_id, old, new).map(|()| new)
+    })
+}
+
+/// The threshold of the class with this id, if it has its own.
+pub fn threshold(library: &Library, id: i64) -> Result<Option<f64>> {
+    let found = library.database.value("SELECT threshold FROM classes WHERE id = ?", [id])?;
+    found.ok_or(Error::NoSuchId { noun: "class", id })
+}
+
+/// Gives a class its own threshold, which holds in every program, or with `None` takes that away.
+pub fn set_threshold(library: &mut Library, class_id: i64, threshold: Option<f64>) -> Result<()> {
+    Tuning { threshold, ..Tuning::default() }.check().map_err(Error::Refused)?;
+    library.edit(|change| replace_threshold(change, class_id, None, threshold))
 }
 
 /// Refuses unless the class still has `old`.
-pub(super) fn replace(change: &Logged, class_id: i64, old: CloseLook, new: CloseLook) -> Result<(), Abort> {
-    let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
-    if close_look(change, class_id)? != Some(old) {
-        return Err(changed_since(&class.name).into());
+pub(super) fn replace(change: &Logged, class_id: i64, old: CloseLook, new: CloseLook) -> Result<()> {
+    let class = change.library.class(class_id)?;
+    if of_class(change.library, class_id)? != old {
+        return Err(changed_since(&class.name));
     }
     if old.on && !new.on && !drawings::gauges_of(change, class_id)?.is_empty() {
-        return Err(
-            Error::Refused(format!("the gauges of {:?} need the close look; remove them first", class.name)).into()
-        );
+        return Err(Error::Refused(format!("the gauges of {:?} need the close look; remove them first", class.name)));
     }
     let sql = "UPDATE classes SET looks_closely = ?, sensitivity = ? WHERE id = ?";
     change.execute(sql, params![new.on, new.sensitivity, class_id])?;
@@ -137,11 +132,10 @@ pub(super) fn replace_threshold(
     class: i64,
     expected: Option<Option<f64>>,
     new: Option<f64>,
-) -> Result<(), Abort> {
-    let name = classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?.name;
-    let old = change.query_row(SELECT_THRESHOLD, [class], |row| row.get(0))?;
+) -> Result<()> {
+    let (name, old) = (change.library.class(class)?.name, threshold(change.library, class)?);
     if expected.is_some_and(|expected| expected != old) {
-        return Err(changed_since(&name).into());
+        return Err(changed_since(&name));
     }
     change.execute("UPDATE classes SET threshold = ? WHERE id = ?", params![new, class])?;
     let detail = new.map_or_else(|| "the station's".to_owned(), |threshold| threshold.to_string());

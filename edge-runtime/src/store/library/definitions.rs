@@ -2,20 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     Class, Logged, Program, Undoing, classes,
     discard::Rows,
-    programs::{SELECT, check_chute, name_of, read},
+    programs,
+    programs::{check_chute, name_of},
     undo::changed_since,
 };
 use crate::{
     base::{Error, Result},
     settings::Tuning,
-    store::database::Abort,
 };
 
 const ROWS: Rows = &[
@@ -39,21 +39,20 @@ pub(super) struct Definition {
     pub tuning: Tuning,
 }
 
-fn definition(connection: &Connection, id: i64) -> Result<Definition, Abort> {
-    let program = connection.query_row(&format!("{SELECT} WHERE id = ?"), [id], read).optional()?;
-    let Program { name, accepts, chutes, tuning, .. } = program.ok_or(Error::NoSuchId { noun: "program", id })?;
+fn definition(change: &Logged, id: i64) -> Result<Definition> {
+    let Program { name, accepts, chutes, tuning, .. } = programs::with_id(change.library, id)?;
     Ok(Definition { name, accepts: accepts.unwrap_or_default(), chutes: chutes.into_iter().collect(), tuning })
 }
 
-fn require_free(connection: &Connection, name: &str, id: Option<i64>) -> Result<(), Abort> {
-    let holder = connection.query_row("SELECT id FROM programs WHERE name = ?", [name], |row| row.get(0)).optional()?;
+fn require_free(change: &Logged, name: &str, id: Option<i64>) -> Result<()> {
+    let holder = change.value("SELECT id FROM programs WHERE name = ?", [name])?;
     if holder.is_some_and(|holder| Some(holder) != id) {
-        return Err(Error::Refused(format!("there is already a program named {name:?}")).into());
+        return Err(Error::Refused(format!("there is already a program named {name:?}")));
     }
     Ok(())
 }
 
-pub(super) fn save(change: &Logged, id: Option<i64>, mut new: Definition) -> Result<i64, Abort> {
+pub(super) fn save(change: &Logged, id: Option<i64>, mut new: Definition) -> Result<i64> {
     new.chutes.retain(|(class, _)| id == Some(0) || new.accepts.contains(class));
     new.tuning.check().map_err(Error::Refused)?;
     let json = serde_json::to_string(&new.tuning).map_err(|error| Error::Refused(error.to_string()))?;
@@ -61,20 +60,20 @@ pub(super) fn save(change: &Logged, id: Option<i64>, mut new: Definition) -> Res
     require_free(change, &new.name, id)?;
     if id == Some(0) && (old.as_ref().is_some_and(|old| old.name != new.name) || !new.accepts.is_empty()) {
         let reason = "the program \"all\" keeps its name and passes every class; make another program";
-        return Err(Error::Refused(reason.to_owned()).into());
+        return Err(Error::Refused(reason.to_owned()));
     }
     let sql = "INSERT INTO programs VALUES (?1, ?2, ?3)
                ON CONFLICT (id) DO UPDATE SET name = ?2, tuning = ?3 RETURNING id";
-    let id: i64 = change.query_row(sql, params![id, new.name, json], |row| row.get(0))?;
+    let (id,): (i64,) = change.only(sql, params![id, new.name, json])?;
     change.execute("DELETE FROM accepted WHERE program_id = ?", [id])?;
     for &class in &new.accepts {
-        classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?;
+        change.library.class(class)?;
         change.execute("INSERT INTO accepted VALUES (?, ?)", [id, class])?;
     }
     change.execute("DELETE FROM chutes WHERE program_id = ?", [id])?;
     for &(class, chute) in &new.chutes {
         check_chute(chute).map_err(Error::Refused)?;
-        classes::by_id(change, class)?.ok_or(Error::NoSuchId { noun: "class", id: class })?;
+        change.library.class(class)?;
         change.execute("INSERT INTO chutes VALUES (?, ?, ?)", params![id, class, chute])?;
     }
     let (name, detail) = (new.name.clone(), describe(change, old.as_ref(), &new)?);
@@ -88,7 +87,7 @@ pub(super) fn save(change: &Logged, id: Option<i64>, mut new: Definition) -> Res
 }
 
 /// What has changed, in words.
-fn describe(connection: &Connection, old: Option<&Definition>, new: &Definition) -> rusqlite::Result<String> {
+fn describe(change: &Logged, old: Option<&Definition>, new: &Definition) -> Result<String> {
     let mut phrases = Vec::from_iter(match old {
         Some(old) => (old.name != new.name).then(|| format!("was named {}", old.name)),
         None => Some("new".to_owned()),
@@ -97,19 +96,16 @@ fn describe(connection: &Connection, old: Option<&Definition>, new: &Definition)
     for (verb, ids) in [("passes", &new.accepts - &old.accepts), ("no longer passes", &old.accepts - &new.accepts)] {
         let mut names = Vec::new();
         for &id in ids.iter().take(LOGGED_CLASSES) {
-            names.extend(classes::by_id(connection, id)?.map(|class| class.name));
+            names.extend(classes::by_id(change, id)?.map(|class| class.name));
         }
         names.extend((ids.len() > LOGGED_CLASSES).then(|| format!("and {} more", ids.len() - LOGGED_CLASSES)));
         phrases.extend((!names.is_empty()).then(|| format!("{verb} {}", names.join(", "))));
     }
     let moved = BTreeSet::from_iter(old.chutes.symmetric_difference(&new.chutes).map(|&(class, _)| class));
     for id in moved.into_iter().take(LOGGED_CLASSES) {
-        let chute = new
-            .chutes
-            .iter()
-            .find(|each| each.0 == id)
-            .map_or("no chute".to_owned(), |each| format!("chute {}", each.1));
-        phrases.extend(classes::by_id(connection, id)?.map(|class| format!("sends {} to {chute}", class.name)));
+        let chute = new.chutes.iter().find(|each| each.0 == id);
+        let chute = chute.map_or("no chute".to_owned(), |(_, chute)| format!("chute {chute}"));
+        phrases.extend(classes::by_id(change, id)?.map(|class| format!("sends {} to {chute}", class.name)));
     }
     let words = |value: &Value| if value.is_null() { "default".to_owned() } else { value.to_string() };
     for (key, was, is) in old.tuning.differences(&new.tuning) {
@@ -119,14 +115,14 @@ fn describe(connection: &Connection, old: Option<&Definition>, new: &Definition)
 }
 
 /// Takes back what one saving changed, and leaves what others have.
-pub(super) fn revert(change: &Logged, id: i64, old: &Definition, new: &Definition) -> Result<(), Abort> {
+pub(super) fn revert(change: &Logged, id: i64, old: &Definition, new: &Definition) -> Result<()> {
     let mut program = definition(change, id)?;
     let (changed, since) = (old.tuning.differences(&new.tuning), new.tuning.differences(&program.tuning));
     let is_renamed = old.name != new.name;
     if changed.iter().any(|(key, ..)| since.iter().any(|later| later.0 == *key))
         || (is_renamed && program.name != new.name)
     {
-        return Err(changed_since(&format!("the program {:?}", program.name)).into());
+        return Err(changed_since(&format!("the program {:?}", program.name)));
     } else if is_renamed {
         program.name = old.name.clone();
     }
@@ -139,7 +135,7 @@ pub(super) fn revert(change: &Logged, id: i64, old: &Definition, new: &Definitio
     program.chutes = &program.chutes - &(&new.chutes - &old.chutes);
     for &(class, chute) in old.chutes.difference(&new.chutes) {
         if program.chutes.iter().any(|later| later.0 == class) {
-            return Err(changed_since(&format!("the program {:?}", program.name)).into());
+            return Err(changed_since(&format!("the program {:?}", program.name)));
         }
         program.chutes.extend(classes::by_id(change, class)?.map(|class| (class.id, chute)));
     }
@@ -147,7 +143,7 @@ pub(super) fn revert(change: &Logged, id: i64, old: &Definition, new: &Definitio
 }
 
 /// Says whether that is a change. It is none in program 0, or in one that has been removed.
-pub(super) fn set_accepted(change: &Logged, id: i64, class: &Class, accept: bool) -> Result<bool, Abort> {
+pub(super) fn set_accepted(change: &Logged, id: i64, class: &Class, accept: bool) -> Result<bool> {
     let (sql, verb) = match accept {
         true => ("INSERT OR IGNORE INTO accepted SELECT id, ?2 FROM programs WHERE id = ?1 AND id != 0", "passes"),
         false => ("DELETE FROM accepted WHERE program_id = ?1 AND class_id = ?2", "no longer passes"),
@@ -159,18 +155,18 @@ pub(super) fn set_accepted(change: &Logged, id: i64, class: &Class, accept: bool
     Ok(has_changed)
 }
 
-pub(super) fn remove(change: &Logged, id: i64) -> Result<(), Abort> {
+pub(super) fn remove(change: &Logged, id: i64) -> Result<()> {
     let name = name_of(change, id)?;
-    if id == 0 || change.prepare("SELECT 1 FROM station WHERE program_id = ?")?.exists([id])? {
+    if id == 0 || change.exists("SELECT 1 FROM station WHERE program_id = ?", [id])? {
         let why = if id == 0 { "is part of every library" } else { "is running; switch to another first" };
-        return Err(Error::Refused(format!("the program {name:?} {why}")).into());
+        return Err(Error::Refused(format!("the program {name:?} {why}")));
     }
     let logged = change.log_undoable("remove-program", &name, "", &Undoing::ProgramRemoval { name: name.clone() })?;
-    Ok(change.discard(logged, ROWS, id)?)
+    change.discard(logged, ROWS, id)
 }
 
-pub(super) fn bring_back(change: &Logged, removal: i64, name: &str) -> Result<(), Abort> {
+pub(super) fn bring_back(change: &Logged, removal: i64, name: &str) -> Result<()> {
     require_free(change, name, None)?;
     change.put_back(removal, ROWS)?;
-    Ok(change.log("bring-back-program", name, "")?)
+    change.log("bring-back-program", name, "")
 }

@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, ErrorCode, ToSql, params};
+use rusqlite::{ErrorCode, ToSql};
 
 use super::{
     Class, Kept, Library, Logged, Shape, Shelf, Undoing, View, canonical_name, classes, close_looks, discard::Rows,
-    samples, undo::changed_since,
+    name, samples, undo::changed_since, views,
 };
-use crate::{
-    base::{Error, MAX_GAUGES, Result, Tolerance},
-    store::database::Abort,
-};
+use crate::base::{Error, MAX_GAUGES, Result, Tolerance};
 
 const ROWS: Rows = &[("drawings", "id = ?1")];
 const OWN_COLUMNS: &str = "id, class_id, shape, name, number, tolerance, last_rescale";
@@ -68,150 +65,135 @@ fn painted() -> String {
 }
 
 /// As a table.
-pub(super) fn all() -> String {
+pub(super) fn table() -> String {
     format!("(SELECT {OWN_COLUMNS}, {} FROM drawings UNION ALL {})", View::COLUMNS, painted())
 }
 
 /// Gives a class's older paint pictures of its own.
-pub(super) fn adopt(change: &Logged, class_id: i64) -> rusqlite::Result<()> {
+pub(super) fn adopt(change: &Logged, class_id: i64) -> Result<()> {
     let columns = format!("{OWN_COLUMNS}, {}", View::COLUMNS);
     let sql = format!("INSERT OR IGNORE INTO drawings ({columns}) SELECT * FROM ({}) WHERE class_id = ?", painted());
-    change.prepare_cached(&sql)?.execute([class_id])?;
-    change
-        .execute("DELETE FROM paintings WHERE view_id IN (SELECT id FROM views WHERE class_id = ?)", [class_id])
-        .map(drop)
+    change.execute(&sql, [class_id])?;
+    let sql = "DELETE FROM paintings WHERE view_id IN (SELECT id FROM views WHERE class_id = ?)";
+    change.execute(sql, [class_id]).map(drop)
 }
 
-impl Library {
-    /// By class id, in the order of the gauges' numbers.
-    pub(super) fn drawings(&self) -> Result<BTreeMap<i64, Vec<Drawing>>> {
-        let kept = BTreeMap::from_iter(self.kept(Shelf::Drawings)?.into_values().flatten().map(|kept| (kept.id, kept)));
-        let sql = format!(
-            "SELECT id, class_id, shape, name, number, coalesce(tolerance, '{{}}') FROM {} ORDER BY number, id",
-            all()
-        );
-        let mut drawings = BTreeMap::<i64, Vec<Drawing>>::new();
-        for row in self.database.rows(&sql, [], |row| row.try_into())? {
-            let (id, class_id, shape, name, number, tolerance): (
-                i64,
-                i64,
-                String,
-                Option<String>,
-                Option<u32>,
-                String,
-            ) = row;
-            let damage =
-                |error: &dyn std::fmt::Display| self.database.damage(format!("drawing {id} cannot be read: {error}"));
-            let shape: Shape = serde_json::from_str(&shape).map_err(|error| damage(&error))?;
-            let tolerance = serde_json::from_str(&tolerance).map_err(|error| damage(&error))?;
-            let gauge = name.zip(number).map(|(name, number)| Gauge { name, number, tolerance });
-            shape.check().map_err(|error| damage(&error))?;
-            if gauge.is_some() != shape.kind().is_some() {
-                return Err(damage(&"only a gauge has a name"));
-            }
-            drawings.entry(class_id).or_default().extend(kept.get(&id).map(|&kept| Drawing { kept, shape, gauge }));
+/// By class id, in the order of the gauges' numbers.
+pub(super) fn by_class(library: &Library) -> Result<BTreeMap<i64, Vec<Drawing>>> {
+    let kept = BTreeMap::from_iter(Shelf::Drawings.kept(library)?.into_values().flatten().map(|kept| (kept.id, kept)));
+    let sql = format!(
+        "SELECT id, class_id, shape, name, number, coalesce(tolerance, '{{}}') FROM {} ORDER BY number, id",
+        table()
+    );
+    let mut drawings = BTreeMap::<i64, Vec<Drawing>>::new();
+    let rows: Vec<(i64, _, String, Option<_>, _, String)> = library.database.tuples(&sql, [])?;
+    for (id, class_id, shape, name, number, tolerance) in rows {
+        let damage =
+            |error: &dyn std::fmt::Display| library.database.damage(format!("drawing {id} cannot be read: {error}"));
+        let shape: Shape = serde_json::from_str(&shape).map_err(|error| damage(&error))?;
+        let tolerance = serde_json::from_str(&tolerance).map_err(|error| damage(&error))?;
+        let gauge = name.zip(number).map(|(name, number)| Gauge { name, number, tolerance });
+        shape.check().map_err(|error| damage(&error))?;
+        if gauge.is_some() != shape.kind().is_some() {
+            return Err(damage(&"only a gauge has a name"));
         }
-        Ok(drawings)
+        drawings.entry(class_id).or_default().extend(kept.get(&id).map(|&kept| Drawing { kept, shape, gauge }));
     }
+    Ok(drawings)
+}
 
-    /// The last rescale, for a picture that is taken now; or for a view, the last before the first that has corrected it.
-    pub(crate) fn rescale_before(&self, view_id: Option<i64>) -> Result<i64> {
-        let sql = "SELECT min(rescale_id) - 1 FROM rescaled WHERE view_id = ?";
-        let corrected = self.database.row(sql, [view_id], |row| row.get::<_, Option<i64>>(0))?.flatten();
-        let last = samples::last_rescale(&self.database.connection).map_err(|error| self.database.explain(&error))?;
-        Ok(corrected.unwrap_or(last))
-    }
+/// The last rescale, for a picture that is taken now; or for a view, the last before the first that has corrected it.
+pub(crate) fn rescale_before(library: &Library, view_id: Option<i64>) -> Result<i64> {
+    let sql = "SELECT min(rescale_id) - 1 FROM rescaled WHERE view_id = ?";
+    library
+        .database
+        .value::<Option<i64>>(sql, [view_id])?
+        .flatten()
+        .map_or_else(|| samples::last_rescale(&library.database), Ok)
+}
 
-    pub(crate) fn rescale_of_drawing(&self, id: i64) -> Result<Option<i64>> {
-        Ok(self.database.row("SELECT last_rescale FROM drawings WHERE id = ?", [id], |row| row.get(0))?.flatten())
-    }
+pub(crate) fn rescale_of(library: &Library, id: i64) -> Result<Option<i64>> {
+    Ok(library.database.value("SELECT last_rescale FROM drawings WHERE id = ?", [id])?.flatten())
+}
 
-    /// Puts a drawing, if there is one, in the place of those with these ids and of the gauge that has its name.
-    pub(crate) fn draw(
-        &mut self,
-        class_id: i64,
-        new: Option<NewDrawing>,
-        replaced: &[i64],
-        action: &str,
-    ) -> Result<()> {
-        new.iter().try_for_each(|new| new.shape.check())?;
-        let pictures = new.as_ref().map(|new| self.encode(new.view)).transpose()?;
-        let name = new.as_ref().and_then(|new| new.name).map(canonical_name).transpose()?;
-        self.edit(|change| {
-            let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
-            adopt(change, class_id)?;
-            let gauges = gauges_of(change, class_id)?;
-            let is_twin =
-                |other: &String| name.iter().any(|name| name != other && name.to_lowercase() == other.to_lowercase());
-            if let Some((_, other, _)) = gauges.iter().find(|gauge| is_twin(&gauge.1)) {
-                let reason = format!("that differs only in case from the gauge {other:?}; use that, or another name");
-                return Err(Error::Refused(reason).into());
-            }
-            let old = gauges.iter().find(|(id, other, _)| Some(other) == name.as_ref() || replaced.contains(id));
-            let detail = name.as_ref().or(old.map(|old| &old.1)).cloned().unwrap_or_default();
-            let free = (1..=MAX_GAUGES).find(|number| gauges.iter().all(|gauge| gauge.2 != *number));
-            let full =
-                || Error::Refused(format!("{:?} has {MAX_GAUGES} gauges, which is the most; remove one", class.name));
-            let number = name.as_ref().map(|_| old.map(|old| old.2).or(free).ok_or_else(full)).transpose()?;
-            let logged = change.log_undoable(
-                action,
-                &class.name,
-                &detail,
-                &Undoing::Drawing { class: class_id, added: None },
-            )?;
-            for id in replaced.iter().copied().chain(old.map(|old| old.0)) {
-                change.discard(logged, ROWS, id)?;
-            }
-            let Some((new, pictures)) = new.zip(pictures) else { return Ok(()) };
-            let shape = serde_json::json!(new.shape).to_string();
-            let tolerance = new.tolerance.is_set().then(|| serde_json::json!(new.tolerance).to_string());
-            let others: [(_, &dyn ToSql); _] = [
-                ("class_id", &class_id),
-                ("shape", &shape),
-                ("name", &name),
-                ("number", &number),
-                ("tolerance", &tolerance),
-                ("last_rescale", &new.last_rescale),
-            ];
-            let added = new.view.insert(change, "drawings", pictures, &others)?;
-            change.execute(
-                "UPDATE undoings SET step = json_set(step, '$.added', ?) WHERE change_id = ?",
-                [added, logged],
-            )?;
-            if name.is_some() { require_close_look(change, &class) } else { Ok(()) }
-        })
-    }
+/// Puts a drawing, if there is one, in the place of those with these ids and of the gauge that has its name.
+pub(crate) fn draw(
+    library: &mut Library,
+    class_id: i64,
+    new: Option<NewDrawing>,
+    replaced: &[i64],
+    action: &str,
+) -> Result<()> {
+    new.iter().try_for_each(|new| new.shape.check())?;
+    let pictures = new.as_ref().map(|new| views::encode(library, new.view)).transpose()?;
+    let name = new.as_ref().and_then(|new| new.name).map(canonical_name).transpose()?;
+    library.edit(|change| {
+        let class = change.library.class(class_id)?;
+        adopt(change, class_id)?;
+        let gauges = gauges_of(change, class_id)?;
+        let others = gauges.iter().map(|gauge| &gauge.1).filter(|&other| Some(other) != name.as_ref());
+        if let Some(other) = name.as_ref().and_then(|name| name::alike(name, others)) {
+            let reason = format!("that differs only in case from the gauge {other:?}; use that, or another name");
+            return Err(Error::Refused(reason));
+        }
+        let old = gauges.iter().find(|(id, other, _)| Some(other) == name.as_ref() || replaced.contains(id));
+        let detail = name.as_ref().or(old.map(|old| &old.1)).cloned().unwrap_or_default();
+        let free = (1..=MAX_GAUGES).find(|number| gauges.iter().all(|gauge| gauge.2 != *number));
+        let full =
+            || Error::Refused(format!("{:?} has {MAX_GAUGES} gauges, which is the most; remove one", class.name));
+        let number = name.as_ref().map(|_| old.map(|old| old.2).or(free).ok_or_else(full)).transpose()?;
+        let undoing = Undoing::Drawing { class: class_id, added: None };
+        let logged = change.log_undoable(action, &class.name, &detail, &undoing)?;
+        for id in replaced.iter().copied().chain(old.map(|old| old.0)) {
+            change.discard(logged, ROWS, id)?;
+        }
+        let Some((new, pictures)) = new.zip(pictures) else { return Ok(()) };
+        let shape = serde_json::json!(new.shape).to_string();
+        let tolerance = new.tolerance.is_set().then(|| serde_json::json!(new.tolerance).to_string());
+        let others: [(_, &dyn ToSql); _] = [
+            ("class_id", &class_id),
+            ("shape", &shape),
+            ("name", &name),
+            ("number", &number),
+            ("tolerance", &tolerance),
+            ("last_rescale", &new.last_rescale),
+        ];
+        let added = change.run(|connection| new.view.insert(connection, "drawings", pictures, &others))?;
+        change.amend_undoing(logged, &Undoing::Drawing { class: class_id, added: Some(added) })?;
+        if name.is_some() { require_close_look(change, &class) } else { Ok(()) }
+    })
 }
 
 /// Their ids, names and numbers.
-pub(super) fn gauges_of(connection: &Connection, class_id: i64) -> rusqlite::Result<Vec<(i64, String, u32)>> {
-    let sql = format!("SELECT id, name, number FROM {} WHERE class_id = ? AND name NOT NULL", all());
-    connection.prepare(&sql)?.query_map([class_id], |row| row.try_into())?.collect()
+pub(super) fn gauges_of(change: &Logged, class_id: i64) -> Result<Vec<(i64, String, u32)>> {
+    let sql = format!("SELECT id, name, number FROM {} WHERE class_id = ? AND name NOT NULL", table());
+    change.tuples(&sql, [class_id])
 }
 
 /// A gauge that was never measured would pass every part.
-fn require_close_look(change: &Logged, class: &Class) -> Result<(), Abort> {
-    match close_looks::close_look(change, class.id)?.is_some_and(|close_look| close_look.on) {
+fn require_close_look(change: &Logged, class: &Class) -> Result<()> {
+    match close_looks::of_class(change.library, class.id)?.on {
         true => Ok(()),
-        false => Err(Error::Refused(format!("gauges need the close look, which is off for {:?}", class.name)).into()),
+        false => Err(Error::Refused(format!("gauges need the close look, which is off for {:?}", class.name))),
     }
 }
 
-pub(super) fn revert(change: &Logged, drawn: i64, class_id: i64, added: Option<i64>) -> Result<(), Abort> {
-    let gone = || Error::Refused("the class has been deleted; bring that back first".to_owned());
-    let class = classes::by_id(change, class_id)?.ok_or_else(gone)?;
+pub(super) fn revert(change: &Logged, drawn: i64, class_id: i64, added: Option<i64>) -> Result<()> {
+    let class = classes::undeleted(change, class_id, "the")?;
     if added.is_some() && change.execute("DELETE FROM drawings WHERE id = ?", [added])? == 0 {
-        return Err(changed_since(&class.name).into());
+        return Err(changed_since(&class.name));
     }
     let before = gauges_of(change, class_id)?.len();
     let sql = "SELECT 1 FROM drawings WHERE class_id = ? AND number NOT NULL GROUP BY number HAVING count(*) > 1";
-    match change.put_back(drawn, ROWS) {
-        Err(error) if error.sqlite_error_code() != Some(ErrorCode::ConstraintViolation) => return Err(error.into()),
-        Ok(()) if !change.prepare(sql)?.exists(params![class_id])? => {}
-        _ => return Err(changed_since(&class.name).into()),
+    match change.try_put_back(drawn, ROWS) {
+        Err(error) if error.sqlite_error_code() != Some(ErrorCode::ConstraintViolation) => {
+            return change.run(|_| Err(error));
+        }
+        Ok(()) if !change.exists(sql, [class_id])? => {}
+        _ => return Err(changed_since(&class.name)),
     }
     if gauges_of(change, class_id)?.len() > before {
         require_close_look(change, &class)?;
     }
-    Ok(change.log("undo-drawing", &class.name, "")?)
+    change.log("undo-drawing", &class.name, "")
 }

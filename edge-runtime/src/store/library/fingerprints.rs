@@ -2,38 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::Connection;
 use sha2::{Digest, Sha256};
 
 use super::{Library, drawings, samples::MAX_USED};
-use crate::base::Result;
+use crate::{base::Result, store::database::Database};
 
-impl Library {
-    /// By name, each class's fingerprint. It covers the views, the samples of runs, the bad parts, the drawings and
-    /// the limits that were set. It leaves out what a station learns by itself as the class settles.
-    pub fn fingerprints(&self) -> Result<BTreeMap<String, String>> {
-        self.at_one_moment(|library| {
-            let found =
-                of_classes(&library.database.connection, "1").map_err(|error| library.database.explain(&error))?;
-            Ok(library
-                .classes()?
-                .into_iter()
-                .filter_map(|class| Some((class.name, found.get(&class.id)?.clone())))
-                .collect())
-        })
-    }
+/// By name, each class's fingerprint. It covers the views, the samples of runs, the bad parts, the drawings and
+/// the limits that were set. It leaves out what a station learns by itself as the class settles.
+pub fn by_name(library: &Library) -> Result<BTreeMap<String, String>> {
+    library.at_one_moment(|library| {
+        let (found, classes) = (of_classes(&library.database, "1")?, library.classes()?);
+        Ok(classes.into_iter().filter_map(|class| Some((class.name, found.get(&class.id)?.clone()))).collect())
+    })
 }
 
-pub(super) fn of_class(connection: &Connection, id: i64) -> rusqlite::Result<String> {
-    Ok(of_classes(connection, &format!("class_id = {id}"))?.remove(&id).unwrap_or_default())
+pub(super) fn of_class(database: &Database, id: i64) -> Result<String> {
+    Ok(of_classes(database, &format!("class_id = {id}"))?.remove(&id).unwrap_or_default())
 }
 
-fn of_classes(connection: &Connection, condition: &str) -> rusqlite::Result<BTreeMap<i64, String>> {
+fn of_classes(database: &Database, condition: &str) -> Result<BTreeMap<i64, String>> {
     // A picture is known by its length and its part's circle, which spares reading it. An import changes neither.
     let picture = "format('%d %f %f %f', length(close_up), centre_x, centre_y, diameter)";
     // An import does scale a limit in pixels, so that is taken as a share of the part.
     let limit = |side: &str| format!("tolerance ->> '{side}' / iif(tolerance ->> 'unit' = 'px', source_diameter, 1)");
-    let (min, max, drawings) = (limit("min"), limit("max"), drawings::all());
+    let (min, max, drawings) = (limit("min"), limit("max"), drawings::table());
     let sql = format!(
         "SELECT class_id, line FROM (
              SELECT id AS class_id, format('class %Q %d %d', threshold, looks_closely, sensitivity) AS line FROM classes
@@ -47,8 +39,7 @@ fn of_classes(connection: &Connection, condition: &str) -> rusqlite::Result<BTre
          WHERE {condition} ORDER BY 1, 2"
     );
     let mut digests = BTreeMap::<i64, Sha256>::new();
-    for row in connection.prepare(&sql)?.query_map([], |row| <(i64, String)>::try_from(row))? {
-        let (class, line) = row?;
+    for (class, line) in database.tuples::<(i64, String)>(&sql, [])? {
         digests.entry(class).or_default().update(line + "\n");
     }
     let letters = |digest: Sha256| digest.finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect();

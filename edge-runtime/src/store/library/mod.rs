@@ -1,34 +1,36 @@
-//! The classes, their views and the programs, on flash.
+//! The classes, their views and the log of changes, on flash.
+//!
+//! A [`Library`] keeps those itself. Each other thing in its file has a module of functions that take the library.
 
-mod backup;
-mod bad_parts;
-mod belts;
+pub mod backup;
+pub mod bad_parts;
+pub mod belts;
 mod blob;
-mod calibrations;
-mod captures;
+pub mod calibrations;
+pub mod captures;
 mod changes;
 mod classes;
-mod close_looks;
+pub mod close_looks;
 mod definitions;
 mod discard;
-mod drawings;
-mod fingerprints;
-mod fleet;
-mod lot;
+pub(crate) mod drawings;
+pub mod fingerprints;
+pub mod fleet;
 mod name;
-mod programs;
-mod references;
-mod robot;
-mod runs;
+pub mod programs;
+pub(crate) mod references;
+pub mod robot;
+pub(crate) mod runs;
 mod safety_copies;
-mod samples;
-mod scale;
+pub(crate) mod samples;
+pub mod scale;
 mod schema;
-mod settling;
+pub mod settling;
 mod setup;
 mod shape;
-mod staged;
-mod trials;
+pub mod staged;
+pub mod switches;
+pub(crate) mod trials;
 mod undo;
 mod view;
 mod views;
@@ -51,7 +53,6 @@ pub(crate) use name::canonical as canonical_name;
 pub use programs::Program;
 pub(crate) use references::{Listing, Reference};
 pub use robot::Robot;
-pub(crate) use runs::RunPart;
 pub(crate) use samples::{Kept, Sample, Shelf};
 pub(crate) use settling::STAGES;
 pub use settling::{Settling, SettlingState};
@@ -70,7 +71,7 @@ use crate::{
     base::{Error, Result},
     store::{
         database,
-        database::{Abort, Database, FileId},
+        database::{Database, FileId},
         history,
     },
 };
@@ -84,7 +85,7 @@ pub struct Library {
     edits: u64,
     /// The file and its last change when the references were last read.
     listed: Cell<Listing>,
-    undoable: Cell<Option<i64>>,
+    undoable: Option<i64>,
 }
 
 /// Differs whenever the library has to be read again.
@@ -117,7 +118,7 @@ impl Library {
     fn opened(database: Database) -> Self {
         let mut library = Self::new(database);
         // A user who may not do this leaves it to the next.
-        library.place_settings().ok();
+        staged::place_settings(&mut library).ok();
         if let Some(notice) = library.upgrade_notice() {
             tracing::warn!("{}", notice.summary);
         }
@@ -130,7 +131,7 @@ impl Library {
     }
 
     fn new(database: Database) -> Self {
-        Self { database, origin: "command line", edits: 0, listed: Cell::default(), undoable: Cell::default() }
+        Self { database, origin: "command line", edits: 0, listed: Cell::default(), undoable: None }
     }
 
     /// The data folder.
@@ -141,21 +142,21 @@ impl Library {
     /// Reads every page and every picture, and names the first damage found.
     pub fn check(&self) -> Result<()> {
         self.database.check()?;
-        self.active_program()?;
-        for program in self.programs()? {
-            self.known_belt(program.id)?.damage.map_or(Ok(()), |finding| Err(self.database.damage(finding)))?;
+        programs::active(self)?;
+        for program in programs::all(self)? {
+            belts::known(self, program.id)?.damage.map_or(Ok(()), |finding| Err(self.database.damage(finding)))?;
         }
-        self.calibrations()?;
-        self.captures()?;
-        self.guidance()?;
-        self.robot_frame()?;
+        calibrations::all(self)?;
+        Captures::read(self)?;
+        Guidance::read(self)?;
+        robot::frame(self)?;
         for class in self.classes()? {
             if canonical_name(&class.name).ok().as_ref() != Some(&class.name) {
                 return Err(self.database.damage(format!("{:?} is no class name", class.name)));
             }
             self.views(class.id)?.iter().try_for_each(|view| self.view(view.id).map(drop))?;
         }
-        [Shelf::Samples, Shelf::BadParts, Shelf::Drawings].into_iter().try_for_each(|shelf| self.check_shelf(shelf))
+        [Shelf::Samples, Shelf::BadParts, Shelf::Drawings].into_iter().try_for_each(|shelf| shelf.check(self))
     }
 
     /// Names who makes the changes from now on, for the log.
@@ -163,10 +164,14 @@ impl Library {
         self.origin = origin;
     }
 
+    pub(crate) fn listing(&self) -> Listing {
+        self.listed.get()
+    }
+
     /// Also moves on to the new file, if the library has been replaced by a copy.
     pub(crate) fn revision(&mut self) -> Result<Revision> {
         self.database.follow_replacement()?;
-        let outside = self.database.row("PRAGMA data_version", [], |row| row.get(0))?;
+        let outside = self.database.value("PRAGMA data_version", [])?;
         Ok((self.database.file, outside.unwrap_or_default(), self.edits))
     }
 
@@ -178,24 +183,23 @@ impl Library {
 
     /// Runs several reads that no change can come between.
     pub(crate) fn at_one_moment<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let _snapshot =
-            self.database.connection.unchecked_transaction().map_err(|error| self.database.explain(&error))?;
+        let _snapshot = self.database.run(|_| self.database.connection.unchecked_transaction())?;
         read(self)
     }
 
-    fn edit<T>(&mut self, change: impl FnOnce(&Logged) -> Result<T, Abort>) -> Result<T> {
+    fn edit<T>(&mut self, change: impl FnOnce(&Logged) -> Result<T>) -> Result<T> {
         let value = self.append(change)?;
         self.edits += 1;
         Ok(value)
     }
 
-    fn append<T>(&mut self, change: impl FnOnce(&Logged) -> Result<T, Abort>) -> Result<T> {
+    fn append<T>(&mut self, change: impl FnOnce(&Logged) -> Result<T>) -> Result<T> {
         self.database.follow_replacement()?;
         // A new connection counts other programs' changes afresh.
         self.edits += u64::from(self.database.regain_writing()?);
-        let (origin, undoable) = (self.origin, &self.undoable.clone());
-        let value = self.database.write(|transaction| change(&Logged { transaction, origin, undoable }))?;
-        self.undoable.swap(undoable);
+        let logged = Logged { library: self, undoable: self.undoable.into() };
+        let value = self.database.write(|| change(&logged))?;
+        self.undoable = logged.undoable.get();
         Ok(value)
     }
 }

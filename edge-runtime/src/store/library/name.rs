@@ -18,3 +18,19 @@ pub(crate) fn canonical(name: &str) -> Result<String> {
     };
     Err(Error::BadName { name: name.to_owned(), reason })
 }
+
+/// The first of `others` that is this name in any case of its letters.
+pub(super) fn alike<'a>(name: &str, others: impl IntoIterator<Item = &'a String>) -> Option<&'a String> {
+    let folded = name.to_lowercase();
+    others.into_iter().find(|other| other.to_lowercase() == folded)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_are_alike_in_any_case_and_in_no_other_spelling() {
+        let others = ["bolt", "Écrou", "NUT"].map(str::to_owned);
+        let found = ["nut", "éCROU", "bolt", "ecrou"].map(|name| super::alike(name, &others).map(String::as_str));
+        assert_eq!(found, [Some("NUT"), Some("Écrou"), Some("bolt"), None]);
+    }
+}

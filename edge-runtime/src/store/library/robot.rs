@@ -4,11 +4,8 @@ use rusqlite::params;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Library, Logged, Undoing, samples, undo::changed_since};
-use crate::{
-    base::{Error, Result, RobotFrame, RobotPoint},
-    store::database::Abort,
-};
+use super::{Library, Logged, Undoing, samples, scale, undo::changed_since};
+use crate::base::{Error, Result, RobotFrame, RobotPoint};
 
 const MAX_POINTS: usize = 50;
 /// What the PLC's registers hold in hundredths, with room to spare.
@@ -20,7 +17,6 @@ pub(super) type Stored = (Option<String>, i64);
 
 /// A robot's points, and how well one frame fits them.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Robot {
     /// In the order that they were added in.
     pub points: Vec<RobotPoint>,
@@ -28,40 +24,39 @@ pub struct Robot {
     pub residuals: Option<Vec<f64>>,
 }
 
-impl Library {
-    /// A rescale voids the points, for the camera has moved.
-    pub fn robot(&self) -> Result<Robot> {
-        let (points, frame) = (self.robot_points()?, self.robot_frame()?);
-        Ok(Robot { residuals: frame.map(|frame| points.iter().map(|point| frame.residual(point)).collect()), points })
-    }
+/// A rescale voids the points, for the camera has moved.
+pub fn read(library: &Library) -> Result<Robot> {
+    let (points, frame) = (points(library)?, frame(library)?);
+    Ok(Robot { residuals: frame.map(|frame| points.iter().map(|point| frame.residual(point)).collect()), points })
+}
 
-    pub(crate) fn robot_frame(&self) -> Result<Option<RobotFrame>> {
-        Ok(RobotFrame::fit(&self.robot_points()?, self.scale()?))
-    }
+pub(crate) fn frame(library: &Library) -> Result<Option<RobotFrame>> {
+    Ok(RobotFrame::fit(&points(library)?, scale::in_force(library)?))
+}
 
-    pub(super) fn robot_points(&self) -> Result<Vec<RobotPoint>> {
-        let sql = "SELECT robot FROM station WHERE robot NOT NULL AND NOT EXISTS (SELECT 1 FROM rescales WHERE id > robot_after)";
-        let json: Option<String> = self.database.row(sql, [], |row| row.get(0))?;
-        let points =
-            serde_json::from_str(json.as_deref().unwrap_or("[]")).ok().filter(|points: &Vec<_>| check(points).is_ok());
-        points.ok_or_else(|| self.database.damage("the robot's points cannot be read"))
-    }
+pub(super) fn points(library: &Library) -> Result<Vec<RobotPoint>> {
+    let sql =
+        "SELECT robot FROM station WHERE robot NOT NULL AND NOT EXISTS (SELECT 1 FROM rescales WHERE id > robot_after)";
+    let json: Option<String> = library.database.value(sql, [])?;
+    let points =
+        serde_json::from_str(json.as_deref().unwrap_or("[]")).ok().filter(|points: &Vec<_>| check(points).is_ok());
+    points.ok_or_else(|| library.database.damage("the robot's points cannot be read"))
+}
 
-    /// Replaces them.
-    pub fn set_robot_points(&mut self, points: &[RobotPoint]) -> Result<()> {
-        check(points)?;
-        if !RobotFrame::is_plausible(points, self.scale()?) {
-            let reason = "these points cannot all be right, since they lie otherwise for the robot than in the picture; \
-                          check the numbers of this one, and then of the earlier ones";
-            return Err(Error::Refused(reason.to_owned()));
-        }
-        self.edit(|change| {
-            let old = change.query_row(SELECT, [], |row| row.try_into())?;
-            let new = store(change, points)?;
-            change.log_undoable("set-robot", "", &format!("points: {}", points.len()), &Undoing::Robot { old, new })?;
-            Ok(())
-        })
+/// Replaces them.
+pub fn set_points(library: &mut Library, points: &[RobotPoint]) -> Result<()> {
+    check(points)?;
+    if !RobotFrame::is_plausible(points, scale::in_force(library)?) {
+        let reason = "these points cannot all be right, since they lie otherwise for the robot than in the picture; \
+                      check the numbers of this one, and then of the earlier ones";
+        return Err(Error::Refused(reason.to_owned()));
     }
+    library.edit(|change| {
+        let old = change.only(SELECT, [])?;
+        let new = store(change, points)?;
+        change.log_undoable("set-robot", "", &format!("points: {}", points.len()), &Undoing::Robot { old, new })?;
+        Ok(())
+    })
 }
 
 fn check(points: &[RobotPoint]) -> Result<()> {
@@ -76,19 +71,19 @@ fn check(points: &[RobotPoint]) -> Result<()> {
     Err(Error::Refused(reason))
 }
 
-pub(super) fn store(change: &Logged, points: &[RobotPoint]) -> rusqlite::Result<Stored> {
+pub(super) fn store(change: &Logged, points: &[RobotPoint]) -> Result<Stored> {
     let new = ((!points.is_empty()).then(|| serde_json::json!(points).to_string()), samples::last_rescale(change)?);
     write(change, &new).map(|()| new)
 }
 
-fn write(change: &Logged, (points, after): &Stored) -> rusqlite::Result<()> {
+fn write(change: &Logged, (points, after): &Stored) -> Result<()> {
     change.execute("UPDATE station SET robot = ?, robot_after = ?", params![points, after]).map(drop)
 }
 
-pub(super) fn revert(change: &Logged, old: &Stored, new: &Stored) -> Result<(), Abort> {
-    if change.query_row(SELECT, [], |row| Stored::try_from(row))? != *new {
-        return Err(changed_since("the robot's frame").into());
+pub(super) fn revert(change: &Logged, old: &Stored, new: &Stored) -> Result<()> {
+    if change.only::<Stored>(SELECT, [])? != *new {
+        return Err(changed_since("the robot's frame"));
     }
     write(change, old)?;
-    Ok(change.log("set-robot", "", "")?)
+    change.log("set-robot", "", "")
 }

@@ -5,22 +5,21 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rusqlite::{Connection, OptionalExtension};
 use tempfile::NamedTempFile;
 
 use super::schema;
 use crate::{
     base::{Error, Result, durable},
-    store::database::{self, Database},
+    store::{database, database::Database},
 };
 
 /// The copy of the latest restore. An earlier one is named after its last change, and the time of that.
 pub(super) const LATEST: &str = "before-restore.backup";
 
 /// What the copy of a library is called whose log ends before the change `next`.
-pub(super) fn name(library: &Connection, next: i64) -> rusqlite::Result<String> {
+pub(super) fn name(library: &Database, next: i64) -> Result<String> {
     let sql = "SELECT id, made_at FROM changes WHERE id < ? ORDER BY id DESC LIMIT 1";
-    let (id, time): (i64, i64) = library.query_row(sql, [next], |row| row.try_into()).optional()?.unwrap_or_default();
+    let (id, time): (i64, i64) = library.tuple(sql, [next])?.unwrap_or_default();
     Ok(format!("before-restore-{id}-{time}.backup"))
 }
 
@@ -46,5 +45,5 @@ pub(super) fn find(folder: &Path, name: &str) -> Result<PathBuf> {
 }
 
 fn name_of(file: &Path) -> Option<String> {
-    name(&Database::open_unchanged(file, &schema::FORMAT).ok()?.connection, i64::MAX).ok()
+    name(&Database::open_unchanged(file, &schema::FORMAT).ok()?, i64::MAX).ok()
 }

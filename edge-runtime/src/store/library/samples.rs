@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use rusqlite::{Row, ToSql, params};
+use rusqlite::{ToSql, params};
 
 use super::{Library, Logged, View, drawings, view::jpeg};
-use crate::{base::Result, vision::picture::Picture};
+use crate::{base::Result, store::database::Database, vision::picture::Picture};
 
 /// A class's limits come from so many of the newest samples of its runs. It keeps twice as many, so that the last run
 /// can be undone.
@@ -51,15 +51,16 @@ impl Sample {
         (Self { place, pictures }, View { detail, ..view })
     }
 
-    pub(super) fn insert(&self, change: &Logged, class_id: i64, part_id: Option<i64>) -> rusqlite::Result<i64> {
-        let newest_view: i64 = change.query_row("SELECT max(id) FROM views", [], |row| row.get(0))?;
+    pub(super) fn insert(&self, change: &Logged, class_id: i64, part_id: Option<i64>) -> Result<i64> {
+        let (newest_view,): (i64,) = change.only("SELECT max(id) FROM views", [])?;
         let others: [(_, &dyn ToSql); _] = [
             ("class_id", &class_id),
             ("part_id", &part_id),
             ("newest_view", &newest_view),
             ("last_rescale", &last_rescale(change)?),
         ];
-        self.place.insert(change, "samples", self.pictures.each_ref().map(|jpeg| &jpeg[..]), &others)
+        let pictures = self.pictures.each_ref().map(|jpeg| &jpeg[..]);
+        change.run(|connection| self.place.insert(connection, "samples", pictures, &others))
     }
 }
 
@@ -68,71 +69,70 @@ impl Shelf {
         match self {
             Self::Samples => "samples".to_owned(),
             Self::BadParts => "bad_parts".to_owned(),
-            Self::Drawings => drawings::all(),
+            Self::Drawings => drawings::table(),
         }
     }
-}
 
-impl Library {
     /// `None` when another process has just removed it.
-    pub(crate) fn kept_picture(&self, shelf: Shelf, id: i64) -> Result<Option<View>> {
-        let sql = format!("SELECT {} FROM {} WHERE id = ?", View::COLUMNS, shelf.table());
+    pub(crate) fn picture(self, library: &Library, id: i64) -> Result<Option<View>> {
+        let sql = format!("SELECT {} FROM {} WHERE id = ?", View::COLUMNS, self.table());
         let damage = |fault| {
-            self.database.damage(match shelf {
-                Shelf::Samples => format!("sample {id} is damaged: {fault}; removing its class mends that"),
-                Shelf::BadParts => format!("bad part {id} is damaged: {fault}; removing it mends that"),
-                Shelf::Drawings => format!("drawing {id} is damaged: {fault}; removing its class mends that"),
+            library.database.damage(match self {
+                Self::Samples => format!("sample {id} is damaged: {fault}; removing its class mends that"),
+                Self::BadParts => format!("bad part {id} is damaged: {fault}; removing it mends that"),
+                Self::Drawings => format!("drawing {id} is damaged: {fault}; removing its class mends that"),
             })
         };
-        self.database.row(&sql, [id], View::read)?.map(|view| view.map_err(damage)).transpose()
+        library.database.row(&sql, [id], View::read)?.map(|view| view.map_err(damage)).transpose()
     }
 
-    pub(super) fn check_shelf(&self, shelf: Shelf) -> Result<()> {
-        let ids = self.database.rows(&format!("SELECT id FROM {}", shelf.table()), [], |row| row.get(0))?;
-        ids.into_iter().try_for_each(|id| self.kept_picture(shelf, id).map(drop))
+    pub(super) fn check(self, library: &Library) -> Result<()> {
+        let ids = library.database.values(&format!("SELECT id FROM {}", self.table()), [])?;
+        ids.into_iter().try_for_each(|id| self.picture(library, id).map(drop))
     }
 
     /// Those that are in use, by class id and oldest first. Of the samples from the line, that is as many as the class
     /// has settled on.
-    pub(super) fn kept(&self, shelf: Shelf) -> Result<BTreeMap<i64, Vec<Kept>>> {
-        self.list(match shelf {
-            Shelf::Samples => used_samples("(SELECT settled FROM classes WHERE classes.id = class_id)", "1"),
-            _ => {
-                format!("SELECT id, class_id, source_diameter, last_rescale, {}, NULL FROM {}", i64::MAX, shelf.table())
-            }
-        })
+    pub(super) fn kept(self, library: &Library) -> Result<BTreeMap<i64, Vec<Kept>>> {
+        list(
+            library,
+            match self {
+                Self::Samples => used_samples("(SELECT settled FROM classes WHERE classes.id = class_id)", "1"),
+                _ => {
+                    format!(
+                        "SELECT id, class_id, source_diameter, last_rescale, {}, NULL FROM {}",
+                        i64::MAX,
+                        self.table()
+                    )
+                }
+            },
+        )
     }
+}
 
-    /// A class's samples as they will be once it has settled on so many.
-    pub(crate) fn samples_at(&self, class_id: i64, settled: u32) -> Result<Vec<Kept>> {
-        let sql = used_samples(&settled.to_string(), &format!("class_id = {class_id}"));
-        Ok(self.list(sql)?.remove(&class_id).unwrap_or_default())
-    }
+/// A class's samples as they will be once it has settled on so many.
+pub(crate) fn once_settled(library: &Library, class_id: i64, settled: u32) -> Result<Vec<Kept>> {
+    let sql = used_samples(&settled.to_string(), &format!("class_id = {class_id}"));
+    Ok(list(library, sql)?.remove(&class_id).unwrap_or_default())
+}
 
-    fn list(&self, sql: String) -> Result<BTreeMap<i64, Vec<Kept>>> {
-        let rescaled = "SELECT class_id, rescale_id, factor, min(view_id) FROM rescaled
-                        JOIN views ON views.id = view_id JOIN rescales ON rescales.id = rescale_id GROUP BY 1, 2";
-        let mut rescales = BTreeMap::<i64, Vec<(i64, f32, i64)>>::new();
-        for (class_id, id, factor, first_view) in self.database.rows(rescaled, [], |row| row.try_into())? {
-            rescales.entry(class_id).or_default().push((id, factor, first_view));
-        }
-        let read = |row: &Row| {
-            let (id, class_id, captured_size, last_rescale, newest_view, part_id): (_, i64, f32, Option<i64>, _, _) =
-                row.try_into()?;
-            let since = rescales.get(&class_id).into_iter().flatten().filter(|rescale| rescale.2 <= newest_view);
-            let factors = since
-                .map(|&(id, factor, _)| last_rescale.map_or(f32::NAN, |last| if id > last { factor } else { 1.0 }));
-            Ok((
-                class_id,
-                Kept { id, captured_size, size: captured_size * factors.product::<f32>(), newest_view, part_id },
-            ))
-        };
-        let mut kept = BTreeMap::<i64, Vec<Kept>>::new();
-        for (class_id, part) in self.database.rows(&format!("{sql} ORDER BY id"), [], read)? {
-            kept.entry(class_id).or_default().push(part);
-        }
-        Ok(kept)
+fn list(library: &Library, sql: String) -> Result<BTreeMap<i64, Vec<Kept>>> {
+    let rescaled = "SELECT class_id, rescale_id, factor, min(view_id) FROM rescaled
+                    JOIN views ON views.id = view_id JOIN rescales ON rescales.id = rescale_id GROUP BY 1, 2";
+    let mut rescales = BTreeMap::<i64, Vec<(i64, f32, i64)>>::new();
+    for (class_id, id, factor, first_view) in library.database.tuples(rescaled, [])? {
+        rescales.entry(class_id).or_default().push((id, factor, first_view));
     }
+    let mut kept = BTreeMap::<i64, Vec<Kept>>::new();
+    let rows: Vec<(_, i64, f32, Option<i64>, i64, _)> = library.database.tuples(&format!("{sql} ORDER BY id"), [])?;
+    for (id, class_id, captured_size, last_rescale, newest_view, part_id) in rows {
+        let since = rescales.get(&class_id).into_iter().flatten().filter(|rescale| rescale.2 <= newest_view);
+        let factors =
+            since.map(|&(id, factor, _)| last_rescale.map_or(f32::NAN, |last| if id > last { factor } else { 1.0 }));
+        let size = captured_size * factors.product::<f32>();
+        kept.entry(class_id).or_default().push(Kept { id, captured_size, size, newest_view, part_id });
+    }
+    Ok(kept)
 }
 
 /// `settled` and `condition` are SQL.
@@ -146,11 +146,11 @@ fn used_samples(settled: &str, condition: &str) -> String {
     )
 }
 
-pub(super) fn last_rescale(change: &rusqlite::Connection) -> rusqlite::Result<i64> {
-    change.query_row("SELECT coalesce(max(id), 0) FROM rescales", [], |row| row.get(0))
+pub(super) fn last_rescale(database: &Database) -> Result<i64> {
+    Ok(database.value("SELECT id FROM rescales ORDER BY id DESC LIMIT 1", [])?.unwrap_or(0))
 }
 
-pub(super) fn drop_oldest(change: &Logged, class_id: i64) -> rusqlite::Result<()> {
+pub(super) fn drop_oldest(change: &Logged, class_id: i64) -> Result<()> {
     let sql = "DELETE FROM samples WHERE id IN
                (SELECT id FROM samples WHERE class_id = ? AND part_id IS NULL ORDER BY id DESC LIMIT -1 OFFSET ?)";
     change.execute(sql, params![class_id, 2 * MAX_USED as i64]).map(drop)

@@ -2,15 +2,12 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Class, Library, Logged, Sample, Undoing, classes, programs::require_unlocked};
-use crate::{
-    base::{Error, Result},
-    store::database::Abort,
-};
+use super::{Class, Guidance, Library, Logged, Sample, Undoing, switches::require_unlocked};
+use crate::base::{Error, Result};
 
 /// A class settles once it has the first number of parts from the line, and refines its limits at each other.
 pub(crate) const STAGES: [u32; 3] = [30, 60, 100];
@@ -23,7 +20,6 @@ const SELECT: &str = "
 
 /// Where a class's limits come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Settling {
     /// How far it has got.
     pub state: SettlingState,
@@ -39,7 +35,6 @@ pub struct Settling {
 /// How far a class has got with settling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum SettlingState {
     /// It was taught enough parts.
     Unneeded,
@@ -97,79 +92,72 @@ impl fmt::Display for Settling {
     }
 }
 
-impl Library {
-    /// Where the limits of the class with this id come from.
-    pub fn settling(&self, id: i64) -> Result<Settling> {
-        let found = settling(&self.database.connection, id).map_err(|error| self.database.explain(&error))?;
-        found.ok_or(Error::NoSuchId { noun: "class", id })
-    }
-
-    /// The classes that are looked at closely, and still let most damage pass.
-    pub fn unsettled_classes(&self) -> Result<Vec<Class>> {
-        let (guidance, mut classes) = (self.guidance()?, self.classes()?);
-        classes.retain(|class| guidance.settling(class.id).is_some_and(Settling::is_unsettled));
-        Ok(classes)
-    }
-
-    pub(super) fn settlings(&self) -> Result<BTreeMap<i64, Settling>> {
-        Ok(self.database.rows(SELECT, [], Settling::read)?.into_iter().collect())
-    }
-
-    /// Keeps a part that has passed, if the class with this id and mark wants it and does not have it.
-    pub(crate) fn take_sample(&mut self, (class_id, mark): (i64, i64), part_id: i64, sample: &Sample) -> Result<()> {
-        self.append(|change| {
-            require_unlocked(change)?;
-            let sql = "SELECT 1 FROM classes WHERE id = ?1 AND mark = ?2
-                       AND NOT EXISTS (SELECT 1 FROM samples WHERE class_id = ?1 AND part_id = ?3)";
-            if change.prepare_cached(sql)?.exists([class_id, mark, part_id])?
-                && settling(change, class_id)?.is_some_and(|each| each.wants_parts() && each.due().is_none())
-            {
-                sample.insert(change, class_id, Some(part_id))?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Puts a stage in force, or records that the class's views are odd. It is refused if the library has been changed
-    /// since the change `as_of`, from which the stage was worked out.
-    pub(crate) fn settle(&mut self, class_id: i64, stage: u32, is_view_odd: bool, as_of: i64) -> Result<Class> {
-        self.edit(|change| {
-            require_unlocked(change)?;
-            let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
-            if change.prepare("SELECT 1 FROM changes WHERE id > ?")?.exists([as_of])? {
-                return Err(Error::Refused("the library changed meanwhile".to_owned()).into());
-            }
-            let sql = "SELECT min(id) FROM samples WHERE class_id = ? AND part_id NOT NULL";
-            let undoing =
-                Undoing::Settling { class: class_id, first: change.query_row(sql, [class_id], |row| row.get(0))? };
-            if is_view_odd {
-                let sql =
-                    "UPDATE classes SET doubted_view = (SELECT max(id) FROM views WHERE class_id = ?1) WHERE id = ?1";
-                change.execute(sql, [class_id])?;
-                change.log_undoable(
-                    "doubt",
-                    &class.name,
-                    &format!("its views are unlike {stage} parts that passed"),
-                    &undoing,
-                )?;
-            } else {
-                change.execute("UPDATE classes SET settled = ? WHERE id = ?", params![stage, class_id])?;
-                change.log_undoable("settle", &class.name, &format!("on {stage} parts"), &undoing)?;
-            }
-            Ok(class)
-        })
-    }
+/// Where the limits of the class with this id come from.
+pub fn of_class(library: &Library, id: i64) -> Result<Settling> {
+    let found = library.database.row(&format!("{SELECT} WHERE id = ?"), [id], Settling::read)?;
+    found.map(|(_, settling)| settling).ok_or(Error::NoSuchId { noun: "class", id })
 }
 
-fn settling(connection: &Connection, class_id: i64) -> rusqlite::Result<Option<Settling>> {
-    let found = connection.prepare_cached(&format!("{SELECT} WHERE id = ?"))?.query_row([class_id], Settling::read);
-    Ok(found.optional()?.map(|(_, settling)| settling))
+/// The classes that are looked at closely, and still let most damage pass.
+pub fn unsettled_classes(library: &Library) -> Result<Vec<Class>> {
+    let (guidance, mut classes) = (Guidance::read(library)?, library.classes()?);
+    classes.retain(|class| guidance.settling(class.id).is_some_and(Settling::is_unsettled));
+    Ok(classes)
+}
+
+pub(super) fn by_class(library: &Library) -> Result<BTreeMap<i64, Settling>> {
+    Ok(library.database.rows(SELECT, [], Settling::read)?.into_iter().collect())
+}
+
+/// Keeps a part that has passed, if the class with this id and mark wants it and does not have it.
+pub(crate) fn take_sample(
+    library: &mut Library,
+    (class_id, mark): (i64, i64),
+    part_id: i64,
+    sample: &Sample,
+) -> Result<()> {
+    library.append(|change| {
+        require_unlocked(change)?;
+        let sql = "SELECT 1 FROM classes WHERE id = ?1 AND mark = ?2
+                   AND NOT EXISTS (SELECT 1 FROM samples WHERE class_id = ?1 AND part_id = ?3)";
+        if change.exists(sql, [class_id, mark, part_id])?
+            && of_class(change.library, class_id).map(|each| each.wants_parts() && each.due().is_none())?
+        {
+            sample.insert(change, class_id, Some(part_id))?;
+        }
+        Ok(())
+    })
+}
+
+/// Puts a stage in force, or records that the class's views are odd. It is refused if the library has been changed
+/// since the change `as_of`, from which the stage was worked out.
+pub(crate) fn settle(library: &mut Library, class_id: i64, stage: u32, is_view_odd: bool, as_of: i64) -> Result<Class> {
+    library.edit(|change| {
+        require_unlocked(change)?;
+        let class = change.library.class(class_id)?;
+        if change.has_changed_since(as_of)? {
+            return Err(Error::Refused("the library changed meanwhile".to_owned()));
+        }
+        let sql = "SELECT min(id) FROM samples WHERE class_id = ? AND part_id NOT NULL";
+        let (first,) = change.only(sql, [class_id])?;
+        let undoing = Undoing::Settling { class: class_id, first };
+        if is_view_odd {
+            let sql = "UPDATE classes SET doubted_view = (SELECT max(id) FROM views WHERE class_id = ?1) WHERE id = ?1";
+            change.execute(sql, [class_id])?;
+            let detail = format!("its views are unlike {stage} parts that passed");
+            change.log_undoable("doubt", &class.name, &detail, &undoing)?;
+        } else {
+            change.execute("UPDATE classes SET settled = ? WHERE id = ?", params![stage, class_id])?;
+            change.log_undoable("settle", &class.name, &format!("on {stage} parts"), &undoing)?;
+        }
+        Ok(class)
+    })
 }
 
 /// Forgets all the parts that a class has taken from the line.
-pub(super) fn begin_again(change: &Logged, class_id: i64) -> Result<(), Abort> {
-    let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
+pub(super) fn begin_again(change: &Logged, class_id: i64) -> Result<()> {
+    let class = change.library.class(class_id)?;
     change.execute("DELETE FROM samples WHERE class_id = ? AND part_id NOT NULL", [class_id])?;
     change.execute("UPDATE classes SET settled = 0, doubted_view = NULL WHERE id = ?", [class_id])?;
-    Ok(change.log("undo-settle", &class.name, "")?)
+    change.log("undo-settle", &class.name, "")
 }

@@ -10,7 +10,7 @@ use std::{
 use rusqlite::{Connection, params};
 use toml::{Table, Value};
 
-use super::{Library, NewSettings};
+use super::{NewSettings, backup};
 use crate::{
     base::{Error, Result, durable, toml_file},
     model::Model,
@@ -33,7 +33,6 @@ const MASK: &str = "***";
 
 /// Where a station's set-up is kept, beside its data folder.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SetupFiles {
     /// The settings file.
     pub settings: Option<PathBuf>,
@@ -77,8 +76,8 @@ impl Setup {
 
     /// What a backup carries. One of version 1 carries nothing.
     pub fn in_backup(file: &Path) -> Result<Self> {
-        let backup = Library::open_as_backup(file)?;
-        let rows = backup.database.rows("SELECT name, contents FROM setup", [], |row| row.try_into());
+        let backup = backup::open_as_backup(file)?;
+        let rows = backup.database.tuples("SELECT name, contents FROM setup", []);
         let unsound = |reason: String| Error::BadBackup(format!("its set-up cannot be read: {reason}"));
         let mut rows: BTreeMap<String, Vec<u8>> =
             rows.map_err(|error| unsound(error.to_string()))?.into_iter().collect();

@@ -11,7 +11,6 @@ const MAX_DABS: usize = 500;
 /// As it is stored, its places are shares of the picture's width and height.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Shape {
     /// A line's x and y at one end, and then at the other.
     Width([f32; 4]),
@@ -30,7 +29,6 @@ pub enum Shape {
 /// What a painted area is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Paint {
     /// Good parts differ there.
     Ignore,

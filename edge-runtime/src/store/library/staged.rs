@@ -9,14 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::Library;
-use crate::{
-    base::{Error, Result, durable},
-    store::database::Abort,
-};
+use super::{Library, Logged};
+use crate::base::{Error, Result, durable};
 
 const WAITING: &str = ".restoring";
 const REPLACED: &str = ".before-restore";
@@ -40,12 +36,11 @@ pub(super) struct Replaced {
 
 impl NewSettings {
     pub(super) fn new(file: &Path, text: Vec<u8>, model: Option<(PathBuf, Vec<u8>)>) -> Result<Self> {
-        let resolved = file.canonicalize().or_else(|_| std::path::absolute(file));
-        Ok(Self { file: resolved.map_err(|error| Error::file(file, error))?, text, model })
+        Ok(Self { file: resolved(file).map_err(|error| Error::file(file, error))?, text, model })
     }
 
     /// Writes all but the file itself, and names it in the library's transaction.
-    pub(super) fn stage(&self, change: &Connection) -> Result<Option<Replaced>, Abort> {
+    pub(super) fn stage(&self, change: &Logged) -> Result<Option<Replaced>> {
         let file = self.file.to_str().ok_or_else(|| Error::file(&self.file, "its path is not UTF-8"))?;
         let write = || {
             self.model.iter().try_for_each(|(path, bytes)| durable::write(path, bytes))?;
@@ -71,44 +66,35 @@ impl Replaced {
     }
 }
 
-impl Library {
-    /// Gives a waiting settings file its place, if this user may. Returns the file that holds the settings in force.
-    pub fn settings_in_force(folder: &Path, file: &Path) -> PathBuf {
-        let waiting = Self::open_existing(folder).and_then(|library| library.waiting_settings()).ok().flatten();
-        let same =
-            |path: &PathBuf| file.canonicalize().or_else(|_| std::path::absolute(file)).is_ok_and(|file| file == *path);
-        waiting
-            .filter(same)
-            .map(|path| with_ending(&path, WAITING))
-            .filter(|path| path.exists())
-            .unwrap_or_else(|| file.to_owned())
-    }
+/// Gives a waiting settings file its place, if this user may. Returns the file that holds the settings in force.
+pub fn settings_in_force(folder: &Path, file: &Path) -> PathBuf {
+    let waiting = Library::open_existing(folder).and_then(|library| waiting_settings(&library)).ok().flatten();
+    let waiting = waiting.filter(|waiting| resolved(file).is_ok_and(|file| file == *waiting));
+    waiting.map(|path| with_ending(&path, WAITING)).filter(|path| path.exists()).unwrap_or_else(|| file.to_owned())
+}
 
-    /// Completes a restore that has been committed. Another that is under way waits for the same lock.
-    pub(super) fn place_settings(&mut self) -> Result<()> {
-        if self.waiting_settings()?.is_none() {
-            return Ok(());
-        }
-        self.append(|change| {
-            let mut query =
-                change.prepare("DELETE FROM setup WHERE name = 'waiting' RETURNING CAST(contents AS TEXT)")?;
-            for file in query.query_map([], |row| row.get::<_, String>(0))? {
-                let file = PathBuf::from(file?);
-                match fs::rename(with_ending(&file, WAITING), &file) {
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                    moved => {
-                        moved.and_then(|()| durable::sync_folder_of(&file)).map_err(|error| Error::file(file, error))?
-                    }
+/// Completes a restore that has been committed. Another that is under way waits for the same lock.
+pub(super) fn place_settings(library: &mut Library) -> Result<()> {
+    if waiting_settings(library)?.is_none() {
+        return Ok(());
+    }
+    library.append(|change| {
+        let sql = "DELETE FROM setup WHERE name = 'waiting' RETURNING CAST(contents AS TEXT)";
+        for file in change.values::<String>(sql, [])?.into_iter().map(PathBuf::from) {
+            match fs::rename(with_ending(&file, WAITING), &file) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                moved => {
+                    moved.and_then(|()| durable::sync_folder_of(&file)).map_err(|error| Error::file(file, error))?
                 }
             }
-            Ok(())
-        })
-    }
+        }
+        Ok(())
+    })
+}
 
-    fn waiting_settings(&self) -> Result<Option<PathBuf>> {
-        let sql = "SELECT CAST(contents AS TEXT) FROM setup WHERE name = 'waiting'";
-        Ok(self.database.row(sql, [], |row| row.get::<_, String>(0))?.map(PathBuf::from))
-    }
+fn waiting_settings(library: &Library) -> Result<Option<PathBuf>> {
+    let sql = "SELECT CAST(contents AS TEXT) FROM setup WHERE name = 'waiting'";
+    Ok(library.database.value::<String>(sql, [])?.map(PathBuf::from))
 }
 
 /// Returns the ending of a copy of the file: the first that is free, or that holds the same.
@@ -131,4 +117,8 @@ fn write_like(file: &Path, ending: &str, contents: &[u8]) -> io::Result<()> {
 
 fn with_ending(file: &Path, ending: &str) -> PathBuf {
     [file.as_os_str(), ending.as_ref()].join("".as_ref()).into()
+}
+
+fn resolved(file: &Path) -> io::Result<PathBuf> {
+    file.canonicalize().or_else(|_| std::path::absolute(file))
 }

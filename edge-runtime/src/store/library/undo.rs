@@ -1,16 +1,13 @@
 //! Taking changes back. A change stores its [`Undoing`] in its own transaction, and undoing it is a change too.
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CloseLook, Library, Logged, bad_parts, belts, classes, close_looks, definitions, definitions::Definition, drawings,
-    fleet, robot, runs, scale, settling, staged::Replaced, views,
+    CloseLook, Library, Logged, backup, bad_parts, belts, classes, close_looks, definitions, definitions::Definition,
+    drawings, fleet, robot, runs, scale, settling, staged::Replaced, views,
 };
-use crate::{
-    base::{Error, Result},
-    store::database::Abort,
-};
+use crate::base::{Error, Result};
 
 /// So many of the latest teachings can be undone, and so many of each other kind of change.
 const KEPT_TEACHINGS: i64 = 1000;
@@ -20,85 +17,50 @@ const KEPT_OTHERS: i64 = 100;
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub(super) enum Undoing {
-    Teaching {
-        view: i64,
-        acceptance: Option<Acceptance>,
-    },
+    /// A view was taught.
+    Teaching { view: i64, acceptance: Option<Acceptance> },
+    /// A run was taught. Version 2 kept no samples.
     Run {
         views: Vec<i64>,
         #[serde(default)]
         samples: Vec<i64>,
     },
     /// With the first sample that the class took from the line.
-    Settling {
-        class: i64,
-        first: i64,
-    },
-    Threshold {
-        class: i64,
-        old: Option<f64>,
-        new: Option<f64>,
-    },
-    Renaming {
-        class: i64,
-        old: String,
-        new: String,
-    },
-    Saving {
-        program: i64,
-        old: Option<Box<Definition>>,
-        new: Box<Definition>,
-    },
-    Marking {
-        mark: i64,
-    },
+    Settling { class: i64, first: i64 },
+    /// `None` is the station's.
+    Threshold { class: i64, old: Option<f64>, new: Option<f64> },
+    /// A class was renamed.
+    Renaming { class: i64, old: String, new: String },
+    /// `old` is `None` for a new program.
+    Saving { program: i64, old: Option<Box<Definition>>, new: Box<Definition> },
+    /// A thing on the belt was called no part.
+    Marking { mark: i64 },
     /// `checksum` is that of the belt which the change left, if it left one.
-    Belt {
-        program: i64,
-        checksum: Option<Vec<u8>>,
-    },
-    CloseLook {
-        class: i64,
-        old: CloseLook,
-        new: CloseLook,
-    },
-    Robot {
-        old: robot::Stored,
-        new: robot::Stored,
-    },
-    Scale {
-        old: scale::Stored,
-        new: scale::Stored,
-    },
-    Drawing {
-        class: i64,
-        added: Option<i64>,
-    },
-    BadPart {
-        part: i64,
-    },
-    BadPartRemoval {
-        class: i64,
-    },
-    ClassRemoval {
-        name: String,
-    },
-    ViewRemoval {
-        class: i64,
-    },
-    ProgramRemoval {
-        name: String,
-    },
-    MarkRemoval {
-        program: i64,
-    },
-    Import {
-        classes: Vec<fleet::Arrival>,
-    },
-    Restore {
-        #[serde(default)]
-        settings: Option<Replaced>,
-    },
+    Belt { program: i64, checksum: Option<Vec<u8>> },
+    /// A class's close look was changed.
+    CloseLook { class: i64, old: CloseLook, new: CloseLook },
+    /// The robot's points were replaced.
+    Robot { old: robot::Stored, new: robot::Stored },
+    /// The scale was set or cleared.
+    Scale { old: scale::Stored, new: scale::Stored },
+    /// `added` is the id of the drawing, if the change made one.
+    Drawing { class: i64, added: Option<i64> },
+    /// A bad part was kept.
+    BadPart { part: i64 },
+    /// With the class that it was of.
+    BadPartRemoval { class: i64 },
+    /// The name must still be free.
+    ClassRemoval { name: String },
+    /// With the class that it was of.
+    ViewRemoval { class: i64 },
+    /// The name must still be free.
+    ProgramRemoval { name: String },
+    /// With the program that it was in.
+    MarkRemoval { program: i64 },
+    /// With each class that came.
+    Import { classes: Vec<fleet::Arrival> },
+    /// With the settings file, if that was replaced too.
+    Restore { settings: Option<Replaced> },
 }
 
 /// How a program stood to a class before a teaching changed that.
@@ -122,32 +84,37 @@ pub(crate) enum Addition {
 
 impl Logged<'_> {
     /// Logs a change that can be undone, and returns its id.
-    pub fn log_undoable(&self, action: &str, subject: &str, detail: &str, undoing: &Undoing) -> rusqlite::Result<i64> {
+    pub fn log_undoable(&self, action: &str, subject: &str, detail: &str, undoing: &Undoing) -> Result<i64> {
         self.log(action, subject, detail)?;
-        let id = self.last_insert_rowid();
-        let step =
-            serde_json::to_string(undoing).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
-        self.prepare_cached("INSERT INTO undoings VALUES (?1, ?2 ->> 'kind', ?2)")?.execute(params![id, step])?;
+        let id = self.connection.last_insert_rowid();
+        let step = serde_json::to_string(undoing).map_err(|error| self.fault(error))?;
+        self.execute("INSERT INTO undoings VALUES (?1, ?2 ->> 'kind', ?2)", params![id, step])?;
         let sql = "DELETE FROM undoings WHERE change_id IN (SELECT change_id FROM undoings WHERE kind = ? ->> 'kind'
                                                             ORDER BY change_id DESC LIMIT -1 OFFSET ?)";
         let kept = if matches!(undoing, Undoing::Teaching { .. }) { KEPT_TEACHINGS } else { KEPT_OTHERS };
-        self.prepare_cached(sql)?.execute(params![step, kept])?;
+        self.execute(sql, params![step, kept])?;
         self.undoable.set(Some(id));
         Ok(id)
     }
 
-    fn undoing(&self, change: i64) -> Result<Option<Undoing>, Abort> {
+    /// For a change that learns only as it goes what it will take to undo it.
+    pub fn amend_undoing(&self, change: i64, undoing: &Undoing) -> Result<()> {
+        let step = serde_json::to_string(undoing).map_err(|error| self.fault(error))?;
+        self.execute("UPDATE undoings SET step = ? WHERE change_id = ?", params![step, change]).map(drop)
+    }
+
+    fn undoing(&self, change: i64) -> Result<Option<Undoing>> {
         let sql = "SELECT step FROM undoings WHERE change_id = ?";
-        let step: Option<String> = self.query_row(sql, [change], |row| row.get(0)).optional()?;
+        let step: Option<String> = self.value(sql, [change])?;
         let unreadable = |error| Error::Refused(format!("change {change} cannot be undone: {error}"));
-        Ok(step.map(|step| serde_json::from_str(&step).map_err(unreadable)).transpose()?)
+        step.map(|step| serde_json::from_str(&step).map_err(unreadable)).transpose()
     }
 }
 
 impl Library {
     /// The id of the latest change that was made through this value and can be [undone](Self::undo).
     pub fn last_undoable(&self) -> Option<i64> {
-        self.undoable.get()
+        self.undoable
     }
 
     /// Takes back the change with this id, if its [`can_undo`](super::Change::can_undo) is set. Later changes stay,
@@ -162,10 +129,10 @@ impl Library {
         if !logged.can_undo {
             return Err(refusal());
         } else if let Some(Undoing::Restore { settings }) = self.append(|change| change.undoing(id))? {
-            return self.undo_restore(id, settings).map(|()| None);
+            return backup::undo_restore(self, id, settings).map(|()| None);
         }
         self.edit(|change| {
-            let last: i64 = change.query_row("SELECT max(id) FROM changes", [], |row| row.get(0))?;
+            let last = change.library.last_change()?;
             let addition = apply(change, id, change.undoing(id)?.ok_or_else(refusal)?)?;
             change.execute("UPDATE changes SET undoes = ? WHERE id > ?", [id, last])?;
             change.execute("DELETE FROM undoings WHERE change_id = ?", [id])?;
@@ -182,12 +149,12 @@ impl Library {
         };
         if let Addition::View { class_mark, .. } = addition {
             let sql = "SELECT 1 FROM views JOIN classes ON classes.id = class_id WHERE views.id = ? AND mark = ?";
-            if self.database.row(sql, [id, class_mark], |_| Ok(()))?.is_none() {
-                return self.edit(|change| Ok(views::forget_discarded(change, id, class_mark)?));
+            if !self.database.exists(sql, [id, class_mark])? {
+                return self.edit(|change| views::forget_discarded(change, id, class_mark));
             }
         }
         let sql = "SELECT change_id FROM undoings WHERE kind = ? AND step ->> ? = ?";
-        match self.database.row(sql, params![kind, key, id], |row| row.get(0))? {
+        match self.database.value(sql, params![kind, key, id])? {
             Some(change) if self.change(change)?.can_undo => self.undo(change),
             _ if !matches!(addition, Addition::View { .. }) => Ok(()),
             _ => self.edit(|change| views::unteach(change, id, None).map(drop)),
@@ -195,11 +162,11 @@ impl Library {
     }
 }
 
-fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>, Abort> {
+fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>> {
     match undoing {
         Undoing::Teaching { view, acceptance } => return views::unteach(change, view, acceptance).map(Some),
-        Undoing::Marking { mark } => return belts::remove_mark(change, mark).map(|()| Some(Addition::Mark(mark))),
-        Undoing::BadPart { part } => return bad_parts::remove(change, part).map(|()| Some(Addition::BadPart(part))),
+        Undoing::Marking { mark } => return belts::discard_mark(change, mark).map(|()| Some(Addition::Mark(mark))),
+        Undoing::BadPart { part } => return bad_parts::discard(change, part).map(|()| Some(Addition::BadPart(part))),
         Undoing::Run { views, samples } => return runs::unteach(change, &views, &samples),
         Undoing::Settling { class, .. } => settling::begin_again(change, class),
         Undoing::Threshold { class, old, new } => close_looks::replace_threshold(change, class, Some(new), old),
@@ -220,7 +187,7 @@ fn apply(change: &Logged, id: i64, undoing: Undoing) -> Result<Option<Addition>,
         Undoing::ViewRemoval { class } => views::bring_back(change, id, class),
         Undoing::ProgramRemoval { name } => definitions::bring_back(change, id, &name),
         Undoing::MarkRemoval { program } => belts::bring_back_mark(change, id, program),
-        Undoing::Restore { .. } => Err(changed_since("the library").into()),
+        Undoing::Restore { .. } => Err(changed_since("the library")),
     }
     .map(|()| None)
 }

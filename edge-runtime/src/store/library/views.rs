@@ -1,6 +1,6 @@
 //! Storing and reading views.
 
-use rusqlite::{Connection, OptionalExtension, ToSql};
+use rusqlite::ToSql;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,7 +11,6 @@ use super::{
 use crate::{
     base::{Error, Result},
     model::Features,
-    store::database::Abort,
     vision::picture::Picture,
 };
 
@@ -24,7 +23,6 @@ const ROWS: Rows = &[
 
 /// A view as the library lists it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ViewInfo {
     /// This library never gives it to another view.
     pub id: i64,
@@ -61,16 +59,10 @@ pub(crate) struct NewView<'a> {
 }
 
 impl NewView<'_> {
-    pub(super) fn insert(
-        &self,
-        change: &Logged,
-        class_id: i64,
-        pictures: [Vec<u8>; 2],
-        model: &str,
-    ) -> Result<i64, Abort> {
+    pub(super) fn insert(&self, change: &Logged, class_id: i64, pictures: [Vec<u8>; 2], model: &str) -> Result<i64> {
         let others: [(_, &dyn ToSql); _] =
             [("class_id", &class_id), ("shift", &self.shift), ("repeats", &self.repeats)];
-        let id = self.view.insert(change, "views", pictures, &others)?;
+        let id = change.run(|connection| self.view.insert(connection, "views", pictures, &others))?;
         cache(change, id, model, self.features)?;
         Ok(id)
     }
@@ -94,21 +86,21 @@ impl Library {
             let class = owner(change, id)?;
             if class.views == 1 {
                 let reason = format!("that is the only view of {:?}; remove the class instead", class.name);
-                return Err(Error::Refused(reason).into());
+                return Err(Error::Refused(reason));
             }
-            Ok(remove(change, &class, id, "remove-view")?)
+            remove(change, &class, id, "remove-view")
         })
     }
 
     /// Takes back the views of one teaching, and their class if it has no others. Returns the class as it was.
     pub(crate) fn undo_views(&mut self, class_id: i64, views: &[i64]) -> Result<Class> {
         self.edit(|change| {
-            let class = classes::by_id(change, class_id)?.ok_or(Error::NoSuchId { noun: "class", id: class_id })?;
+            let class = change.library.class(class_id)?;
             // After a restore, the same ids may be another station's views.
             let sql = "SELECT action = 'restore' FROM changes WHERE action = 'restore'
                        OR (action IN ('teach', 'add-view') AND detail = 'view ' || ?) ORDER BY id DESC";
-            if change.query_row(sql, [views.first()], |row| row.get(0)).optional()?.unwrap_or(true) {
-                return Err(Error::Refused("the library has been restored since the last teaching".to_owned()).into());
+            if change.value(sql, [views.first()])?.unwrap_or(true) {
+                return Err(Error::Refused("the library has been restored since the last teaching".to_owned()));
             }
             let mut removed = 0;
             for id in views {
@@ -124,7 +116,7 @@ impl Library {
     /// The id of the class that a view is for, unless that is new.
     pub(crate) fn existing_class(&self, target: &Target) -> Result<Option<i64>> {
         match target {
-            Target::Named(name) => self.database.row("SELECT id FROM classes WHERE name = ?", [name], |row| row.get(0)),
+            Target::Named(name) => self.database.value("SELECT id FROM classes WHERE name = ?", [name]),
             Target::Existing(id) | Target::InProgram { id, .. } => Ok(Some(*id)),
             Target::New { .. } => Ok(None),
         }
@@ -132,27 +124,17 @@ impl Library {
 
     /// Returns the class, with its new count of views, and the view's id.
     pub(crate) fn add_view(&mut self, target: &Target, view: &NewView, model: &str) -> Result<(Class, i64)> {
-        let pictures = self.encode(view.view)?;
+        let pictures = encode(self, view.view)?;
         let (taught, acceptance) = self.append(|change| {
             let (class, acceptance) = find_or_make(change, target)?;
             let id = view.insert(change, class.id, pictures, model)?;
             let action = if class.views == 0 { "teach" } else { "add-view" };
-            change.log_undoable(
-                action,
-                &class.name,
-                &format!("view {id}"),
-                &Undoing::Teaching { view: id, acceptance },
-            )?;
+            let undoing = Undoing::Teaching { view: id, acceptance };
+            change.log_undoable(action, &class.name, &format!("view {id}"), &undoing)?;
             Ok(((Class { views: class.views + 1, ..class }, id), acceptance))
         })?;
         self.edits += u64::from(acceptance.is_some());
         Ok(taught)
-    }
-
-    /// Its close-up and its scene as PNG. That takes long, and is done before the library is locked.
-    pub(super) fn encode(&self, view: &View) -> Result<[Vec<u8>; 2]> {
-        let encode = |picture| blob::from_picture(picture).map_err(|error| self.database.fault(error));
-        Ok([encode(&view.close_up)?, encode(&view.scene)?])
     }
 
     /// `None` when another process has just removed the view.
@@ -169,23 +151,28 @@ impl Library {
     }
 }
 
-pub(super) fn owner(connection: &Connection, id: i64) -> Result<Class, Abort> {
-    let class_id =
-        connection.query_row("SELECT class_id FROM views WHERE id = ?", [id], |row| row.get(0)).optional()?;
-    let class = class_id.map(|class_id| classes::by_id(connection, class_id)).transpose()?.flatten();
-    Ok(class.ok_or(Error::NoSuchId { noun: "view", id })?)
+/// Its close-up and its scene as PNG. That takes long, and is done before the library is locked.
+pub(super) fn encode(library: &Library, view: &View) -> Result<[Vec<u8>; 2]> {
+    let encode = |picture| blob::from_picture(picture).map_err(|error| library.database.fault(error));
+    Ok([encode(&view.close_up)?, encode(&view.scene)?])
 }
 
-fn remove(change: &Logged, class: &Class, id: i64, action: &str) -> rusqlite::Result<()> {
+fn owner(change: &Logged, id: i64) -> Result<Class> {
+    let class_id = change.value("SELECT class_id FROM views WHERE id = ?", [id])?;
+    let class = class_id.map(|class_id| classes::by_id(change, class_id)).transpose()?.flatten();
+    class.ok_or(Error::NoSuchId { noun: "view", id })
+}
+
+fn remove(change: &Logged, class: &Class, id: i64, action: &str) -> Result<()> {
     drawings::adopt(change, class.id)?;
     let undoing = Undoing::ViewRemoval { class: class.id };
     change.discard(change.log_undoable(action, &class.name, &format!("view {id}"), &undoing)?, ROWS, id)
 }
 
 /// Takes back the teaching of a view, and its class if that has no other.
-pub(super) fn unteach(change: &Logged, id: i64, acceptance: Option<Acceptance>) -> Result<Addition, Abort> {
+pub(super) fn unteach(change: &Logged, id: i64, acceptance: Option<Acceptance>) -> Result<Addition> {
     let class = owner(change, id)?;
-    let class_mark = change.query_row("SELECT mark FROM classes WHERE id = ?", [class.id], |row| row.get(0))?;
+    let (class_mark,) = change.only("SELECT mark FROM classes WHERE id = ?", [class.id])?;
     if let Some(Acceptance { program, was_accepted }) = acceptance {
         definitions::set_accepted(change, program, &class, was_accepted)?;
     }
@@ -197,7 +184,7 @@ pub(super) fn unteach(change: &Logged, id: i64, acceptance: Option<Acceptance>) 
 }
 
 /// Keeps a view that has been deleted, alone or with its class, from being brought back.
-pub(super) fn forget_discarded(change: &Logged, id: i64, class_mark: i64) -> rusqlite::Result<()> {
+pub(super) fn forget_discarded(change: &Logged, id: i64, class_mark: i64) -> Result<()> {
     let sql = "DELETE FROM discarded WHERE source = 'views' AND line = ?1 AND (
                    EXISTS (SELECT 1 FROM classes WHERE mark = ?2)
                    OR EXISTS (SELECT 1 FROM discarded WHERE source = 'classes' AND field = 'mark' AND value = ?2))";
@@ -207,23 +194,21 @@ pub(super) fn forget_discarded(change: &Logged, id: i64, class_mark: i64) -> rus
     change.execute(sql, []).map(drop)
 }
 
-pub(super) fn bring_back(change: &Logged, removal: i64, class_id: i64) -> Result<(), Abort> {
-    let gone = || Error::Refused("the view's class has been deleted; bring that back first".to_owned());
-    let class = classes::by_id(change, class_id)?.ok_or_else(gone)?;
+pub(super) fn bring_back(change: &Logged, removal: i64, class_id: i64) -> Result<()> {
+    let class = classes::undeleted(change, class_id, "the view's")?;
     change.put_back(removal, ROWS)?;
-    Ok(change.log("bring-back-view", &class.name, "")?)
+    change.log("bring-back-view", &class.name, "")
 }
 
 /// Also says if that has changed whether the active program passes a class that it knew.
-pub(super) fn find_or_make(change: &Logged, target: &Target) -> Result<(Class, Option<Acceptance>), Abort> {
-    let existing = |id| Ok::<_, Abort>(classes::by_id(change, id)?.ok_or(Error::NoSuchId { noun: "class", id })?);
+pub(super) fn find_or_make(change: &Logged, target: &Target) -> Result<(Class, Option<Acceptance>)> {
     match target {
         Target::Named(name) => {
             Ok((classes::by_name(change, name)?.map_or_else(|| classes::insert(change, Some(name)), Ok)?, None))
         }
-        &Target::Existing(id) => Ok((existing(id)?, None)),
+        &Target::Existing(id) => Ok((change.library.class(id)?, None)),
         &Target::InProgram { id, accept } => {
-            let (class, program) = (existing(id)?, active_program(change, accept)?);
+            let (class, program) = (change.library.class(id)?, active_program(change, accept)?);
             let has_changed = definitions::set_accepted(change, program, &class, accept)?;
             Ok((class, has_changed.then_some(Acceptance { program, was_accepted: !accept })))
         }
@@ -232,7 +217,7 @@ pub(super) fn find_or_make(change: &Logged, target: &Target) -> Result<(Class, O
             if let Some(name) = &name
                 && classes::by_name(change, name)?.is_some()
             {
-                return Err(Error::NameTaken(name.clone()).into());
+                return Err(Error::NameTaken(name.clone()));
             }
             let (class, program) = (classes::insert(change, name.as_deref())?, active_program(change, *accept)?);
             if program != 0 && *accept {
@@ -244,12 +229,12 @@ pub(super) fn find_or_make(change: &Logged, target: &Target) -> Result<(Class, O
 }
 
 /// Its id, unless it cannot be made to pass or to reject a class as `accept` asks.
-fn active_program(connection: &Connection, accept: bool) -> Result<i64, Abort> {
-    match connection.query_row("SELECT program_id FROM station", [], |row| row.get(0))? {
-        0 if !accept => {
+fn active_program(change: &Logged, accept: bool) -> Result<i64> {
+    match change.only("SELECT program_id FROM station", [])? {
+        (0,) if !accept => {
             let reason = "the program \"all\" passes every class; switch to one that lists its classes first";
-            Err(Error::Refused(reason.to_owned()).into())
+            Err(Error::Refused(reason.to_owned()))
         }
-        id => Ok(id),
+        (id,) => Ok(id),
     }
 }

@@ -27,11 +27,8 @@ pub fn check(report: &mut Report, data: &Path, settings: &Settings) {
             Ok(_) => try_listening(report, "console", address),
         }
         if let Err(error) = named_identity(&settings.console) {
-            report.fail(
-                "console",
-                format_args!("{error:#}"),
-                "Give the certificate and its key as PEM files that this user may read.",
-            );
+            let remedy = "Give the certificate and its key as PEM files that this user may read.";
+            report.fail("console", format_args!("{error:#}"), remedy);
         }
     }
     if let Some(opcua) = &settings.opcua {

@@ -48,12 +48,8 @@ pub fn check(report: &mut Report, settings: &Settings, wait: Duration) {
         let travel: f64 = counts
             .map(|count| if count.is_forward { 1.0 } else { -1.0 } * encoder.mm_per_count)
             .fold(0.0, |sum, step| sum + step);
-        report.ask(
-            "encoder",
-            format_args!(
-                "it gave {travel:.0} mm in a second; if the belt ran forward and that is negative, exchange a and b"
-            ),
-        );
+        let advice = "if the belt ran forward and that is negative, exchange a and b";
+        report.ask("encoder", format_args!("it gave {travel:.0} mm in a second; {advice}"));
     }
     if let Some(failure) = pins.take_failure() {
         report.fail("pins", failure, "Check the GPIO chip.");

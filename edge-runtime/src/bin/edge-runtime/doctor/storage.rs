@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use edge_runtime::{Error, History, Library, Selection, Tuning};
+use edge_runtime::{Error, History, Library, Selection, Tuning, library::programs};
 
 use super::Report;
-use crate::manage::contents;
+use crate::words::contents;
 
 /// Returns the active program's values, which the camera is tried with.
 pub fn check(report: &mut Report, data: &Path) -> Tuning {
@@ -15,7 +15,7 @@ pub fn check(report: &mut Report, data: &Path) -> Tuning {
     if let Err(error) = History::open(data).and_then(|history| history.records(Selection::All, None, 1)) {
         report.warn("history", error, "Check the disk. The station begins a new history in place of a damaged one.");
     }
-    match library.and_then(|library| Ok((contents(&library)?, library.active_program()?))) {
+    match library.and_then(|library| Ok((contents(&library)?, programs::active(&library)?))) {
         Ok((contents, program)) => {
             report.ok("library", format_args!("sound, with {contents}; the program is {}", program.name));
             program.tuning

@@ -1,21 +1,9 @@
 //! The station's set-up as one file, and chosen classes as one.
 
-use axum::{
-    Json,
-    body::Body,
-    extract::{Query, State},
-    http::StatusCode,
-};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use axum::body::Body;
 
-use super::description::Answer;
-use super::media::Sqlite;
-use super::{
-    super::{Failure, Shared, transfer},
-    Reply, edit, undoable,
-};
-use crate::store::library::{Class, Library, Program, Setup};
+use super::{super::transfer, media::Sqlite, prelude::*};
+use crate::store::library::{Class, Library, Program, Setup, backup, fleet, programs};
 
 pub async fn backup(State(console): Shared) -> Reply<impl Answer> {
     let station = console.station.clone();
@@ -50,17 +38,17 @@ pub async fn restore(State(console): Shared, Query(wanted): Query<Wanted>, body:
     let upload = console.transfers.receive(body).await?;
     let restored = console.ask(move |station| {
         let (before, present, file) = (station.status().program, station.setup(), upload.file());
-        let replaced = station.read(|library| library.calibration_replaced_by(&file)).unwrap_or_default();
+        let replaced = station.read(|library| backup::calibration_replaced_by(library, &file)).unwrap_or_default();
         let (not_brought, change) = station.edit(|library| {
             let not_brought = Setup::in_backup(&file)?.not_brought(&present);
             // A damaged file cannot be mended in place, and damage is what a backup is for.
             if Library::open(library.folder()).and_then(|library| library.check()).is_ok() {
-                library.restore(&file).map(|()| (not_brought, library.last_undoable()))
+                backup::restore(library, &file).map(|()| (not_brought, library.last_undoable()))
             } else {
-                Library::recover(library.folder(), &file, None).map(|()| (not_brought, None))
+                backup::recover(library.folder(), &file, None).map(|()| (not_brought, None))
             }
         })?;
-        let (classes, program) = station.read(|library| Ok((library.classes()?, library.active_program()?)))?;
+        let (classes, program) = station.read(|library| Ok((library.classes()?, programs::active(library)?)))?;
         let switched_from = ((before.id, &before.name) != (program.id, &program.name)).then_some(before.name);
         let answer = match wanted.details {
             true => Restored::Details { classes, program: Box::new(program), switched_from, not_brought, replaced },
@@ -94,12 +82,14 @@ fn names(Chosen(query): Chosen) -> Reply<Vec<String>> {
 
 pub async fn export(State(console): Shared, Query(query): Query<Chosen>) -> Reply<impl Answer> {
     let (station, names) = (console.station.clone(), names(query)?);
-    let file =
-        console.transfers.send(move |file| Ok(station.read(|library| library.export(&names, file).map(drop))?)).await?;
+    let file = console
+        .transfers
+        .send(move |file| Ok(station.read(|library| fleet::export(library, &names, file).map(drop))?))
+        .await?;
     Ok(Sqlite(transfer::download("export.classes", file)))
 }
 
 pub async fn import(State(console): Shared, Query(query): Query<Chosen>, body: Body) -> Reply<impl Answer> {
     let (names, upload) = (names(query)?, console.transfers.receive(body).await?);
-    edit(&console, move |library| library.import(&upload.file(), &names).map(Json)).await
+    edit(&console, move |library| fleet::import(library, &upload.file(), &names).map(Json)).await
 }

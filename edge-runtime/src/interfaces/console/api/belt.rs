@@ -1,20 +1,13 @@
 //! Learning the empty belt, and the marks on it that are no parts.
 
-use axum::{
-    Json,
-    extract::{Path, State},
-    http::StatusCode,
-};
-
-use super::description::Answer;
-use super::{super::Shared, Reply, edit_quietly, media::Jpeg, undoable};
+use super::prelude::*;
 use crate::{
     firmware::Handle,
-    store::library::{Library, MarkInfo},
+    store::library::{MarkInfo, belts},
 };
 
 pub async fn start_learning(State(console): Shared) -> Reply<StatusCode> {
-    console.ask(Handle::start_learning_belt).await.map(|()| StatusCode::NO_CONTENT)
+    console.order(Handle::start_learning_belt).await
 }
 
 pub async fn finish_learning(State(console): Shared) -> Reply<impl Answer> {
@@ -27,21 +20,21 @@ pub async fn finish_learning(State(console): Shared) -> Reply<impl Answer> {
 }
 
 pub async fn cancel_learning(State(console): Shared) -> Reply<StatusCode> {
-    console.ask(Handle::cancel_learning_belt).await.map(|()| StatusCode::NO_CONTENT)
+    console.order(Handle::cancel_learning_belt).await
 }
 
 pub async fn forget(State(console): Shared, Path(program): Path<i64>) -> Reply<impl Answer> {
-    edit_quietly(&console, move |library| library.forget_belt(program)).await
+    edit_quietly(&console, move |library| belts::forget(library, program)).await
 }
 
 pub async fn marks(State(console): Shared) -> Reply<Json<Vec<MarkInfo>>> {
-    console.ask(|station| station.read(Library::marks)).await.map(Json)
+    read(&console, belts::marks).await
 }
 
 pub async fn mark_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
-    console.ask(move |station| station.read(|library| library.mark_picture(id))).await.map(Jpeg)
+    console.ask(move |station| station.read(|library| belts::mark_picture(library, id))).await.map(Jpeg)
 }
 
 pub async fn remove_mark(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
-    edit_quietly(&console, move |library| library.remove_mark(id)).await
+    edit_quietly(&console, move |library| belts::remove_mark(library, id)).await
 }

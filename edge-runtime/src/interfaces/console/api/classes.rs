@@ -1,35 +1,21 @@
 //! The classes and their views.
 
-use axum::{
-    Json,
-    extract::{Path, State},
-};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::description::Answer;
-use super::{
-    super::{Shared, frames, in_turn},
-    Reply, edit, edit_quietly,
-    media::Jpeg,
-};
+use super::{picture, prelude::*};
 use crate::{
     firmware::LookAlike,
-    store::library::{Change, Class, CloseLook, Library, Settling, ViewInfo},
+    store::library::{Change, Class, CloseLook, Library, Settling, ViewInfo, close_looks, settling},
 };
 
-const VIEW_QUALITY: u8 = 90;
-
 pub async fn list(State(console): Shared) -> Reply<Json<Vec<Class>>> {
-    console.ask(|station| station.read(Library::classes)).await.map(Json)
+    read(&console, Library::classes).await
 }
 
 pub async fn unsettled(State(console): Shared) -> Reply<Json<Vec<Class>>> {
-    console.ask(|station| station.read(Library::unsettled_classes)).await.map(Json)
+    read(&console, settling::unsettled_classes).await
 }
 
 pub async fn deleted(State(console): Shared) -> Reply<Json<Vec<Change>>> {
-    console.ask(|station| station.read(Library::deleted_classes)).await.map(Json)
+    read(&console, Library::deleted_classes).await
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -44,9 +30,10 @@ pub struct Detail {
 
 pub async fn show(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Detail>> {
     let detail = console.ask(move |station| {
-        let (class, close_look, threshold) =
-            station.read(|library| Ok((library.class(id)?, library.close_look(id)?, library.class_threshold(id)?)))?;
-        let settling = station.read(|library| library.settling(id))?;
+        let (class, close_look) =
+            station.read(|library| Ok((library.class(id)?, close_looks::of_class(library, id)?)))?;
+        let (threshold, settling) =
+            station.read(|library| Ok((close_looks::threshold(library, id)?, settling::of_class(library, id)?)))?;
         Ok(Detail { class, look_alike: station.look_alike(id), close_look, threshold, settling })
     });
     detail.await.map(Json)
@@ -78,7 +65,7 @@ pub async fn set_threshold(
     Path(id): Path<i64>,
     Json(new): Json<Threshold>,
 ) -> Reply<impl Answer> {
-    edit_quietly(&console, move |library| library.set_class_threshold(id, new.threshold)).await
+    edit_quietly(&console, move |library| close_looks::set_threshold(library, id, new.threshold)).await
 }
 
 pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
@@ -86,13 +73,11 @@ pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl A
 }
 
 pub async fn views(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Vec<ViewInfo>>> {
-    console.ask(move |station| station.read(|library| library.views(library.class(id)?.id))).await.map(Json)
+    read(&console, move |library| library.views(library.class(id)?.id)).await
 }
 
 pub async fn view_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
-    let station = console.station.clone();
-    let encode = move || frames::jpeg(&station.read(|library| library.view_picture(id))?, VIEW_QUALITY);
-    in_turn(&console.disk_jobs, encode).await.map(Jpeg)
+    picture(&console, move |station| station.read(|library| library.view_picture(id))).await
 }
 
 pub async fn remove_view(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {

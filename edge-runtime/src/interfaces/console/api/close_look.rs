@@ -1,22 +1,7 @@
 //! What a technician tells the close look, and what it shows in return.
 
-use axum::{
-    Json,
-    extract::{Path, State},
-};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::description::Answer;
-use super::{
-    super::{Shared, frames, in_turn},
-    HEAT_MAP_QUALITY, Reply, edit, edit_quietly,
-    media::Jpeg,
-    undoable,
-};
-use crate::store::library::ViewInfo;
-
-const QUALITY: u8 = 90;
+use super::{picture, prelude::*};
+use crate::store::library::{ViewInfo, bad_parts, close_looks};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -26,11 +11,11 @@ pub struct Changes {
 }
 
 pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(new): Json<Changes>) -> Reply<impl Answer> {
-    edit(&console, move |library| library.set_close_look(id, new.on, new.sensitivity).map(Json)).await
+    edit(&console, move |library| close_looks::set(library, id, new.on, new.sensitivity).map(Json)).await
 }
 
 pub async fn bad_parts(State(console): Shared, Path(id): Path<i64>) -> Reply<Json<Vec<ViewInfo>>> {
-    console.ask(move |station| station.read(|library| library.bad_parts(library.class(id)?.id))).await.map(Json)
+    read(&console, move |library| bad_parts::of_class(library, library.class(id)?.id)).await
 }
 
 /// A record of the history, or a part in a live frame.
@@ -57,24 +42,21 @@ pub async fn add_bad_part(
 }
 
 pub async fn bad_part_picture(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
-    let station = console.station.clone();
-    let encode = move || frames::jpeg(&station.read(|library| library.bad_part_picture(id))?, QUALITY);
-    in_turn(&console.disk_jobs, encode).await.map(Jpeg)
+    picture(&console, move |station| station.read(|library| bad_parts::picture(library, id))).await
 }
 
 pub async fn remove_bad_part(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
-    edit_quietly(&console, move |library| library.remove_bad_part(id)).await
+    edit_quietly(&console, move |library| bad_parts::remove(library, id)).await
 }
 
 pub async fn recorded_heat_map(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
     if let Ok(kept) = console.ask(move |station| station.history(|history| history.heat_map(id))).await {
         return Ok(Jpeg(kept));
     }
-    let heat_map = console.ask(move |station| station.heat_map_of_record(id)).await?;
-    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(Jpeg)
+    picture(&console, move |station| Ok(station.heat_map_of_record(id)?.picture())).await
 }
 
 pub async fn live_heat_map(State(console): Shared, Path(number): Path<u64>) -> Reply<impl Answer> {
     let heat_map = console.station.heat_map(number)?;
-    in_turn(&console.disk_jobs, move || frames::jpeg(&heat_map.picture(), HEAT_MAP_QUALITY)).await.map(Jpeg)
+    picture(&console, move |_| Ok(heat_map.picture())).await
 }

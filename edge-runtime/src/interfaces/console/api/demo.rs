@@ -2,11 +2,7 @@
 
 use std::sync::Mutex;
 
-use axum::{Json, extract::State, http::StatusCode};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{super::Shared, Reply};
+use super::prelude::*;
 use crate::base::{Error, threads::lock};
 
 /// What the console and the demo's belt share.

@@ -2,20 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::{
-    extract::State,
-    response::{IntoResponse, Response, Sse, sse, sse::KeepAlive},
-};
+use axum::response::{IntoResponse, Response, Sse, sse, sse::KeepAlive};
 use futures_util::{Stream, StreamExt, stream};
-use schemars::{JsonSchema, SchemaGenerator};
-use serde::Serialize;
+use schemars::SchemaGenerator;
 use serde_json::{Value, json};
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
-use super::{
-    super::Shared,
-    description::{Answer, describe_content},
-};
+use super::{description::describe_content, prelude::*};
 use crate::firmware::Event;
 
 /// The client has fallen behind.

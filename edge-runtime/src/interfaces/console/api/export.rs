@@ -7,17 +7,10 @@ use std::{
     path::Path,
 };
 
-use axum::extract::State;
 use unicode_normalization::UnicodeNormalization;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
-use super::description::Answer;
-use super::media::Zip;
-use super::{
-    super::{Failure, Shared, transfer},
-    Reply,
-    history::MAX_PAGE,
-};
+use super::{super::transfer, history::MAX_PAGE, media::Zip, prelude::*};
 use crate::{
     base::{Error, Verdict},
     firmware::Handle,

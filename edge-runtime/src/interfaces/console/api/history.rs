@@ -1,19 +1,6 @@
 //! The verdicts so far.
 
-use axum::{
-    Json,
-    extract::{Path, Query, State},
-    http::StatusCode,
-};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::description::Answer;
-use super::{
-    super::{Failure, Shared},
-    Reply,
-    media::Jpeg,
-};
+use super::prelude::*;
 use crate::store::history::{Record, Selection};
 
 pub const MAX_PAGE: u32 = 1000;
@@ -26,6 +13,12 @@ pub struct Page {
     reviewed: Option<bool>,
     before: Option<i64>,
     limit: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Latest {
+    pub limit: Option<u32>,
 }
 
 pub fn page_length(limit: Option<u32>) -> Reply<u32> {

@@ -2,23 +2,14 @@
 
 use std::{marker::PhantomData, time::Duration};
 
-use axum::{
-    Json,
-    extract::{Query, State},
-    http::StatusCode,
-};
 use base64ct::{Base64, Encoding};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use super::description::Answer;
-use super::media::Encoded;
 use super::{
-    super::{Console, Shared, frames, in_turn},
-    HEAT_MAP_QUALITY, Reply,
-    media::Jpeg,
-    undoable,
+    super::{frames, in_turn},
+    QUALITY,
+    media::Encoded,
+    prelude::*,
 };
 use crate::firmware::{ButtonGesture, Forecast, Handle, Review};
 
@@ -106,7 +97,7 @@ pub async fn forecast(State(console): Shared, Json(part): Json<Candidate>) -> Re
 pub(super) async fn with_heat_map(console: &Console, mut forecast: Forecast) -> Reply<Json<Forecast>> {
     let encode = move || {
         if let Some(flaw) = &mut forecast.flaw {
-            flaw.jpeg = Base64::encode_string(&frames::jpeg(&flaw.heat_map.picture(), HEAT_MAP_QUALITY)?);
+            flaw.jpeg = Base64::encode_string(&frames::jpeg(&flaw.heat_map.picture(), QUALITY)?);
         }
         Ok(Json(forecast))
     };

@@ -1,6 +1,5 @@
 //! The counters, for Prometheus.
 
-use axum::extract::State;
 use prometheus_client::{
     encoding::text::encode,
     metrics::{
@@ -11,12 +10,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::description::Answer;
-use super::media::Metrics;
-use super::{
-    super::{Failure, Shared},
-    Reply,
-};
+use super::{media::Metrics, prelude::*};
 use crate::{
     base::{Fault, Rejection, Verdict},
     firmware::Status,

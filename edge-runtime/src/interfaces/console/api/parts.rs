@@ -1,17 +1,8 @@
 //! The latest parts, which have left the picture.
 
-use axum::{
-    Json,
-    extract::{Path, State},
-};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::description::Answer;
 use super::{
-    super::{Shared, frames, in_turn},
-    Reply,
-    media::Jpeg,
+    super::{frames, in_turn},
+    prelude::*,
 };
 use crate::vision::crop;
 

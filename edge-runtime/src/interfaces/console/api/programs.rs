@@ -2,25 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use axum::{
-    Json,
-    extract::{Path, State},
-    http::StatusCode,
-};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::description::Answer;
-use super::{super::Shared, Reply, edit, edit_quietly};
+use super::prelude::*;
 use crate::{
-    base::{Error, Result},
+    base::Error,
     settings::Tuning,
-    store::library::{Library, Program},
+    store::library::{Library, Program, programs},
 };
 
 pub async fn list(State(console): Shared) -> Reply<Json<Vec<Program>>> {
-    console.ask(|station| station.read(Library::programs)).await.map(Json)
+    read(&console, programs::all).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,8 +28,8 @@ pub struct NewProgram {
 
 pub async fn create(State(console): Shared, Json(new): Json<NewProgram>) -> Reply<impl Answer> {
     let create = move |library: &mut Library| {
-        let id = library.save_program(None, &new.name, &new.accepts, &new.chutes, new.tuning)?;
-        find(library, id).map(Json)
+        let id = programs::save(library, None, &new.name, &new.accepts, &new.chutes, new.tuning)?;
+        programs::with_id(library, id).map(Json)
     };
     edit(&console, create).await
 }
@@ -57,30 +49,21 @@ pub struct Changes {
 
 pub async fn change(State(console): Shared, Path(id): Path<i64>, Json(changes): Json<Changes>) -> Reply<impl Answer> {
     let change = move |library: &mut Library| {
-        let old = find(library, id)?;
+        let old = programs::with_id(library, id)?;
         let tuning = old.tuning.with(changes.tuning).map_err(Error::Refused)?;
         let accepts = changes.accepts.or(old.accepts).unwrap_or_default();
-        library.save_program(
-            Some(id),
-            &changes.name.unwrap_or(old.name),
-            &accepts,
-            &changes.chutes.unwrap_or(old.chutes),
-            tuning,
-        )?;
-        find(library, id).map(Json)
+        let (name, chutes) = (changes.name.unwrap_or(old.name), changes.chutes.unwrap_or(old.chutes));
+        programs::save(library, Some(id), &name, &accepts, &chutes, tuning)?;
+        programs::with_id(library, id).map(Json)
     };
     edit(&console, change).await
 }
 
 pub async fn remove(State(console): Shared, Path(id): Path<i64>) -> Reply<impl Answer> {
-    edit_quietly(&console, move |library| library.remove_program(id)).await
+    edit_quietly(&console, move |library| programs::remove(library, id)).await
 }
 
 pub async fn switch(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
     let changeover = console.station.request_program(id);
     console.switch(|_| changeover.carry_out()).await
-}
-
-fn find(library: &Library, id: i64) -> Result<Program> {
-    library.programs()?.into_iter().find(|program| program.id == id).ok_or(Error::NoSuchId { noun: "program", id })
 }

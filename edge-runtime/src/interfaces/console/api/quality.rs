@@ -2,26 +2,21 @@
 
 use std::io;
 
-use axum::{
-    Json,
-    body::Body,
-    extract::{Query, State},
-    http::StatusCode,
-};
+use axum::body::Body;
 use futures_util::{StreamExt, stream};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::description::Answer;
-use super::media::{Csv, Html};
 use super::{
-    super::{Console, Shared, transfer},
-    Reply,
+    super::transfer,
+    media::{Csv, Html},
+    prelude::*,
 };
 use crate::{
     base::Result,
     firmware::Handle,
-    interfaces::report::{self, Report, Style, spreadsheet},
+    interfaces::{
+        report,
+        report::{Report, Style, spreadsheet},
+    },
     store::history::{Reading, Record, Scope},
 };
 
@@ -75,8 +70,7 @@ impl Span {
         let report = console.ask(move |station| {
             // This writes the verdicts that wait. The report has a connection of its own, and holds up no recording.
             station.history(|_| Ok(()))?;
-            let folder = station.read(|library| Ok(library.folder().to_owned()))?;
-            Report::of(&folder, &self.scope()?, report::time_zone(self.zone.as_deref())?)
+            Report::of(station.folder(), &self.scope()?, report::time_zone(self.zone.as_deref())?)
         });
         report.await
     }

@@ -1,10 +1,6 @@
 //! The controls of a recording that is replayed.
 
-use axum::{Json, extract::State, http::StatusCode};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::{super::Shared, Reply};
+use super::prelude::*;
 use crate::firmware::{Handle, ReplayCommand};
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,20 +1,9 @@
 //! Answering for the pictures that wait, and taking answers back.
 
-use axum::{
-    Json,
-    extract::{Path, Query, State},
-    http::StatusCode,
-};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::description::Answer;
 use super::{
-    super::Shared,
-    Reply,
-    history::page_length,
+    history::{Latest, page_length},
     live::{Shows, with_heat_map},
-    undoable,
+    prelude::*,
 };
 use crate::{
     firmware::{Backlog, Forecast},
@@ -40,14 +29,8 @@ pub async fn forecast(
     with_heat_map(&console, console.ask(move |station| station.forecast_review(id, class.class_id)).await?).await
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Page {
-    limit: Option<u32>,
-}
-
-pub async fn answers(State(console): Shared, Query(page): Query<Page>) -> Reply<Json<Vec<Vec<Record>>>> {
-    let limit = page_length(page.limit)?;
+pub async fn answers(State(console): Shared, Query(latest): Query<Latest>) -> Reply<Json<Vec<Vec<Record>>>> {
+    let limit = page_length(latest.limit)?;
     console.ask(move |station| station.answers(limit)).await.map(Json)
 }
 
@@ -74,6 +57,5 @@ pub struct Answered {
 }
 
 pub async fn undo(State(console): Shared, Json(answered): Json<Answered>) -> Reply<StatusCode> {
-    console.ask(move |station| station.undo_reviews(&answered.records)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    console.order(move |station| station.undo_reviews(&answered.records)).await
 }

@@ -1,25 +1,17 @@
 //! Runs of parts, and the sign-off that they lead to.
 
-use axum::{
-    Json,
-    extract::{Query, State},
-    http::StatusCode,
-};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::description::Answer;
-use super::media::Html;
-use super::{super::Shared, Reply, undoable};
+use super::{media::Html, prelude::*};
 use crate::{
     firmware::{Purpose, RunResult},
-    interfaces::report::{self, SignOffSheet, Style},
+    interfaces::{
+        report,
+        report::{SignOffSheet, Style},
+    },
     recognise::SignOff,
 };
 
 pub async fn begin(State(console): Shared, Json(purpose): Json<Purpose>) -> Reply<StatusCode> {
-    console.ask(move |station| station.begin_run(purpose)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    console.order(move |station| station.begin_run(purpose)).await
 }
 
 pub async fn cancel(State(console): Shared) -> Reply<StatusCode> {
@@ -44,7 +36,7 @@ pub async fn finish(State(console): Shared, Json(how): Json<Finishing>) -> Reply
 }
 
 pub async fn sign_off(State(console): Shared) -> Reply<Json<SignOff>> {
-    console.ask(|station| station.sign_off()).await.map(Json)
+    console.ask(|station| station.survey(SignOff::of)).await.map(Json)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,7 +48,7 @@ pub struct Wording {
 pub async fn sign_off_page(State(console): Shared, Query(wording): Query<Wording>) -> Reply<Html<String>> {
     let sheet = console.ask(move |station| {
         let zone = report::time_zone(wording.zone.as_deref())?;
-        Ok(SignOffSheet(station.sign_off()?, zone))
+        Ok(SignOffSheet(station.survey(SignOff::of)?, zone))
     });
     Ok(Html(sheet.await?.html(Style::Served)))
 }

@@ -3,18 +3,15 @@
 use std::{sync::Arc, time::Instant};
 
 use axum::{
-    Extension, Json,
-    extract::{Path, Query, State},
-    http::{HeaderMap, StatusCode, header},
+    Extension,
+    http::{HeaderMap, header},
 };
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::description::Answer;
 use super::{
-    super::{Shared, access, server::Ends},
-    DemoBelt, Reply,
-    history::page_length,
+    super::{access, server::Ends},
+    DemoBelt,
+    history::{Latest, page_length},
+    prelude::*,
 };
 use crate::{
     base::now,
@@ -75,12 +72,8 @@ pub struct FullStatus {
 
 pub async fn status(State(console): Shared) -> Json<FullStatus> {
     let parts_per_minute = console.tally.parts_per_minute(Instant::now());
-    Json(FullStatus {
-        status: console.station.status(),
-        parts_per_minute,
-        replay: console.station.replay(),
-        time: now(),
-    })
+    let (status, replay) = (console.station.status(), console.station.replay());
+    Json(FullStatus { status, parts_per_minute, replay, time: now() })
 }
 
 pub async fn scores(State(console): Shared) -> Json<Vec<f64>> {
@@ -97,18 +90,11 @@ pub async fn set_lock(State(console): Shared, Json(switch): Json<Switch>) -> Rep
     console.switch(move |station| station.set_locked(switch.locked)).await
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Latest {
-    limit: Option<u32>,
-}
-
 pub async fn changes(State(console): Shared, Query(latest): Query<Latest>) -> Reply<Json<Vec<Change>>> {
     let limit = page_length(latest.limit)?;
-    console.ask(move |station| station.read(|library| library.changes(limit))).await.map(Json)
+    read(&console, move |library| library.changes(limit)).await
 }
 
 pub async fn undo(State(console): Shared, Path(id): Path<i64>) -> Reply<StatusCode> {
-    console.ask(move |station| station.undo(id)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    console.order(move |station| station.undo(id)).await
 }

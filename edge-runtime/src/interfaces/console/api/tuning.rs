@@ -2,22 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use axum::{
-    Json,
-    extract::{Query, State},
-    http::StatusCode,
-};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::description::Answer;
-use super::media::Svg;
-use super::{super::Shared, Reply, edit, edit_quietly};
+use super::{media::Svg, prelude::*};
 use crate::{
     base::{Error, RobotPoint},
     firmware::Handle,
     recognise::{CalibrateOptions, CalibrationReport, RescaleOptions, Rescaling},
-    store::library::{Library, Robot},
+    store::library::{Robot, calibrations, captures, robot, scale},
     vision::chessboard::Chessboard,
 };
 
@@ -29,8 +19,7 @@ pub async fn calibrate(
 }
 
 pub async fn undo_calibration(State(console): Shared) -> Reply<StatusCode> {
-    console.ask(|station| station.edit(Library::undo_calibration)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    console.order(|station| station.edit(calibrations::undo)).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -48,14 +37,13 @@ pub struct KnownPart {
 }
 
 pub async fn rescale(State(console): Shared, Json(part): Json<KnownPart>) -> Reply<Json<Rescaling>> {
-    let (live, mut options) = (console.frames.find(part.frame)?, RescaleOptions::default());
-    (options.dry_run, options.keep, options.all) = (part.dry_run, part.keep, part.all);
+    let live = console.frames.find(part.frame)?;
+    let options = RescaleOptions { dry_run: part.dry_run, keep: part.keep, all: part.all };
     console.ask(move |station| station.rescale(&live, part.track, part.class_id, &options)).await.map(Json)
 }
 
 pub async fn undo_rescale(State(console): Shared) -> Reply<StatusCode> {
-    console.ask(|station| station.edit(Library::undo_rescale)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    console.order(|station| station.edit(captures::undo_rescale)).await
 }
 
 pub async fn dismiss_sizes(State(console): Shared) -> Reply<StatusCode> {
@@ -70,7 +58,7 @@ pub struct Scale {
 }
 
 pub async fn set_scale(State(console): Shared, Json(new): Json<Scale>) -> Reply<impl Answer> {
-    edit_quietly(&console, move |library| library.set_mm_per_pixel(new.mm_per_pixel)).await
+    edit_quietly(&console, move |library| scale::set_mm_per_pixel(library, new.mm_per_pixel)).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -96,13 +84,14 @@ pub async fn read_chessboard(State(console): Shared, Json(Squares { square_mm })
     let Chessboard { scale, corners, worst_mm } =
         console.ask(move |_| Chessboard::find(&live.frame.to_picture(), square_mm)).await?;
     let answer = Json(Fit { mm_per_pixel: scale.mm_per_pixel, corners, worst_mm });
-    edit(&console, move |library| library.set_scale(Some(scale)).map(|()| answer)).await
+    edit(&console, move |library| scale::set(library, Some(scale)).map(|()| answer)).await
 }
 
 pub async fn robot(State(console): Shared) -> Reply<Json<Robot>> {
-    console.ask(|station| station.read(Library::robot)).await.map(Json)
+    read(&console, robot::read).await
 }
 
 pub async fn set_robot_points(State(console): Shared, Json(points): Json<Vec<RobotPoint>>) -> Reply<impl Answer> {
-    edit(&console, move |library| library.set_robot_points(&points).and_then(|()| library.robot()).map(Json)).await
+    edit(&console, move |library| robot::set_points(library, &points).and_then(|()| robot::read(library)).map(Json))
+        .await
 }
