@@ -36,6 +36,20 @@ fn every_part_of_a_scene_is_listed_with_its_box() {
 }
 
 #[test]
+fn a_crumb_below_the_smallest_part_is_ignored_and_a_taught_part_is_not() {
+    let (scratch, mut scene) = (Scratch::taught(), photograph("gear", 2));
+    imageops::replace(&mut scene, &Picture::from_pixel(14, 14, Rgb([10; 3])), 12, 12);
+    scratch.save("scene.png", &scene);
+    let answer = || {
+        let line = scratch.run("identify --data data --json scene.png").ok().json().remove(0);
+        (line["parts"].as_array().unwrap().len(), line["passed"].clone())
+    };
+    assert_eq!(answer(), (2, json!(false)));
+    scratch.run("program set --data data all --smallest-part 500").ok();
+    assert_eq!(answer(), (1, json!(true)));
+}
+
+#[test]
 fn the_same_shape_at_another_size_is_a_stranger_unless_size_is_ignored() {
     let scratch = Scratch::taught();
     scratch.save("large.png", &Studio::tidy().photograph(&design("gear"), 2.0 * LENGTH, 0.0, 3));

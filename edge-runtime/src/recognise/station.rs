@@ -164,9 +164,11 @@ impl Station {
             vec![(Cow::Borrowed(picture), part, Vec2::from(part.centre) + UVec2::from(origin).as_vec2())]
         };
         let found = self.matcher.recognise(&Vec::from_iter(parts.iter().map(pixels)))?.parts;
+        let smallest = self.matcher.tuning(&self.matcher.snapshot()).smallest_part.unwrap_or(0) as f32;
         let answers = parts
             .iter()
             .zip(found)
+            .filter(|(part, found)| part.diameter >= smallest || part.cut_off || found.is_of_a_class())
             .map(|(part, found)| PartAnswer::new(part.bounds, part.cut_off, origin, found.decision));
         Ok(Answer::of(answers.collect()))
     }

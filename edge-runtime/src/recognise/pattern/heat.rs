@@ -205,3 +205,38 @@ fn square_distance(a: &[i16; BLOCK], b: &[u8; BLOCK]) -> u32 {
     }
     sum.cast_unsigned()
 }
+
+#[cfg(test)]
+mod tests {
+    use image::Rgb;
+
+    use super::*;
+    use crate::{model::Model, vision::picture::Picture};
+
+    #[test]
+    fn the_search_skips_nothing_that_would_have_been_nearer() {
+        let model = Model::built_in().unwrap();
+        let pattern =
+            |shift: u32| Picture::from_fn(56, 40, |x, y| Rgb([((x + shift) * y / 3) as u8, (7 * y) as u8, 90]));
+        let all = [0, 1, 2, 5, 9].map(|shift| model.cells(&pattern(shift)).unwrap());
+        for (scale, count) in [(0, 1), (0, 4), (1, 1), (1, 4)] {
+            let (part, views) = (&all[4][scale], Vec::from_iter(all[..count].iter().map(|cells| &cells[scale])));
+            let descriptor = |cells: &Cells, at: usize| cells.blocks()[at * cells.depth()..][..cells.depth()].concat();
+            let cells = part.columns * part.rows;
+            let mut expected = [vec![u32::MAX; cells], vec![u32::MAX; cells]];
+            for (own, other) in (0..cells).flat_map(|own| (0..cells).map(move |other| (own, other))) {
+                let [x, y] = [
+                    (own % part.columns).abs_diff(other % part.columns),
+                    (own / part.columns).abs_diff(other / part.columns),
+                ];
+                for view in views.iter().filter(|_| x.max(y) <= REACH as usize) {
+                    let gaps = descriptor(part, own).into_iter().zip(descriptor(view, other));
+                    let cost =
+                        gaps.map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum::<u32>() + 900 * (x * x + y * y) as u32;
+                    (expected[0][own], expected[1][other]) = (expected[0][own].min(cost), expected[1][other].min(cost));
+                }
+            }
+            assert_eq!(search(part, &views, 900), expected);
+        }
+    }
+}

@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use rusqlite::{ToSql, params};
 
-use super::{Library, Logged, View, drawings, view::jpeg};
+use super::{
+    Library, Logged, View, drawings,
+    view::{is_in_full, jpeg},
+};
 use crate::{base::Result, store::database::Database, vision::picture::Picture};
 
 /// A class's limits come from so many of the newest samples of its runs. It keeps twice as many, so that the last run
@@ -43,7 +46,9 @@ pub(crate) struct Kept {
 impl Sample {
     /// From a view at the source's resolution, which it gives back [with its detail](View::with_detail).
     pub fn of(view: View) -> (Self, View) {
-        let pictures = [&view.close_up, &view.scene].map(|picture| Arc::<[u8]>::from(jpeg(picture)));
+        // One that was read in full has its JPEG already.
+        let read = view.detail.clone().filter(|_| is_in_full(&view.close_up));
+        let pictures = [read.unwrap_or_else(|| jpeg(&view.close_up).into()), jpeg(&view.scene).into()];
         let (size, camera) = (view.close_up.dimensions(), view.camera.clone());
         let place = View { close_up: Picture::default(), scene: Picture::default(), camera, detail: None, ..view };
         let view = view.reduced();

@@ -55,10 +55,9 @@ impl View {
             (Ok(close_up), Ok(scene)) => (close_up, scene),
             (Err(fault), _) | (_, Err(fault)) => return Ok(Err(fault.to_string())),
         };
-        let is_in_full = close_up.width().max(close_up.height()) as f32 > MAX_CLOSE_UP_SIDE;
         let view = Self {
             place: row.get::<_, Option<f32>>(11)?.zip(row.get(12)?).map(Into::into),
-            detail: row.get::<_, Option<Vec<u8>>>(if is_in_full { 0 } else { 13 })?.map(Arc::from),
+            detail: row.get::<_, Option<Vec<u8>>>(if is_in_full(&close_up) { 0 } else { 13 })?.map(Arc::from),
             close_up,
             scene,
             centre: [row.get(2)?, row.get(3)?],
@@ -134,8 +133,7 @@ impl View {
 
     /// Reduced, with its detail, as one that is taught.
     pub fn with_detail(self) -> Self {
-        let is_reduced = self.close_up.width().max(self.close_up.height()) as f32 > MAX_CLOSE_UP_SIDE;
-        let detail = self.detail.clone().or_else(|| is_reduced.then(|| jpeg(&self.close_up).into()));
+        let detail = self.detail.clone().or_else(|| is_in_full(&self.close_up).then(|| jpeg(&self.close_up).into()));
         Self { detail, ..self.reduced() }
     }
 
@@ -196,6 +194,11 @@ impl View {
         let size = self.source_size.0.max(self.source_size.1) as f32 / crop::WINDOW;
         (Isolated::of(Cow::Borrowed(&self.scene), Region::whole(&self.scene)), size)
     }
+}
+
+/// Whether a close-up is finer than a view is measured.
+pub(super) fn is_in_full(close_up: &Picture) -> bool {
+    close_up.width().max(close_up.height()) as f32 > MAX_CLOSE_UP_SIDE
 }
 
 pub(super) fn jpeg(picture: &Picture) -> Vec<u8> {

@@ -198,10 +198,10 @@ impl Shrinker {
             // Each share is rounded down.
             let mut sums = [(span / 2) as u16; 4 * BATCH];
             for (values, weights) in line[start..start + span].iter().zip(weights) {
-                for lane in 0..sums.len() {
-                    let share =
-                        u32::from(values.as_flattened()[lane]).wrapping_mul(weights.as_flattened()[lane].into());
-                    sums[lane] = sums[lane].saturating_add((share >> 16) as u16);
+                for (sum, (&value, &weight)) in
+                    sums.iter_mut().zip(values.as_flattened().iter().zip(weights.as_flattened()))
+                {
+                    *sum = sum.saturating_add((u32::from(value).wrapping_mul(weight.into()) >> 16) as u16);
                 }
             }
             average.as_flattened_mut().copy_from_slice(&sums);
