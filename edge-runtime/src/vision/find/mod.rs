@@ -153,6 +153,8 @@ pub(super) struct Finder {
     outlined: Vec<parts::Outlined>,
     /// What differs faintly beside the latest frame's finds. It is no noise of the belt.
     faint_ends: Vec<Run>,
+    /// All that differs faintly from a plain belt.
+    faint_rims: Vec<Run>,
     holes: Option<perforation::Holes>,
     /// The last frame's parts, on a belt with holes.
     swept: Vec<(Outline, u32)>,
@@ -257,6 +259,10 @@ impl Finder {
             2 * blocks.iter().filter(|&&block| block != 0).count() > blocks.len()
         };
         self.grid.around(&std::mem::take(&mut self.faint_ends), 1).for_each(|span| self.partless[span].fill(0));
+        // Were a clear part's rim learnt as noise, the next such part would show less, and a later one not at all.
+        for span in self.grid.around(&std::mem::take(&mut self.faint_rims), 1).filter(|_| !is_empty) {
+            self.difference.planes[belt::DARKER][span].fill(0);
+        }
         self.noise.learn(&self.difference, (!self.pieces.is_empty()).then_some(&self.partless));
         // The first sliver of a part on a slow belt is too small to be a find, and must not be learnt either.
         self.grid.around(&self.mottles, 1).for_each(|span| self.marks[span].fill(0));

@@ -156,6 +156,10 @@ impl Finder {
         // A clear part shows only as a broken, faint rim.
         let middle = |place: IVec2| scale * (place.as_vec2() + 0.5);
         let faint = if is_plain { runs::groups(&self.mottles, 2 * LINK) } else { Vec::new() };
+        // What is longer than the view is wide is a wall in another light.
+        let may_be_rim = |thing: &Find| thing.evidence == Evidence::Slight && thing.part.diameter < size.min_element();
+        let slight = things.iter().filter(|(thing, _)| is_plain && may_be_rim(thing));
+        self.faint_rims.extend(faint.iter().chain(slight.map(|(_, runs)| runs)).flatten());
         for group in faint.iter().filter(|group| area(group) >= FAINT_RIM) {
             let is_on =
                 |part: &Outline| 2 * places(group).filter(|&place| part.is_near(middle(place))).count() > area(group);

@@ -179,3 +179,23 @@ fn rows_of_square_holes_are_no_parts_and_a_part_on_them_is_due() {
     assert_eq!(sizes(&watch(running(6, belt).take(30))), [[0; 2]; 0]);
     assert_eq!(sizes(&watch(running(6, |x| with_disc(belt(x), (x, 72), 20, 230)))), [[40, 40]]);
 }
+
+#[test]
+fn a_row_of_clear_parts_is_not_learnt_as_the_belts_noise() {
+    for rim in [166, 171, 174] {
+        let film = (0..4400).step_by(28).map(|moved: i32| {
+            Picture::from_fn(640, 360, |x, y| {
+                let (part, along) = ((moved - x as i32).div_euclid(330), (moved - x as i32).rem_euclid(330));
+                let place = Vec2::new((along - 165) as f32, (y as i32 - 150 - part * 23 % 60) as f32);
+                let outside =
+                    (Vec2::from_angle(-0.9 * part as f32).rotate(place).abs() - Vec2::new(60.0, 45.0)).max_element();
+                Rgb([match outside {
+                    ..-4.0 if (0..10).contains(&part) => 186,
+                    ..0.0 if (0..10).contains(&part) => rim,
+                    _ => 190,
+                }; 3])
+            })
+        });
+        assert_eq!(tracks(&watch(film)), 10, "a rim of {rim}");
+    }
+}
