@@ -15,6 +15,8 @@ const SIDE: f32 = 800.0;
 const RING: f32 = 4.0;
 /// A corner answers at least this share as strongly as the strongest.
 const WEAKEST: f32 = 0.2;
+/// That of squares which differ by ten levels. Noise answers less, and could line up by chance.
+const LEAST_RESPONSE: f32 = 240.0;
 const CORNERS: [usize; 2] = [30, 4000];
 /// A corner lies within this share of a square of where its neighbours put it, and of where the fit does.
 const NEAR: [f32; 2] = [0.25, 0.05];
@@ -109,7 +111,7 @@ fn corners(picture: &Picture) -> Vec<Vec2> {
         crossed.sum::<f32>() - uneven.sum::<f32>()
     };
     let responses = Vec::from_iter((0..width * height).map(|at| if is_inner(at) { response(at) } else { 0.0 }));
-    let least = WEAKEST * responses.iter().copied().fold(1.0, f32::max);
+    let least = LEAST_RESPONSE.max(WEAKEST * responses.iter().copied().fold(0.0, f32::max));
     let is_peak = |&at: &usize| {
         let mut around = (0..7).flat_map(|y| (0..7).map(move |x| at + y * width + x - 3 * width - 3));
         responses[at] > least && around.all(|other| (responses[other], other) <= (responses[at], at))

@@ -47,8 +47,9 @@ pub(crate) fn edges(picture: &Picture, middle: Vec2, way: Vec2, reach: f32, line
         while slopes.get(last + 1).is_some_and(|&next| next > top / 2.0) {
             last += 1;
         }
-        // Noise makes several peaks of a soft edge, and only the highest stands for it.
-        let is_highest = slopes[first..=last].iter().all(|&other| other <= top);
+        // Noise makes several peaks of a soft edge, and only the first of the highest stands for it.
+        let is_highest = slopes[first..peak].iter().all(|&other| other < top)
+            && slopes[peak..=last].iter().all(|&other| other <= top);
         // Without its flanks, a sharp edge would be drawn toward the pixels' borders.
         while first > 0 && (top / FLANK..slopes[first]).contains(&slopes[first - 1]) {
             first -= 1;
@@ -71,6 +72,7 @@ pub(crate) fn nearest(edges: impl IntoIterator<Item = Edge>, to: f32) -> Option<
 }
 
 /// Interpolated. Beyond the picture its edge is repeated.
+#[inline]
 pub(crate) fn colour_at(picture: &Picture, place: Vec2) -> Vec3A {
     colours_along(picture, place, Vec2::ZERO).next().unwrap_or_default().as_vec3a() / LEVEL as f32
 }
