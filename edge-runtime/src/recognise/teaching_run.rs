@@ -183,7 +183,9 @@ pub(crate) fn teach(station: &mut Station, target: &Target, run: &Run, overrules
             samples.push(&run.parts[place].1);
         }
     }
-    warnings.extend(several_looks(&station.matcher, &lessons, &kept));
+    // At most a third can be told from the rest, so with that many odd the rest may be mixed too.
+    let doubted = if 3 * odd.len() >= order.len() { &order } else { &kept };
+    warnings.extend(several_looks(&station.matcher, &lessons, doubted));
     // One doubt of each kind is enough.
     warnings.sort_by_key(|doubt| matches!(doubt, Warning::LooksLike { .. }));
     warnings.dedup_by_key(|doubt| std::mem::discriminant(&*doubt));
