@@ -224,9 +224,9 @@ impl<U: Unit> Kernel<U> {
         // The pixels go where the kernel's vectors lie, which it stores fastest. In this one, those are its columns.
         let has_pixel_columns = (self.pixels, self.channels) == (16, 16);
         for panel in panels {
-            let mut sides = [(pixels.address(panel), item_size), (weights.address(weight_panel), row * item_size)];
-            sides.swap(0, has_pixel_columns.into());
-            let [(pa, row_byte_stride), (pb, col_byte_stride)] = sides.map(|(panel, stride)| (panel, stride as isize));
+            let (pixels, weights) = ((pixels.address(panel), 1), (weights.address(weight_panel), row));
+            let ((pa, down), (pb, across)) = if has_pixel_columns { (weights, pixels) } else { (pixels, weights) };
+            let (row_byte_stride, col_byte_stride) = ((down * item_size) as isize, (across * item_size) as isize);
             let ptr = sums[panel * self.pixels..].as_mut_ptr().cast();
             let program = [
                 FusedKerSpec::Clear,

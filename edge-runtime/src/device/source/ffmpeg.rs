@@ -137,6 +137,7 @@ fn read_picture(output: &mut impl BufRead) -> Result<Option<Picture>, PictureFau
     let (width, height) = decoder.dimensions();
     check_size((width, height))?;
     let mut bytes = spare::take(decoder.total_bytes() as usize);
+    bytes.resize(decoder.total_bytes() as usize, 0);
     decoder.read_image(&mut bytes).map_err(keep_timeout)?;
     Picture::from_raw(width, height, bytes).map(Some).ok_or(PictureFault::CutOff)
 }

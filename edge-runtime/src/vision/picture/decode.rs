@@ -122,7 +122,7 @@ fn decode(bytes: &[u8], format: ImageFormat, bits: Option<u8>) -> Result<Picture
         (ImageFormat::Jpeg, ColorType::Rgb8, (width, height)) => {
             let mut bytes = spare::take(decoder.total_bytes() as usize);
             // The decoder may pass over damaged rows, in which an earlier frame's part must not show.
-            bytes.fill(0);
+            bytes.resize(decoder.total_bytes() as usize, 0);
             decoder.read_image(&mut bytes)?;
             Picture::from_raw(width, height, bytes).ok_or(PictureFault::CutOff)?.into()
         }

@@ -11,13 +11,15 @@ const MAX_BYTES: usize = 32 << 20;
 
 static SPARES: Mutex<VecDeque<Vec<u8>>> = Mutex::new(VecDeque::new());
 
-/// A buffer whose contents may be left over from before.
+/// An empty buffer, with room for so many bytes.
 pub(crate) fn take(length: usize) -> Vec<u8> {
     let mut spares = lock(&SPARES);
     // The latest is the likeliest to be in the cache.
     let spare = spares.iter().position(|spare| spare.len() == length).and_then(|place| spares.remove(place));
     drop(spares);
-    spare.unwrap_or_else(|| vec![0; length])
+    let mut buffer = spare.unwrap_or_else(|| Vec::with_capacity(length));
+    buffer.clear();
+    buffer
 }
 
 pub(crate) fn give_back(buffer: Vec<u8>) {

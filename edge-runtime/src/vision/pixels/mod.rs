@@ -73,7 +73,7 @@ impl Layout {
             return Err(format!("the frame is short: {} of {needed} bytes", buffer.len()));
         };
         let mut bytes = spare::take(needed);
-        bytes.copy_from_slice(buffer);
+        bytes.extend_from_slice(buffer);
         Ok(Pixels::new(Self { stride: stride as u32, ..self }, bytes))
     }
 }
