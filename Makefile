@@ -48,6 +48,7 @@ bench: setup $(VENV)/ready
 	cargo run --locked --release -- bench
 	$(VENV)/bin/python tests/benchmarks/footprint.py $(TARGET_DIR)/release/edge-runtime models/parts.onnx
 	$(VENV)/bin/python tests/benchmarks/scaling.py $(TARGET_DIR)/release/edge-runtime
+	$(VENV)/bin/python tests/benchmarks/finish.py $(TARGET_DIR)/release/edge-runtime
 	cargo run --locked --release --example against_tract -- models/parts.onnx models/omniglot.onnx
 
 bench-library: setup

@@ -13,6 +13,6 @@ pub enum Lock {
     #[strum(to_string = "the key")]
     Key,
     /// The stored switch, which [`Handle::set_locked`](crate::firmware::Handle::set_locked) sets.
-    #[strum(to_string = "the station's switch")]
+    #[strum(to_string = "the station's switch, which `edge-runtime unlock` turns off")]
     Switch,
 }

@@ -12,10 +12,14 @@ use super::Result;
 
 /// Every board has this many, and more would each cost memory for little.
 const MAX_CORES: usize = 4;
+/// For work that is shared out in batches. It does not follow the cores, so that every machine gets the same result.
+pub(crate) const BATCH: usize = 2 * MAX_CORES;
 
-/// There are two pools, so that a part's frames never queue behind a view's rotations.
+/// Apart from teaching's, so that a part's frames never queue behind a view's rotations.
 pub(crate) static INSPECTION: Pool = Pool(LazyLock::new(start_pool));
 pub(crate) static TEACHING: Pool = Pool(LazyLock::new(start_pool));
+/// For judging many parts. That may wait for a pattern, so it must not occupy the pool in which patterns are made.
+pub(crate) static TRYING: Pool = Pool(LazyLock::new(start_pool));
 
 /// Threads that start when they are first needed. If they cannot, the caller does the work.
 pub(crate) struct Pool(LazyLock<Option<ThreadPool>>);

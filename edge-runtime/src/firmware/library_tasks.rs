@@ -1,4 +1,5 @@
-//! The library's thread: it teaches for the button, settles classes, and looks for other programs' changes and for damage.
+//! The library's thread: it teaches for the button, embeds a run's parts, settles classes, and looks for other programs'
+//! changes and for damage.
 
 use std::{
     sync::{
@@ -44,12 +45,12 @@ struct Hold {
 
 pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
     let shared = &*button.shared;
-    let (mut hold, mut unprepared) = (None, Vec::new());
+    let (mut hold, mut unprepared, mut has_embedded) = (None, Vec::new(), false);
     note_fingerprints(shared);
     // A recording is in no danger of running for months on a decaying card.
     let mut next_check = shared.is_live.then(Instant::now);
     while !shared.is_stopping() {
-        let is_idle = unprepared.is_empty() && lock(&shared.offers).is_empty();
+        let is_idle = !has_embedded && unprepared.is_empty() && lock(&shared.offers).is_empty();
         match jobs.recv_timeout(if is_idle { POLL_TIME } else { Duration::ZERO }) {
             Ok(job) => match work(button, job, &mut hold) {
                 Ok(Some(teaching)) => shared.tell(teaching),
@@ -68,6 +69,7 @@ pub(super) fn run(button: &Handle, jobs: &Receiver<Job>) {
                     unprepared = shared.matcher.unprepared_classes();
                 }
                 unprepared.pop().inspect(|recipe| shared.matcher.patterns.prepare(recipe, &shared.matcher.model));
+                has_embedded = button.embed_next_of_run().is_some();
             }
             Err(RecvTimeoutError::Disconnected) => return,
         }

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::{Handle, Purpose, Rejection, RunStatus, Teaching, following, recorder, run_status::Start, shared::lock};
 use crate::{
     base::{Error, Result, Verdict, now},
-    recognise::{Run, RunOutcome, TrialTally, Tried, teaching_run, trials::circumstances},
+    recognise::{Run, RunOutcome, TrialTally, Tried, teaching_run, teaching_run::RunPart, trials::circumstances},
     store::{
-        history::{CONFIRMED, NAMED, Record, Reviewed, Selection},
+        history::{CONFIRMED, History, NAMED, Record, Reviewed, Selection},
         library::{Circumstances, Library, Target},
     },
 };
@@ -101,21 +101,40 @@ impl Handle {
     fn run_so_far(&self) -> Result<(RunStatus, Vec<Record>)> {
         let none = || Error::Refused("no run is going on; one lapses after half an hour".to_owned());
         let run = self.shared.state().run().cloned().ok_or_else(none)?;
-        let mut records = self.records(Selection::All, None, MAX_VERDICTS)?;
-        records.retain(|record| record.id > run.start.after && !record.cut_off && record.part_id.is_some());
-        records.reverse();
-        // A part that lies still for several triggers counts once.
-        records.dedup_by_key(|record| record.part_id);
+        let mut records = self.history(|history| parts_after(history, run.start.after, MAX_VERDICTS))?;
+        self.drop_reused_ids(&mut records);
         Ok((run, records))
     }
 
     /// With the ids of the records that have them.
     fn pictures_of(&self, records: &[Record]) -> Result<(Vec<i64>, Run)> {
-        let waiting = records.iter().filter(|record| record.has_picture && record.review.is_none());
+        let waiting = records.iter().filter(|record| is_teachable(record));
         let (ids, mut run) = (Vec::from_iter(waiting.take(Run::MAX_PARTS).map(|record| record.id)), Run::default());
-        let picture = |id| recorder::with_history(&self.shared, |history| history.untaught_picture(id));
-        ids.iter().try_for_each(|&id| picture(id).map(|view| run.push(String::new(), (view, Vec::new()))))?;
+        let embedded = lock(&self.shared.run_parts).clone();
+        for id in &ids {
+            run.push(String::new(), embedded.get(id).cloned().map_or_else(|| self.run_part(*id), Ok)?);
+        }
         Ok((ids, run))
+    }
+
+    fn run_part(&self, id: i64) -> Result<RunPart> {
+        Ok(RunPart::new(recorder::with_history(&self.shared, |history| history.untaught_picture(id))?, Vec::new()))
+    }
+
+    /// Embeds one more part of a teaching run, so that little is left for its finish. `None` if there was none to
+    /// embed; what goes wrong shows at the finish.
+    pub(super) fn embed_next_of_run(&self) -> Option<()> {
+        let start = self.shared.state().run().filter(|run| run.teaches()).map(|run| run.start.after);
+        let mut embedded = lock(&self.shared.run_parts);
+        embedded.retain(|&id, _| start.is_some_and(|start| id > start));
+        let last = embedded.keys().next_back().copied().or(start).filter(|_| embedded.len() < Run::MAX_PARTS)?;
+        drop(embedded);
+        // Only what has been written already, so that the flash gets no more writes.
+        let next = recorder::with_history(&self.shared, |history| parts_after(history, last, Run::MAX_PARTS as u32));
+        let id = next.ok()?.into_iter().find(is_teachable)?.id;
+        let part = self.run_part(id).and_then(|part| part.embedded(&self.shared.matcher.model)).ok()?;
+        lock(&self.shared.run_parts).insert(id, part);
+        Some(())
     }
 
     fn teach_records(&self, records: &[Record], target: Target, force: bool) -> Result<RunResult> {
@@ -164,4 +183,17 @@ impl Handle {
         let but = if is_current { "" } else { " But the library or the program changed meanwhile, so do it again." };
         Ok(RunResult::Tried { parts, passed, summary: format!("Of {parts} {kind} parts, {passed} passed.{but}") })
     }
+}
+
+/// Of the first so many records after the one with this id, those of whole parts.
+fn parts_after(history: &History, id: i64, limit: u32) -> Result<Vec<Record>> {
+    let mut records = history.records_after(id, limit)?;
+    records.retain(|record| !record.cut_off && record.part_id.is_some());
+    // A part that lies still for several triggers counts once.
+    records.dedup_by_key(|record| record.part_id);
+    Ok(records)
+}
+
+fn is_teachable(record: &Record) -> bool {
+    record.has_picture && record.review.is_none()
 }

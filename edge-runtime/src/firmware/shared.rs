@@ -2,7 +2,7 @@
 //! and neither inspection nor the panel waits for them on a live line.
 
 use std::{
-    collections::VecDeque,
+    collections::{BTreeMap, VecDeque},
     path::PathBuf,
     sync::{
         Arc, Mutex, MutexGuard,
@@ -27,7 +27,7 @@ use crate::{
         panel::{Pins, Pulses},
         source::Source,
     },
-    recognise::{Enrolment, Station, gallery::Rule, groups::Sorter, matcher::Matcher},
+    recognise::{Enrolment, Station, gallery::Rule, groups::Sorter, matcher::Matcher, teaching_run::RunPart},
     settings::{Settings, Tuning},
     store::{
         history::{History, Note, Transition},
@@ -59,6 +59,8 @@ pub(super) struct Shared {
     pub undoable: Mutex<Option<Undoable>>,
     /// Held for a whole answer, so that two people cannot both teach one picture.
     pub review_turn: Mutex<()>,
+    /// Those of a teaching run that have been embedded, by their records' ids.
+    pub run_parts: Mutex<BTreeMap<i64, RunPart>>,
     pub sorter: Mutex<Sorter>,
     /// The latest teachings from live frames. It is held for a whole one.
     pub taught: Mutex<VecDeque<(TeachRequest, Enrolment)>>,
@@ -113,6 +115,7 @@ impl Shared {
             files: Mutex::default(),
             undoable: Mutex::default(),
             review_turn: Mutex::default(),
+            run_parts: Mutex::default(),
             sorter: Mutex::default(),
             taught: Mutex::default(),
             latest: Latest::default(),

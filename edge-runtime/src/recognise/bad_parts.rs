@@ -82,7 +82,7 @@ pub(super) fn keep_refused(station: &Station, class_id: Option<i64>, new: &[Less
     let (matcher, model) = (&station.matcher, &station.matcher.model);
     let close_look = class_id.and_then(|id| matcher.close_look_of(&matcher.snapshot(), id));
     let Some((recipe, strictness)) = close_look.filter(|(recipe, _)| recipe.has_bad_parts()) else { return Ok(()) };
-    let mut lessons = [&recipe.lessons(&station.library, model, |_| true)?, new].concat();
+    let mut lessons = [&recipe.lessons(station.library.folder(), model, |_| true)?, new].concat();
     lessons.sort_by_key(|lesson| match lesson.role {
         Role::View { .. } => 0,
         Role::Sample { stage, .. } => 1 + stage,

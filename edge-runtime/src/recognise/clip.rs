@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use super::{Run, Station, region::check_fit};
+use super::{Run, Station, region::check_fit, teaching_run::RunPart};
 use crate::{
     base::{Error, Fault, Result},
     vision::{
@@ -63,8 +63,9 @@ impl Run {
                 if best.part.cut_off {
                     clip.cut_off.push(best.frame.name.clone());
                 } else if taken.insert(track) {
-                    let view = station.view_of_part(size, region, &best.frame.to_picture(), &best.part, None);
-                    self.push(best.frame.name.clone(), view);
+                    let (view, warnings) =
+                        station.view_of_part(size, region, &best.frame.to_picture(), &best.part, None);
+                    self.push(best.frame.name.clone(), RunPart::new(view, warnings));
                 }
             }
         }

@@ -1,12 +1,10 @@
 //! Still pictures, of which only a region of interest is looked at, as on the line.
 
-use image::imageops::crop_imm;
-
 use super::{Enrolment, Station};
 use crate::{
     base::{Answer, Error, Result},
     store::library::{Geometry, View},
-    vision::{locate::Region, picture::Picture, quality, quality::Warning},
+    vision::{crop, locate::Region, picture::Picture, quality, quality::Warning},
 };
 
 impl Station {
@@ -73,7 +71,7 @@ pub(super) fn check_fit(region: [u32; 4], (width, height): (u32, u32)) -> Result
     Err(Error::Refused(format!("the region is {region:?}, and the picture only {width}×{height}")))
 }
 
-fn cut(picture: &Picture, region @ [x, y, width, height]: [u32; 4]) -> Result<Picture> {
+fn cut(picture: &Picture, region: [u32; 4]) -> Result<Picture> {
     check_fit(region, picture.dimensions())?;
-    Ok(crop_imm(picture, x, y, width, height).to_image())
+    Ok(crop::cut(picture, region))
 }

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     base::{Error, Result, median, threads},
+    model::{Features, Model},
     store::library::{Class, NewView, Sample, Settling, Target, View, canonical_name, runs, settling},
     vision::{picture::Picture, quality::Warning},
 };
@@ -25,10 +26,35 @@ const EVEN_SCORE: f64 = 0.5;
 #[derive(Default)]
 pub struct Run {
     sources: Vec<String>,
-    parts: Vec<(Arc<View>, Sample, Vec<Warning>)>,
+    parts: Vec<RunPart>,
     left_out: usize,
     /// Whether its clips are watched with the line's masks, marks and learnt belt.
     pub(super) is_of_the_line: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct RunPart {
+    view: Arc<View>,
+    sample: Sample,
+    warnings: Vec<Warning>,
+    features: Option<Arc<Features>>,
+}
+
+impl RunPart {
+    /// The view has the source's resolution.
+    pub fn new(view: View, warnings: Vec<Warning>) -> Self {
+        let (sample, view) = Sample::of(view);
+        Self { view: Arc::new(view), sample, warnings, features: None }
+    }
+
+    /// Does now what teaching it with this model would do later.
+    pub fn embedded(self, model: &Model) -> Result<Self> {
+        Ok(Self { features: Some(self.features(model)?), ..self })
+    }
+
+    fn features(&self, model: &Model) -> Result<Arc<Features>> {
+        self.features.clone().map_or_else(|| Shot::at_every_turn(model, &self.view).map(Arc::new), Ok)
+    }
 }
 
 /// What a run has taught.
@@ -69,7 +95,7 @@ impl Run {
     }
 
     pub(super) fn views(&self) -> impl Iterator<Item = &View> {
-        self.parts.iter().map(|(view, ..)| &**view)
+        self.parts.iter().map(|part| &*part.view)
     }
 
     /// Where each part came from.
@@ -91,7 +117,7 @@ impl Run {
         region: Option<[u32; 4]>,
     ) -> Result<Vec<Warning>> {
         let (view, warnings) = station.view_in(picture, region)?;
-        self.push(source.to_owned(), (view, warnings.clone()));
+        self.push(source.to_owned(), RunPart::new(view, warnings.clone()));
         Ok(warnings)
     }
 
@@ -103,24 +129,27 @@ impl Run {
 
     /// Teaches the part at this place as a view, as for a run that is too short.
     pub fn enroll_part(&self, station: &mut Station, name: &str, place: usize) -> Result<Enrolment> {
-        let (view, _, warnings) = self.parts.get(place).ok_or(Error::NoSuchId { noun: "part", id: place as i64 })?;
+        let RunPart { view, warnings, .. } =
+            self.parts.get(place).ok_or(Error::NoSuchId { noun: "part", id: place as i64 })?;
         station.enroll_view(name, (View::clone(view), warnings.clone()))
     }
 
     /// What the station makes of each part as things stand.
     pub(crate) fn recognise(&self, matcher: &Matcher) -> Result<Vec<Recognised>> {
-        self.views().map(|view| matcher.recognise_view(view)).collect()
+        let recognise = |RunPart { view, features, .. }: &RunPart| match features {
+            Some(features) => matcher.recognise_measured(view, features),
+            None => matcher.recognise_view(view),
+        };
+        threads::TRYING.map(&self.parts, recognise)
     }
 
-    /// The view has the source's resolution.
-    pub(crate) fn push(&mut self, source: String, (view, warnings): (View, Vec<Warning>)) {
+    pub(crate) fn push(&mut self, source: String, part: RunPart) {
         if self.parts.len() >= Self::MAX_PARTS {
             self.left_out += 1;
             return;
         }
-        let (sample, view) = Sample::of(view);
         self.sources.push(source);
-        self.parts.push((Arc::new(view), sample, warnings));
+        self.parts.push(part);
     }
 }
 
@@ -134,17 +163,16 @@ pub(crate) fn teach(station: &mut Station, target: &Target, run: &Run, overrules
     station.follow_library()?;
     let own = station.library.existing_class(target)?.map(|id| station.library.class(id)).transpose()?;
     let class_id = own.as_ref().map(|class| class.id);
-    // Until they are stored, they have ids beyond any view's.
-    let model = &station.matcher.model;
-    let features = threads::TEACHING.map(&run.parts, |(view, ..)| Shot::at_every_turn(model, view))?;
-    let lesson = |((id, (view, ..)), features): ((i64, &(Arc<View>, _, _)), _)| Lesson {
-        view: view.clone(),
-        features: Arc::new(features),
+    let matcher = &station.matcher;
+    let features = threads::TEACHING.map(&run.parts, |part| part.features(&matcher.model))?;
+    let lesson = |((id, part), features): ((i64, &RunPart), _)| Lesson {
+        view: part.view.clone(),
+        features,
         role: Role::View { id, part: id },
     };
+    // Until they are stored, they have ids beyond any view's.
     let mut lessons = Vec::from_iter((i64::MAX / 2..).zip(&run.parts).zip(features).map(lesson));
-    let found = lessons.iter().map(|each| station.matcher.recognise_measured(&each.view, &each.features));
-    let found = found.collect::<Result<Vec<_>>>()?;
+    let found = threads::TRYING.map(&lessons, |each| matcher.recognise_measured(&each.view, &each.features))?;
     let is_another = known_as_another(station, &lessons, &found, own.as_ref(), overrules)?;
 
     let (bar, identities) = (station.matcher.model.metadata().limits.learning.odd, identities(&lessons));
@@ -180,7 +208,7 @@ pub(crate) fn teach(station: &mut Station, target: &Target, run: &Run, overrules
             warnings.extend(doubts);
             views.push(NewView { view, features, shift, repeats: None });
         } else {
-            samples.push(&run.parts[place].1);
+            samples.push(&run.parts[place].sample);
         }
     }
     // At most a third can be told from the rest, so with that many odd the rest may be mixed too.
@@ -239,7 +267,7 @@ fn usual_distances(matcher: &Matcher, lessons: &[Lesson]) -> Vec<f32> {
         let part = own.features.upright(rule.head);
         median(lessons.iter().map(|other| rule.distance(&part, &other.features)).collect()).unwrap_or(0.0)
     };
-    lessons.iter().map(usual).collect()
+    threads::TEACHING.each(lessons, usual)
 }
 
 /// Of the lessons at these places. Without a close look, only the score tells how they stand.
@@ -258,7 +286,7 @@ fn standings_of(
         return Ok(order.iter().map(standing).collect());
     }
     let known = close_look.flatten().map(|(recipe, _)| {
-        recipe.lessons(&station.library, model, |role| matches!(role, Role::View { .. } | Role::Drawing { .. }))
+        recipe.lessons(station.library.folder(), model, |role| matches!(role, Role::View { .. } | Role::Drawing { .. }))
     });
     let mut all = known.transpose()?.unwrap_or_default();
     all.extend(order.iter().map(|&place| lessons[place].clone()));

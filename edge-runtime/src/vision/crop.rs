@@ -25,6 +25,16 @@ pub(crate) fn surroundings(part: &Region, size: (u32, u32)) -> [u32; 4] {
     [x, y, width, height]
 }
 
+/// The box of this x, y, width and height, which lies in the picture. image's own copies pixel by pixel.
+pub(crate) fn cut(picture: &Picture, [x, y, width, height]: [u32; 4]) -> Picture {
+    let rows = picture.chunks(3 * picture.width() as usize).skip(y as usize);
+    let mut cut = Picture::new(width, height);
+    for (to, row) in cut.chunks_mut(3 * width as usize).zip(rows) {
+        to.copy_from_slice(&row[3 * x as usize..][..to.len()]);
+    }
+    cut
+}
+
 /// A square around the part, `side` pixels wide. Beyond the picture its edge is repeated.
 pub(crate) fn square(picture: &Picture, region: &Region, side: u32) -> Picture {
     let span = f64::from((region.diameter * WINDOW).max(1.0));
@@ -76,8 +86,8 @@ pub(crate) fn round_off(square: &mut Picture) {
 }
 
 /// Each channel's median.
-pub(crate) fn usual_colour(pixels: &[[u8; 3]]) -> [u8; 3] {
-    [0, 1, 2].map(|channel| quantile(pixels.iter().map(|pixel| pixel[channel]), 0.5))
+pub(crate) fn usual_colour<'a>(pixels: impl IntoIterator<Item = &'a [u8; 3]> + Clone) -> [u8; 3] {
+    [0, 1, 2].map(|channel| quantile(pixels.clone().into_iter().map(|pixel| pixel[channel]), 0.5))
 }
 
 /// Turns a square about its centre. imageproc's bicubic warp does the same, but takes as long as the tower.
@@ -152,6 +162,14 @@ mod tests {
                 }
                 assert!((sum / total).abs_diff_eq(pixel.0.map(f64::from).into(), 1.5), "{width}: {x}, {y}");
             }
+        }
+    }
+
+    #[test]
+    fn a_cut_has_the_boxs_own_pixels() {
+        let picture = Picture::from_fn(9, 7, |x, y| Rgb([x as u8, y as u8, 5]));
+        for bounds @ [x, y, width, height] in [[0, 0, 9, 7], [8, 6, 1, 1], [2, 3, 7, 2]] {
+            assert_eq!(cut(&picture, bounds), image::imageops::crop_imm(&picture, x, y, width, height).to_image());
         }
     }
 

@@ -67,7 +67,7 @@ pub enum Command {
     },
     /// Measure this board: each stage of a frame, the start and the memory
     Bench(bench::Bench),
-    /// Teach three generated parts and watch a simulated belt; needs no hardware
+    /// Teach some generated parts and watch a simulated belt; needs no hardware
     Demo {
         /// Serve the console on this address until stopped [default: at a terminal, 127.0.0.1:8080 or a free port]
         #[arg(long, value_name = "ADDR", value_parser = address)]

@@ -42,6 +42,12 @@ use edge_runtime::{
 use tracing::error;
 
 fn main() -> ExitCode {
+    // With a heap for each thread, what one has freed is of no use to the others, and a station takes a fifth more memory.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "it only sets a limit, and no other thread runs yet")]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
     let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
     logging::start(arguments.verbose);
     match execute(arguments.command) {

@@ -9,14 +9,13 @@ use std::{
 
 use axum::{body::Bytes, http::StatusCode};
 use base64ct::{Base64, Encoding};
-use image::imageops::thumbnail;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Failure, lock};
 use crate::{
     firmware::{Handle, Live, LivePart},
-    vision::picture::Picture,
+    vision::{Shrinker, picture::Picture},
 };
 
 const MAX_SIDE: u32 = 960;
@@ -141,11 +140,12 @@ fn keep(kept: &mut Kept, live: &Arc<Live>, most: usize) {
 
 impl Shown {
     fn of(live: Arc<Live>) -> Result<Self, Failure> {
-        let picture = &live.frame.to_picture();
-        let (width, height) = picture.dimensions();
-        let reduce = |side: u32| (u64::from(side) * u64::from(MAX_SIDE) / u64::from(width.max(height))).max(1) as u32;
-        let reduced = (width.max(height) > MAX_SIDE).then(|| thumbnail(picture, reduce(width), reduce(height)));
-        let jpeg = jpeg(reduced.as_ref().unwrap_or(picture), LIVE_QUALITY)?;
+        let (width, height) = live.frame.dimensions();
+        let longest = u64::from(width.max(height).max(MAX_SIDE));
+        let reduce = |side: u32| (u64::from(side) * u64::from(MAX_SIDE) / longest).max(1) as u32;
+        let mut picture = Picture::new(reduce(width), reduce(height));
+        Shrinker::default().shrink(&live.frame.pixels, &mut picture);
+        let jpeg = jpeg(&picture, LIVE_QUALITY)?;
         let frame = Frame { frame: live.number, width, height, parts: &live.parts, jpeg: Base64::encode_string(&jpeg) };
         let json = serde_json::to_vec(&frame).map_err(Failure::internal)?;
         Ok(Self { jpeg: jpeg.into(), json: json.into(), live })

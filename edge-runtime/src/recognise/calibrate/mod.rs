@@ -10,12 +10,12 @@ pub use report::{CalibrateOptions, CalibrationReport, ClosestStranger, Figures, 
 use share::Outcome;
 pub use share::Share;
 pub(crate) use share::interval;
-use trials::{Sample, Trials};
+use trials::{Question, Sample, Trials};
 
 use crate::{
     base::{Decision, Error, Lock, Result, Verdict},
     model::Size,
-    recognise::{Station, gallery::Rule, matcher::Matcher},
+    recognise::{Station, matcher::Matcher},
     store::library::{FoundThreshold, calibrations},
     vision::picture::ClassFolder,
 };
@@ -59,13 +59,11 @@ impl CalibrateOptions {
 
 fn assess(matcher: &Matcher, trials: &Trials, target: f64) -> Result<CalibrationReport> {
     let snapshot = matcher.snapshot();
-    let (mut rule, old) = (matcher.rule(&snapshot), matcher.calibrated_or_default(&snapshot));
+    let (rule, old) = (matcher.rule(&snapshot), matcher.calibrated_or_default(&snapshot));
     let (program, own_thresholds) = (snapshot.switches().program.clone(), snapshot.gallery.thresholds.len());
     drop(snapshot);
-    let mut decide_at = |threshold| {
-        rule.threshold = threshold;
-        decide(trials, rule)
-    };
+    let questions = [trials.strangers(rule), trials.good_parts(rule)];
+    let decide_at = |threshold| decide(trials, &questions, threshold);
     let (before, strangers, good) = decide_at(old)?;
     let scores = |decided: &Decided| decided.iter().filter_map(|trial| trial.1.score).collect();
     let (found, ..) = decide_at(choose(scores(&strangers), scores(&good), target, old))?;
@@ -130,8 +128,12 @@ fn closest(trials: &Trials, mut strangers: Decided) -> Result<Vec<ClosestStrange
     Ok(best_tries.take(CLOSEST_STRANGERS).collect())
 }
 
-/// The figures at the rule's threshold, and the decisions on the strangers and on the good parts behind them.
-fn decide<'a>(trials: &'a Trials, rule: Rule) -> Result<(Figures, Decided<'a>, Decided<'a>)> {
+/// The figures at a threshold, and the decisions on the strangers and on the good parts behind them.
+fn decide<'a>(
+    trials: &Trials,
+    questions: &[Vec<Question<'a>>; 2],
+    threshold: f64,
+) -> Result<(Figures, Decided<'a>, Decided<'a>)> {
     let share = |decided: &Decided, must_be_own: bool| {
         let outcome = |(sample, decision): &(&Sample, Decision)| Outcome {
             group: sample.group,
@@ -141,13 +143,14 @@ fn decide<'a>(trials: &'a Trials, rule: Rule) -> Result<(Figures, Decided<'a>, D
         };
         Share::of(&Vec::from_iter(decided.iter().map(outcome)))
     };
-    let (strangers, good) = (trials.strangers(rule), trials.good_parts(rule));
+    let [strangers, good] =
+        questions.each_ref().map(|asked| Vec::from_iter(asked.iter().map(|each| each.answer(threshold))));
     let strangers_passed = share(&strangers, false).ok_or_else(|| {
         let unread = trials.unread.first().map(|first| format!(" ({first})")).unwrap_or_default();
         let need = "it takes two taught classes, or one and pictures of something else";
         Error::Refused(format!("there is no stranger to calibrate on: {need}{unread}"))
     })?;
-    let figures = Figures { threshold: rule.threshold, strangers_passed, good_accepted: share(&good, true) };
+    let figures = Figures { threshold, strangers_passed, good_accepted: share(&good, true) };
     Ok((figures, strangers, good))
 }
 

@@ -6,12 +6,12 @@ use std::{
 };
 
 use crate::{
-    base::{Decision, Error, Result},
+    base::{Decision, Error, Result, threads},
     model::Features,
     recognise::{
         Station,
         copies::Thumbnails,
-        gallery::{ANY_TURN, Gallery, Rule},
+        gallery::{ANY_TURN, Gallery, Likeness, Rule},
     },
     store::library::{View, canonical_name},
     vision::{picture, picture::ClassFolder},
@@ -140,31 +140,48 @@ impl<'a> Trials<'a> {
 
     /// Every picture against the library without its class. Any turn and size are allowed, so that the threshold
     /// holds in every program.
-    pub fn strangers(&self, rule: Rule) -> Vec<(&Sample, Decision)> {
+    pub fn strangers<'b>(&'b self, rule: Rule<'b>) -> Vec<Question<'b>> {
         let rule = Rule { max_turn: ANY_TURN, size_tolerance: None, ..rule };
-        let decide = |sample: &Sample| {
-            sample.decide(&self.gallery, Rule { without_class: self.groups[sample.group].class_id, ..rule })
-        };
-        let mut decided = Vec::from_iter(self.samples.iter().map(|sample| (sample, decide(sample))));
+        let mut questions = self.ask(|sample| Some(Rule { without_class: self.groups[sample.group].class_id, ..rule }));
         // Against an empty library, a stranger tells nothing.
-        decided.retain(|(_, decision)| decision.score.is_some());
-        decided
+        questions.retain(|question| !question.contenders.is_empty());
+        questions
     }
 
     /// The pictures of taught classes against the library without their own copies, unless that leaves no view.
-    pub fn good_parts(&self, rule: Rule) -> Vec<(&Sample, Decision)> {
-        let decide = |sample: &Sample| {
+    pub fn good_parts<'b>(&'b self, rule: Rule<'b>) -> Vec<Question<'b>> {
+        self.ask(|sample| {
             let class_id = self.groups[sample.group].class_id?;
             self.gallery.views_of(class_id).find(|view| !sample.copies.contains(&view.0))?;
-            Some(sample.decide(&self.gallery, Rule { without_views: &sample.copies, ..rule }))
-        };
-        self.samples.iter().filter_map(|sample| Some((sample, decide(sample)?))).collect()
+            Some(Rule { without_views: &sample.copies, ..rule })
+        })
+    }
+
+    /// Of each picture that has a rule.
+    fn ask<'b>(&'b self, rule_of: impl Fn(&'b Sample) -> Option<Rule<'b>>) -> Vec<Question<'b>> {
+        let asked = Vec::from_iter(self.samples.iter().filter_map(|sample| Some((sample, rule_of(sample)?))));
+        let gallery = &self.gallery;
+        threads::TRYING.each(&asked, |&(sample, rule)| Question {
+            sample,
+            gallery,
+            rule,
+            contenders: gallery.contenders(slice::from_ref(&sample.features), rule),
+        })
     }
 }
 
-impl Sample {
-    fn decide(&self, gallery: &Gallery, rule: Rule) -> Decision {
-        gallery.decide(slice::from_ref(&self.features), rule)
+/// A picture against the library, to be answered at any threshold.
+pub(super) struct Question<'a> {
+    sample: &'a Sample,
+    gallery: &'a Gallery,
+    rule: Rule<'a>,
+    contenders: Vec<Likeness<'a>>,
+}
+
+impl<'a> Question<'a> {
+    pub fn answer(&self, threshold: f64) -> (&'a Sample, Decision) {
+        let (frames, rule) = (slice::from_ref(&self.sample.features), Rule { threshold, ..self.rule });
+        (self.sample, self.gallery.decide_among(&self.contenders, frames, rule))
     }
 }
 

@@ -15,12 +15,25 @@ const TURN_PENALTY: f32 = 4.0;
 impl Gallery {
     /// Decides one part from one or more frames of it, with no close look.
     pub fn decide(&self, frames: &[Features], rule: Rule) -> Decision {
-        rivals::choose(&self.shortlist(frames, rule), rule.margin as f32).1
+        self.decide_among(&self.contenders(frames, rule), frames, rule)
+    }
+
+    /// The same from the part's [contenders](Self::contenders).
+    pub fn decide_among(&self, ranked: &[Likeness], frames: &[Features], rule: Rule) -> Decision {
+        rivals::choose(&self.shortlist_among(ranked, frames, rule), rule.margin as f32).1
+    }
+
+    /// Finding them is most of the work, and they are the same at any threshold.
+    pub fn contenders(&self, frames: &[Features], rule: Rule) -> Vec<Likeness<'_>> {
+        self.nearest(frames, rule, MAX_CANDIDATES)
     }
 
     /// The nearest first.
     pub fn shortlist(&self, frames: &[Features], rule: Rule) -> Vec<Candidate> {
-        let ranked = self.nearest(frames, rule, MAX_CANDIDATES);
+        self.shortlist_among(&self.contenders(frames, rule), frames, rule)
+    }
+
+    fn shortlist_among(&self, ranked: &[Likeness], frames: &[Features], rule: Rule) -> Vec<Candidate> {
         let room =
             |place: usize| ranked.get(usize::from(place == 0)).map_or(1.0, |other| rule.room_beside(other.distance));
         let lead = rule.reach.shortlist * rule.scale.reach(rule.head);

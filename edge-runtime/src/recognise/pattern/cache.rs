@@ -5,6 +5,7 @@ use std::{
     collections::{HashSet, VecDeque},
     fs,
     fs::File,
+    io::Read,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex,
@@ -18,7 +19,6 @@ use super::{Pattern, Recipe, recipe::Key};
 use crate::{
     base::{Result, durable, threads::lock},
     model::Model,
-    store::library::Library,
 };
 
 const FOLDER_NAME: &str = "patterns";
@@ -60,8 +60,7 @@ impl Patterns {
             return Ok(pattern.clone());
         }
         let make = || {
-            // A connection of its own never waits for teaching.
-            let lessons = recipe.lessons(&Library::open_existing(&self.data)?, model, |_| true)?;
+            let lessons = recipe.lessons(&self.data, model, |_| true)?;
             self.has_lost_one.fetch_or(lock(&self.prepared).remove(&recipe.key), Ordering::SeqCst);
             Pattern::learn(model, &lessons, recipe.size)
         };
@@ -127,9 +126,11 @@ impl Patterns {
 
     /// A file holds the recipe's key, the SHA-256 of the rest, and the pattern as CBOR, which this gives.
     fn stored(&self, recipe: &Recipe, model: &Model) -> Option<Vec<u8>> {
-        let bytes = fs::read(self.path(recipe.class_id, model)).ok()?;
-        let (checksum, body) = bytes.strip_prefix(&recipe.key)?.split_at_checked(size_of::<Key>())?;
-        (Sha256::digest(body)[..] == *checksum).then(|| body.to_vec())
+        let mut file = File::open(self.path(recipe.class_id, model)).ok()?;
+        let ([mut key, mut checksum], mut body) = ([Key::default(); 2], Vec::new());
+        file.read_exact(&mut key).ok().filter(|()| key == recipe.key)?;
+        file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut body)).ok()?;
+        (Sha256::digest(&body)[..] == checksum).then_some(body)
     }
 
     fn path(&self, class_id: i64, model: &Model) -> PathBuf {

@@ -107,27 +107,27 @@ impl Draft {
     pub fn all(model: &Model, lessons: &[Lesson]) -> Result<Vec<Self>> {
         let (parts, identities) =
             (threads::TEACHING.map(lessons, |lesson| Ok(lesson.part(model)))?, identities(lessons));
-        let (mut drafts, mut samples) = (Vec::<Self>::new(), Vec::new());
-        for (lesson, part) in parts.iter().enumerate() {
-            match lessons[lesson].role {
-                Role::View { id, .. } => {
-                    let (pose, sighting) = match Self::join(model, &drafts, part)? {
-                        Some(joined) => joined,
-                        None => {
-                            let (draft, alignment) = (
-                                Self::new(model, part, id, &drafts),
-                                Alignment { to_part: Affine2::IDENTITY, misfit: 0.0 },
-                            );
-                            let sighting = Sighting::new(model, &draft.layout, part, alignment).with_cells(model)?;
-                            drafts.push(draft);
-                            (drafts.len() - 1, sighting)
-                        }
-                    };
-                    drafts[pose].members.push(Member { sighting, lesson, part: identities[lesson], stage: 0 });
-                    drafts[pose].views += 1;
-                }
+        let (mut drafts, mut views, mut samples) = (Vec::<Self>::new(), Vec::new(), Vec::new());
+        for (lesson, Lesson { role, .. }) in lessons.iter().enumerate() {
+            match *role {
+                Role::View { id, .. } => views.push((lesson, id)),
                 Role::Sample { newest_view, stage, .. } => samples.push((lesson, newest_view, stage)),
                 Role::Bad { .. } | Role::Drawing { .. } => {}
+            }
+        }
+        for batch in views.chunks(threads::BATCH) {
+            // What joins a pose needs no view of its own batch for that, unless one of them has begun another pose.
+            let (poses, early) = (
+                drafts.len(),
+                threads::TEACHING.map(batch, |&(lesson, _)| Self::join(model, &drafts, &parts[lesson]))?,
+            );
+            for (&(lesson, id), early) in batch.iter().zip(early) {
+                let (pose, sighting) = match early.filter(|_| drafts.len() == poses) {
+                    Some(joined) => joined,
+                    None => Self::join_or_begin(model, &mut drafts, &parts[lesson], id)?,
+                };
+                drafts[pose].members.push(Member { sighting, lesson, part: identities[lesson], stage: 0 });
+                drafts[pose].views += 1;
             }
         }
         let joined = threads::TEACHING.map(&samples, |&(lesson, newest_view, _)| {
@@ -158,6 +158,17 @@ impl Draft {
             }
         }
         Ok(drafts)
+    }
+
+    fn join_or_begin(model: &Model, drafts: &mut Vec<Self>, part: &Part, view_id: i64) -> Result<(usize, Sighting)> {
+        if let Some(joined) = Self::join(model, drafts, part)? {
+            return Ok(joined);
+        }
+        let draft = Self::new(model, part, view_id, drafts);
+        let alignment = Alignment { to_part: Affine2::IDENTITY, misfit: 0.0 };
+        let sighting = Sighting::new(model, &draft.layout, part, alignment).with_cells(model)?;
+        drafts.push(draft);
+        Ok((drafts.len() - 1, sighting))
     }
 
     /// The pose that a good part belongs to, if its views would nearly pass it with nothing learnt. Size makes no pose.

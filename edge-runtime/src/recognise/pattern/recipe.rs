@@ -1,6 +1,6 @@
 //! What a class's pattern is made from.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use sha2::{Digest, Sha256};
 
@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Goes up whenever the same pictures would give another pattern, so that stored ones are made again.
-const VERSION: u8 = 8;
+const VERSION: u8 = 9;
 /// Of a class with more views, the pattern has the newest half of this number, and an even choice of the others.
 const MAX_VIEWS: usize = 100;
 
@@ -107,34 +107,34 @@ impl Recipe {
         self.entries.last().is_some_and(|last| matches!(last.role, Role::Bad { .. }))
     }
 
-    /// Reads the pictures whose roles are wanted.
+    /// Reads the pictures whose roles are wanted from the library in this folder.
     pub(in crate::recognise) fn lessons(
         &self,
-        library: &Library,
+        data: &Path,
         model: &Model,
         is_wanted: fn(&Role) -> bool,
     ) -> Result<Vec<Lesson>> {
-        let mut read = Vec::new();
-        for entry in self.entries.iter().filter(|entry| is_wanted(&entry.role)) {
-            let view = match entry.role {
-                Role::View { id, .. } => library.view(id)?,
-                Role::Sample { id, .. } => Shelf::Samples.picture(library, id)?,
-                Role::Bad { id } => Shelf::BadParts.picture(library, id)?,
-                Role::Drawing { id, .. } => Shelf::Drawings.picture(library, id)?,
-            };
-            let changed = || Error::Refused("the class changed while its views were being read".to_owned());
-            let view = view.filter(|view| view.source_diameter == entry.sizes[0]).ok_or_else(changed)?.reduced();
-            let is_gauged = self.drawings.iter().any(|drawing| drawing.gauge.is_some());
-            read.push((entry, Arc::new(View { detail: view.detail.filter(|_| is_gauged), ..view })));
-        }
-        threads::TEACHING.map(&read, |(entry, view)| {
-            let embed =
-                || Shot::of_view(model, view).map(|shot| Arc::new(Features { size: entry.sizes[1], ..shot.features }));
-            Ok(Lesson {
-                view: view.clone(),
-                features: entry.features.clone().map_or_else(embed, Ok)?,
-                role: entry.role.clone(),
-            })
-        })
+        let wanted = Vec::from_iter(self.entries.iter().filter(|entry| is_wanted(&entry.role)));
+        let read = |entries: &&[&Entry]| {
+            // A connection of its own never waits for teaching, nor for another thread's decoding.
+            let library = Library::open_existing(data)?;
+            entries.iter().map(|entry| self.lesson(&library, model, entry)).collect::<Result<Vec<_>>>()
+        };
+        Ok(threads::TEACHING.map(&Vec::from_iter(wanted.chunks(threads::BATCH)), read)?.concat())
+    }
+
+    fn lesson(&self, library: &Library, model: &Model, Entry { role, sizes, features }: &Entry) -> Result<Lesson> {
+        let view = match *role {
+            Role::View { id, .. } => library.view(id)?,
+            Role::Sample { id, .. } => Shelf::Samples.picture(library, id)?,
+            Role::Bad { id } => Shelf::BadParts.picture(library, id)?,
+            Role::Drawing { id, .. } => Shelf::Drawings.picture(library, id)?,
+        };
+        let changed = || Error::Refused("the class changed while its views were being read".to_owned());
+        let view = view.filter(|view| view.source_diameter == sizes[0]).ok_or_else(changed)?.reduced();
+        let is_gauged = self.drawings.iter().any(|drawing| drawing.gauge.is_some());
+        let view = Arc::new(View { detail: view.detail.filter(|_| is_gauged), ..view });
+        let embed = || Shot::of_view(model, &view).map(|shot| Arc::new(Features { size: sizes[1], ..shot.features }));
+        Ok(Lesson { features: features.clone().map_or_else(embed, Ok)?, view, role: role.clone() })
     }
 }

@@ -181,6 +181,14 @@ impl History {
         self.select(&rest, params![before.unwrap_or(i64::MAX), limit])
     }
 
+    /// The first so many after the one with this id, oldest first.
+    pub(crate) fn records_after(&self, id: i64, limit: u32) -> Result<Vec<Record>> {
+        self.select(
+            "verdicts LEFT JOIN pictures ON verdict_id = id WHERE id > ? ORDER BY id LIMIT ?",
+            params![id, limit],
+        )
+    }
+
     /// `rest` joins the verdicts with their pictures, and picks from them.
     fn select(&self, rest: &str, parameters: impl Params) -> Result<Vec<Record>> {
         let Some(database) = &self.database else { return Ok(Vec::new()) };

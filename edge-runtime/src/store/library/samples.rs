@@ -15,6 +15,7 @@ use crate::{base::Result, store::database::Database, vision::picture::Picture};
 pub(super) const MAX_USED: usize = 100;
 
 /// A good part that is ready to be stored. It is small even if its picture is large.
+#[derive(Clone)]
 pub(crate) struct Sample {
     /// Without its pictures.
     place: View,

@@ -1,7 +1,6 @@
 use std::{borrow::Cow, sync::Arc};
 
 use glam::Vec2;
-use image::imageops::crop_imm;
 use rusqlite::{Connection, Row, ToSql, params};
 
 use crate::{
@@ -109,11 +108,11 @@ impl View {
     /// With the source's resolution, as a sample is kept.
     pub fn cut_in_full(picture: &Picture, part: &Region, input: &Input) -> Self {
         let scene_side = if input.locate { SCENE_SIDE } else { SCENE_SIDE.max(input.size) };
-        let [x, y, width, height] = crop::surroundings(part, picture.dimensions());
+        let bounds @ [x, y, ..] = crop::surroundings(part, picture.dimensions());
         let full = Self {
             centre: [part.centre[0] - x as f32, part.centre[1] - y as f32],
             diameter: part.diameter,
-            close_up: crop_imm(picture, x, y, width, height).to_image(),
+            close_up: crop::cut(picture, bounds),
             scene: reduce(picture, scene_side as f32),
             source_diameter: part.diameter,
             source_size: picture.dimensions(),

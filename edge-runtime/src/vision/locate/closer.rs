@@ -112,7 +112,7 @@ fn look(survey: &Survey, [low, high]: [IVec2; 2], rough: &Shape, setting: &Setti
     let rim = (0..size.x).flat_map(|x| [(x, 1), (x, size.y - 2)]);
     let rim = rim.chain((0..size.y).flat_map(|y| [(1, y), (size.x - 2, y)]));
     let outside: Vec<usize> = rim.filter(|cell| !is_inside(cell)).map(index).collect();
-    let ground = [0, 1, 2].map(|channel| quantile(outside.iter().map(|&at| colours[at][channel]), 0.5));
+    let ground = crop::usual_colour(outside.iter().map(|&at| &colours[at]));
     let threshold = |level: &dyn Fn(usize) -> u8, share: f32, noise: f32| {
         let typical = |cells: &[usize], rank: f32| f32::from(quantile(cells.iter().map(|&at| level(at)), rank));
         (share * typical(&inside, 0.9)).max(noise * typical(&outside, 0.5)) as u8

@@ -100,7 +100,7 @@ impl<'a> Survey<'a> {
     /// How far the rim's pixels typically are from its usual colour.
     pub fn rim_spread(&self) -> u8 {
         let rim = || rim(self.small.as_chunks::<3>().0, self.small.width(), self.small.height());
-        let usual = [0, 1, 2].map(|channel| quantile(rim().map(|pixel| pixel[channel]), 0.5));
+        let usual = crop::usual_colour(rim());
         quantile(rim().map(|&pixel| difference(pixel, usual)), 0.5)
     }
 
@@ -117,7 +117,7 @@ pub(super) fn difference(a: [u8; 3], b: [u8; 3]) -> u8 {
     a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1])).max(a[2].abs_diff(b[2]))
 }
 
-fn rim<T>(pixels: &[T], width: u32, height: u32) -> impl Iterator<Item = &T> {
+fn rim<T>(pixels: &[T], width: u32, height: u32) -> impl Iterator<Item = &T> + Clone {
     let (margin, width) = ((width.min(height) as usize / 10).max(1), width as usize);
     pixels.chunks_exact(width).enumerate().flat_map(move |(y, row)| {
         let left = if y.min(height as usize - 1 - y) < margin { width - margin } else { margin };
