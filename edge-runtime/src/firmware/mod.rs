@@ -7,7 +7,7 @@
 //! | the caller's | Finds and follows parts, and announces their verdicts | the examiner, once that is far behind |
 //! | examiner | Recognises parts | reading a class's pattern |
 //! | panel | Reads and sets the pins | nothing |
-//! | library | Teaches, settles, and follows other programs' changes | the disk |
+//! | library | Teaches, embeds a run's parts, settles, and follows other programs' changes | the disk |
 //! | freshness | Stops inspection while a change takes long to load, and stores what must outlast a restart | the disk |
 //! | recorder | Writes the history | the disk |
 //!

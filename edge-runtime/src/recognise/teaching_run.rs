@@ -136,11 +136,7 @@ impl Run {
 
     /// What the station makes of each part as things stand.
     pub(crate) fn recognise(&self, matcher: &Matcher) -> Result<Vec<Recognised>> {
-        let recognise = |RunPart { view, features, .. }: &RunPart| match features {
-            Some(features) => matcher.recognise_measured(view, features),
-            None => matcher.recognise_view(view),
-        };
-        threads::TRYING.map(&self.parts, recognise)
+        threads::TRYING.map(&self.parts, |part| matcher.recognise_view(&part.view))
     }
 
     pub(crate) fn push(&mut self, source: String, part: RunPart) {

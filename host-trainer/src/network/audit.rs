@@ -32,7 +32,7 @@ impl Top {
         tell("tuning the GPU's kernels, and comparing one batch with the CPU's");
         // The first step only chooses the kernels.
         on(device);
-        compare(&on(&Device::flex()), &on(device))
+        compare(&on(&Device::flex()), &on(device)).inspect(|()| tell("they agree; training"))
     }
 }
 
