@@ -18,7 +18,7 @@ pub(crate) const BATCH: usize = 2 * MAX_CORES;
 /// Apart from teaching's, so that a part's frames never queue behind a view's rotations.
 pub(crate) static INSPECTION: Pool = Pool(LazyLock::new(start_pool));
 pub(crate) static TEACHING: Pool = Pool(LazyLock::new(start_pool));
-/// For judging many parts. That may wait for a pattern, so it must not occupy the pool in which patterns are made.
+/// For many parts or classes at once. Each may wait for a pattern, and so must not occupy the pool that is making it.
 pub(crate) static TRYING: Pool = Pool(LazyLock::new(start_pool));
 
 /// Threads that start when they are first needed. If they cannot, the caller does the work.

@@ -136,9 +136,13 @@ impl Input {
 
     /// A crop at each of the rotations, itself first.
     pub fn turns(&self, crop: &Picture) -> impl Iterator<Item = Picture> {
-        (0..self.rotations).map(move |turn| match turn {
+        (0..self.rotations).map(move |turn| self.turn(crop, turn))
+    }
+
+    pub(super) fn turn(&self, crop: &Picture, turn: u32) -> Picture {
+        match turn {
             0 => crop.clone(),
             _ => crop::rotate(crop, TAU * turn as f32 / self.rotations as f32),
-        })
+        }
     }
 }

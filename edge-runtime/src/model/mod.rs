@@ -112,8 +112,9 @@ impl Model {
 
     /// The embeddings of a crop at each of the model's rotations, end to end.
     pub fn embed_turns(&self, crop: &Picture) -> Result<Vec<f32>> {
-        let turns = Vec::from_iter(self.metadata.input.turns(crop));
-        Ok(threads::TEACHING.map(&turns, |turn| self.embed(turn))?.concat())
+        let input = &self.metadata.input;
+        let embed = |&turn: &u32| self.embed(&input.turn(crop, turn));
+        Ok(threads::TEACHING.map(&Vec::from_iter(0..input.rotations), embed)?.concat())
     }
 
     /// The probability that the main parts of two pictures are the same thing, or `None` for a picture without a part.

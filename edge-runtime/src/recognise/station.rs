@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    base::{ActiveFault, Answer, Error, PartAnswer, Result},
+    base::{ActiveFault, Answer, Error, PartAnswer, Result, threads},
     model::{Features, Model, Size, require_pixels},
     recognise::{
         bad_parts,
@@ -95,9 +95,8 @@ impl Station {
 
     /// Makes what the close look needs of every class now, and not when the class's first part comes.
     pub fn prepare(&self) {
-        for recipe in self.matcher.unprepared_classes().iter().rev() {
-            self.matcher.patterns.prepare(recipe, &self.matcher.model);
-        }
+        let Matcher { patterns, model, .. } = &self.matcher;
+        threads::TRYING.each(&self.matcher.unprepared_classes(), |recipe| patterns.prepare(recipe, model));
     }
 
     /// Whether some class is to be looked at closely, and the model has no feature maps for that.

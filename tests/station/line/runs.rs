@@ -1,8 +1,10 @@
 //! Runs of parts on a line, and what else the line does with the close look.
 
+use std::{thread, time::Duration};
+
 use edge_runtime::{
     Library, Selection,
-    firmware::{Purpose, Rejection, Review},
+    firmware::{Purpose, Rejection, Review, RunResult},
     library::settling,
     picture::Picture,
     settings::TriggerMode,
@@ -41,6 +43,27 @@ fn the_button_teaches_a_run_leaves_its_odd_one_for_review_and_undoes_it_all() {
     rig.wires.button.press(3);
     assert_eq!(rig.teaching(), "undone part-1");
     assert_eq!(rig.station.read(Library::classes).unwrap(), []);
+}
+
+#[test]
+fn a_run_teaches_its_own_parts_alone_whether_or_not_they_were_embedded_as_they_came() {
+    let scratch = Scratch::new();
+    let rig = Rig::start(&scratch, |_| {});
+    let send = |kind: &str, count: usize, total: usize| {
+        rig.play(frames(&vec![kind; count]));
+        wait_until("its parts", || rig.station.status().run.unwrap().parts == total);
+    };
+    let leave_time_to_embed = || thread::sleep(Duration::from_secs(2));
+    rig.station.begin_run(Purpose::TeachNew { name: None }).unwrap();
+    send("stranger", 2, 2);
+    leave_time_to_embed();
+    rig.station.cancel_run();
+    rig.station.begin_run(Purpose::TeachNew { name: None }).unwrap();
+    send("gear", 4, 4);
+    leave_time_to_embed();
+    send("gear", 1, 5);
+    let RunResult::Taught(taught) = rig.station.finish_run(false).unwrap() else { panic!("it was no trial") };
+    assert_eq!((taught.parts, taught.views.len(), taught.odd), (5, 5, vec![]));
 }
 
 #[test]

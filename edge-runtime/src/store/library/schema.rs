@@ -205,6 +205,7 @@ const VERSION_3: &str = "
     ALTER TABLE bad_parts ADD COLUMN place_x REAL;
     ALTER TABLE bad_parts ADD COLUMN place_y REAL;
     ALTER TABLE bad_parts ADD COLUMN detail BLOB;
+    CREATE INDEX bad_parts_by_class ON bad_parts (class_id);
 
     -- Gauges, painted areas and pick points. Each keeps the picture that it was drawn on, as a view, and so outlives that.
     -- The rows of `paintings` count among them, and move here before their view goes or a drawing changes.
