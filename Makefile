@@ -138,7 +138,7 @@ lint: setup $(VENV)/ready $(NODE)/ready
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/ruff format --no-cache --line-length 120 --check .
 	$(VENV)/bin/mypy --cache-dir $(TARGET_DIR)/mypy --disallow-untyped-defs --follow-imports silent --ignore-missing-imports \
-		$(addprefix tests/benchmarks/,draws.py episodes.py evidence.py figures.py fit_limits.py parts.py scaling.py stations.py)
+		$(addprefix tests/benchmarks/,draws.py episodes.py evidence.py figures.py finish.py fit_limits.py parts.py scaling.py stations.py)
 	$(NODE)/node_modules/.bin/biome check --error-on-warnings
 	$(NODE)/node_modules/.bin/tsc --noEmit --checkJs --strict false --target esnext edge-runtime/src/interfaces/console/page/*.js
 

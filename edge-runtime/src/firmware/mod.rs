@@ -84,7 +84,7 @@ use crate::{
     },
 };
 
-/// Frames that may wait for inspection.
+/// A camera's frames that may wait for inspection. A recording waits by itself.
 const FRAME_QUEUE: usize = 4;
 
 /// A station that is ready to run.
@@ -137,7 +137,7 @@ impl Firmware {
         let ledger = ledger::Ledger::new(&shared.folder);
         // The time since `new` was no stall.
         shared.note_heard(Instant::now());
-        let (frames_in, frames) = mpsc::sync_channel(FRAME_QUEUE);
+        let (frames_in, frames) = mpsc::sync_channel(if shared.is_live { FRAME_QUEUE } else { 1 });
         let (gestures_in, gestures) = mpsc::channel();
         let (jobs, jobs_out) = mpsc::channel();
         // Not joined, since nothing can interrupt a read from standard input or a hung driver.

@@ -63,7 +63,11 @@ fn a_run_teaches_its_own_parts_alone_whether_or_not_they_were_embedded_as_they_c
     leave_time_to_embed();
     send("gear", 1, 5);
     let RunResult::Taught(taught) = rig.station.finish_run(false).unwrap() else { panic!("it was no trial") };
-    assert_eq!((taught.parts, taught.views.len(), taught.odd), (5, 5, vec![]));
+    assert_eq!(
+        (taught.parts, taught.views.len(), taught.odd),
+        (5, 4, vec![]),
+        "each film begins with the very same gear"
+    );
 }
 
 #[test]
