@@ -3,9 +3,7 @@
 python finish.py PROGRAM
 """
 
-import io
 import json
-import socket
 import subprocess
 import sys
 import tempfile
@@ -30,15 +28,8 @@ def film() -> Iterator[Image.Image]:
             yield parts.draw(0, 0.37 * number, SIZE, (x + number % 7, 360), 250)
 
 
-def jpeg(picture: Image.Image) -> bytes:
-    encoded = io.BytesIO()
-    picture.save(encoded, "JPEG", quality=85, subsampling="4:2:2")
-    return encoded.getvalue()
-
-
 def finish(program: str, data: Path, frames: Iterable[bytes]) -> str:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = parts.free_address()
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def post(route: str, body: dict[str, str]) -> Any:
@@ -66,4 +57,4 @@ def finish(program: str, data: Path, frames: Iterable[bytes]) -> str:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        print(finish(sys.argv[1], Path(folder, "data"), [jpeg(picture) for picture in film()]))
+        print(finish(sys.argv[1], Path(folder, "data"), [parts.jpeg(picture) for picture in film()]))

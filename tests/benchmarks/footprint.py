@@ -1,9 +1,7 @@
 """Measures the program from outside: peak memory, the time to a first verdict, and the tower in ONNX Runtime."""
 
 import argparse
-import io
 import resource
-import socket
 import statistics
 import subprocess
 import tempfile
@@ -36,15 +34,12 @@ def film():
     """A stranger crosses a 720p view, and enough taught parts to fill the close look's cache."""
     for design in (5000, *range(45)):
         for x in range(-100, 1380, 120):
-            jpeg = io.BytesIO()
-            parts.draw(design, size=(1280, 720), centre=(x, 360)).save(jpeg, "JPEG", quality=85, subsampling="4:2:2")
-            yield jpeg.getvalue()
+            yield parts.jpeg(parts.draw(design, size=(1280, 720), centre=(x, 360)))
 
 
 def station(program, data, is_watched):
     """Its peak memory and its count of verdicts."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = parts.free_address()
     frames, shown = list(film()), []
     command = [program, "run", "--data", data, "--source", "-", "--listen", address, "--json"]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)

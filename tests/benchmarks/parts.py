@@ -1,6 +1,8 @@
 """Drawn parts, and the program that is measured on them."""
 
+import io
 import json
+import socket
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -27,6 +29,18 @@ def draw(
     ImageDraw.Draw(picture).polygon([tuple(corner) for corner in corners], fill=colour, outline="black", width=2)
     noise = np.random.default_rng(abs(int(centre[0]))).integers(0, 6, (size[1], size[0], 1), np.uint8)
     return Image.fromarray(np.asarray(picture) + noise)
+
+
+def jpeg(picture: Image.Image) -> bytes:
+    """As a webcam sends it."""
+    encoded = io.BytesIO()
+    picture.save(encoded, "JPEG", quality=85, subsampling="4:2:2")
+    return encoded.getvalue()
+
+
+def free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
 
 
 def enroll(program: str, data: Path, designs: range, count: int = 1) -> None:

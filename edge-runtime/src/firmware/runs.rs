@@ -112,7 +112,8 @@ impl Handle {
         let (ids, mut run) = (Vec::from_iter(waiting.take(Run::MAX_PARTS).map(|record| record.id)), Run::default());
         let embedded = lock(&self.shared.run_parts).clone();
         for id in &ids {
-            run.push(String::new(), embedded.get(id).cloned().map_or_else(|| self.run_part(*id), Ok)?);
+            let part = embedded.get(id).cloned().map_or_else(|| self.run_part(*id), Ok)?;
+            run.push(String::new(), || part);
         }
         Ok((ids, run))
     }

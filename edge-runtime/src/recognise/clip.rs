@@ -65,7 +65,7 @@ impl Run {
                 } else if taken.insert(track) {
                     let (view, warnings) =
                         station.view_of_part(size, region, &best.frame.to_picture(), &best.part, None);
-                    self.push(best.frame.name.clone(), RunPart::new(view, warnings));
+                    self.push(best.frame.name.clone(), || RunPart::new(view, warnings));
                 }
             }
         }

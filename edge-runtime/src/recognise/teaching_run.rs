@@ -117,7 +117,7 @@ impl Run {
         region: Option<[u32; 4]>,
     ) -> Result<Vec<Warning>> {
         let (view, warnings) = station.view_in(picture, region)?;
-        self.push(source.to_owned(), RunPart::new(view, warnings.clone()));
+        self.push(source.to_owned(), || RunPart::new(view, warnings.clone()));
         Ok(warnings)
     }
 
@@ -139,13 +139,14 @@ impl Run {
         threads::TRYING.map(&self.parts, |part| matcher.recognise_view(&part.view))
     }
 
-    pub(crate) fn push(&mut self, source: String, part: RunPart) {
+    /// Making a part encodes its picture, which one that is left out is spared.
+    pub(crate) fn push(&mut self, source: String, part: impl FnOnce() -> RunPart) {
         if self.parts.len() >= Self::MAX_PARTS {
             self.left_out += 1;
             return;
         }
         self.sources.push(source);
-        self.parts.push(part);
+        self.parts.push(part());
     }
 }
 
